@@ -1,0 +1,47 @@
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+
+package(default_visibility = ["//:__subpackages__"])
+
+cc_library(
+    name = "arithmetic",
+    hdrs = ["arithmetic.h"],
+)
+
+cc_library(
+    name = "enum_names",
+    hdrs = ["enum_names.h"],
+    deps = ["@com_google_absl//:absl"],
+)
+
+cc_library(
+    name = "file",
+    srcs = ["file.cc"],
+    hdrs = ["file.h"],
+    deps = [":status"],
+)
+
+cc_test(
+    name = "file_test",
+    srcs = ["file_test.cc"],
+    deps = [
+        ":file",
+        ":status_matchers",
+    ],
+)
+
+cc_library(
+    name = "status",
+    srcs = ["status.cc"],
+    hdrs = ["status.h"],
+    deps = ["@com_google_absl//:absl"],
+)
+
+cc_library(
+    name = "status_matchers",
+    testonly = True,
+    hdrs = ["status_matchers.h"],
+    deps = [
+        ":status",
+        "@com_google_googletest//:gtest_main",
+    ],
+)
