@@ -1,0 +1,56 @@
+// The hardware abstraction layer's entry point: a device, and the contexts that use it.
+#ifndef KILN_HAL_DEVICE_H_
+#define KILN_HAL_DEVICE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "hal/buffer.h"
+#include "hal/launch.h"
+#include "hal/profile.h"
+#include "hal/stream.h"
+#include "ir/tile/chip.h"
+
+namespace kiln::hal {
+
+// The streams and events of one user of a device, who calls them from one thread at a time. They
+// must not outlive the context. Work that is still queued when it dies may never run.
+class Context {
+ public:
+  virtual ~Context() = default;
+
+  virtual absl::StatusOr<std::unique_ptr<Stream>> CreateStream() = 0;
+  virtual absl::StatusOr<std::unique_ptr<Event>> CreateEvent() = 0;
+
+  // These bracket one run, and need idle streams. On a simulator the run starts at cycle 0 with a
+  // cold cache. A fault is both Synchronize's error and one of the profile's hazards.
+  virtual void BeginProfile() = 0;
+  virtual Profile EndProfile() = 0;
+};
+
+// Thread-safe. It must outlive its buffers, kernels and contexts.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  virtual const tile::Chip& chip() const = 0;
+
+  // Uninitialised memory, aligned as the chip needs. The size must be positive.
+  virtual absl::StatusOr<std::shared_ptr<Buffer>> Allocate(int64_t bytes) = 0;
+
+  // Read-only memory that holds these bytes. The device may use them in place, keeping `data`
+  // alive, so they must never change.
+  virtual absl::StatusOr<std::shared_ptr<Buffer>> ImportConstant(
+      std::shared_ptr<const std::byte> data, int64_t bytes) = 0;
+
+  // Fails if the device cannot run the kernel.
+  virtual absl::StatusOr<std::shared_ptr<const Kernel>> Prepare(KernelSpec spec) = 0;
+
+  virtual absl::StatusOr<std::unique_ptr<Context>> CreateContext() = 0;
+};
+
+}  // namespace kiln::hal
+
+#endif  // KILN_HAL_DEVICE_H_

@@ -1,0 +1,54 @@
+// Kernels, and one run of a kernel.
+#ifndef KILN_HAL_LAUNCH_H_
+#define KILN_HAL_LAUNCH_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "hal/buffer.h"
+#include "ir/op_schema.h"
+#include "ir/tile/program.h"
+
+namespace kiln::hal {
+
+// What to run. A device that executes tile programs runs `program`, or `op` on its control CPU if
+// there is none. Any other device goes by `op`. A hand-written kernel has no op.
+struct KernelSpec {
+  const ir::OpSchema* op = nullptr;
+  ir::Attributes attributes;
+  std::shared_ptr<const tile::Program> program;  // Scheduled.
+};
+
+// A KernelSpec that one device has made ready. Immutable, so threads may share it.
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+};
+
+struct TensorBinding {
+  ir::TensorType type;                   // Static.
+  BufferView view;                       // The tensor's storage, unless it is a host input.
+  std::optional<ir::Tensor> host_value;  // Set for the op's host inputs, and only for them.
+};
+
+// A tile program's arguments are bound in this order: the present inputs that have no host value,
+// the outputs, and the workspace if the program has one.
+struct Launch {
+  std::string name;  // For reports and errors.
+  std::shared_ptr<const Kernel> kernel;
+  std::vector<std::optional<TensorBinding>> inputs;  // nullopt for an absent optional input.
+  std::vector<TensorBinding> outputs;
+  BufferView workspace;
+  int64_t blocks = 1;
+  std::vector<int64_t> tiling_data;
+  // If false, a simulator only times the launch, and what the outputs then hold is undefined. It
+  // still reads the inputs that steer the program (tile::SteeringArguments).
+  bool needs_values = true;
+};
+
+}  // namespace kiln::hal
+
+#endif  // KILN_HAL_LAUNCH_H_

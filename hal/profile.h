@@ -1,0 +1,44 @@
+// What a device measured during one run.
+#ifndef KILN_HAL_PROFILE_H_
+#define KILN_HAL_PROFILE_H_
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/enum_names.h"
+#include "ir/tile/chip.h"
+
+namespace kiln::hal {
+
+enum class Engine : uint8_t { kCube, kVector, kMixed, kControlCpu };
+constexpr auto EnumNames(Engine) { return std::array{"cube", "vector", "mixed", "control_cpu"}; }
+
+struct LaunchProfile {
+  std::string name;
+  Engine engine = Engine::kVector;
+  int stream = 0;  // In order of creation within the context.
+  int64_t start_cycle = 0;
+  int64_t cycles = 0;
+  int64_t dram_bytes = 0;
+  int64_t spill_bytes = 0;
+  // Each pipe's busy share of the launch, averaged over all cores of the launch's kind.
+  EnumArray<tile::Pipe, double> busy{};
+};
+
+struct Hazard {
+  std::string kind;
+  std::string message;
+};
+
+// Copies between host and device take no cycles.
+struct Profile {
+  int64_t cycles = 0;
+  std::vector<LaunchProfile> launches;  // In the order in which they were queued.
+  std::vector<Hazard> hazards;
+};
+
+}  // namespace kiln::hal
+
+#endif  // KILN_HAL_PROFILE_H_

@@ -1,0 +1,31 @@
+// Element types.
+#ifndef KILN_IR_DTYPE_H_
+#define KILN_IR_DTYPE_H_
+
+#include <array>
+#include <cstdint>
+
+#include "base/enum_names.h"
+
+namespace kiln::ir {
+
+// A bool is one byte that holds 0 or 1.
+enum class DType : uint8_t { kF32, kF16, kBF16, kI8, kU8, kI32, kI64, kBool };
+constexpr auto EnumNames(DType) {
+  return std::array{"f32", "f16", "bf16", "i8", "u8", "i32", "i64", "bool"};
+}
+
+constexpr int64_t SizeOf(DType type) {
+  constexpr std::array<int64_t, kEnumCount<DType>> kSizes = {4, 2, 2, 1, 1, 4, 8, 1};
+  return kSizes[static_cast<size_t>(type)];
+}
+
+constexpr bool IsFloat(DType type) {
+  return type == DType::kF32 || type == DType::kF16 || type == DType::kBF16;
+}
+
+constexpr bool IsInteger(DType type) { return !IsFloat(type) && type != DType::kBool; }
+
+}  // namespace kiln::ir
+
+#endif  // KILN_IR_DTYPE_H_

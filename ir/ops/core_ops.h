@@ -1,0 +1,182 @@
+// The core ops, which every model is expressed in, and their attributes.
+//
+// Axes in attributes count from 0 and are never negative. A "list" is an i64 tensor of rank 1 that
+// only steers the op (OpSchema::host_inputs). A "?" marks an optional input. Tensors are in format
+// nd unless a comment allows another; an output's format follows from the inputs' formats.
+#ifndef KILN_IR_OPS_CORE_OPS_H_
+#define KILN_IR_OPS_CORE_OPS_H_
+
+#include <array>
+#include <cstdint>
+
+#include "ir/attributes.h"
+#include "ir/op_schema.h"
+
+namespace kiln::ir::ops {
+
+// elementwise(x...): a formula over inputs that broadcast as in NumPy.
+// If any input is nc1hwc0, so is the output, and each input is either nc1hwc0 with the output's
+// channel count, or nd with a channel axis that is absent or 1. All of them then have the output's
+// BlockElements.
+extern const OpSchema kElementwise;
+struct ElementwiseAttributes {
+  Formula formula;
+  void Fields(auto&& visit) { visit("formula", formula); }
+};
+
+// reduce(x, axes?): folds the listed axes (negative ones count from the end; absent means all,
+// empty means none), in float32 for floats. x may be nc1hwc0 if the axes lie among H and W and
+// keep_dims is set.
+extern const OpSchema kReduce;
+enum class Reduction : uint8_t { kSum, kMean, kMax, kMin, kProd };
+constexpr auto EnumNames(Reduction) { return std::array{"sum", "mean", "max", "min", "prod"}; }
+struct ReduceAttributes {
+  Reduction kind = Reduction::kSum;
+  bool keep_dims = true;
+  void Fields(auto&& visit) {
+    visit("kind", kind);
+    visit("keep_dims", keep_dims);
+  }
+};
+
+// softmax(x): along one axis, computed in float32.
+extern const OpSchema kSoftmax;
+struct SoftmaxAttributes {
+  int64_t axis = 0;
+  bool log = false;
+  void Fields(auto&& visit) {
+    visit("axis", axis);
+    visit("log", log);
+  }
+};
+
+// What the cube's output stage can apply for free. kLeakyRelu multiplies negatives by `slope`.
+enum class Activation : uint8_t { kNone, kRelu, kLeakyRelu };
+constexpr auto EnumNames(Activation) { return std::array{"none", "relu", "leaky_relu"}; }
+
+// matmul(a, b, bias?): [...,M,K] x [...,K,N] + f32[N] -> [...,M,N] of a's type, summed in float32.
+// Both have rank 2 or more, and the leading axes broadcast. b may be nz.
+extern const OpSchema kMatMul;
+struct MatMulAttributes {
+  bool transpose_a = false;
+  bool transpose_b = false;
+  Activation activation = Activation::kNone;
+  double slope = 0;
+  void Fields(auto&& visit) {
+    visit("transpose_a", transpose_a);
+    visit("transpose_b", transpose_b);
+    visit("activation", activation);
+    visit("slope", slope);
+  }
+};
+
+// How a 2-D window slides over an image. With kSameUpper and kSameLower the padding follows from
+// the image's size, as in ONNX, and `pads` is unused.
+enum class AutoPad : uint8_t { kNone, kSameUpper, kSameLower };
+constexpr auto EnumNames(AutoPad) { return std::array{"none", "same_upper", "same_lower"}; }
+struct WindowAttributes {
+  Dims strides = {1, 1};
+  Dims dilations = {1, 1};
+  Dims pads = {0, 0, 0, 0};  // Top, left, bottom, right.
+  AutoPad auto_pad = AutoPad::kNone;
+  bool ceil_mode = false;
+  void Fields(auto&& visit) {
+    visit("strides", strides);
+    visit("dilations", dilations);
+    visit("pads", pads);
+    visit("auto_pad", auto_pad);
+    visit("ceil_mode", ceil_mode);
+  }
+};
+
+// conv(x, w, bias?): [N,C,H,W] * [M,C/groups,KH,KW] + f32[M] -> [N,M,OH,OW] of x's type, summed in
+// float32. Kernels need x in nc1hwc0 and one of:
+//   - w in depthwise, with groups == C == M;
+//   - w in fractal_z, with groups == 1, or C/groups and M/groups multiples of BlockElements.
+extern const OpSchema kConv;
+struct ConvAttributes {
+  WindowAttributes window;
+  int64_t groups = 1;
+  Activation activation = Activation::kNone;
+  double slope = 0;
+  void Fields(auto&& visit) {
+    window.Fields(visit);
+    visit("groups", groups);
+    visit("activation", activation);
+    visit("slope", slope);
+  }
+};
+
+// pool(x): [N,C,H,W] -> [N,C,OH,OW]. Kernels need x in nc1hwc0. kMean divides by the positions
+// inside the image, and kMeanWithPads by those inside the image and its pads.
+extern const OpSchema kPool;
+enum class Pooling : uint8_t { kMax, kMean, kMeanWithPads };
+constexpr auto EnumNames(Pooling) { return std::array{"max", "mean", "mean_with_pads"}; }
+struct PoolAttributes {
+  Pooling kind = Pooling::kMax;
+  Dims kernel;
+  WindowAttributes window;
+  void Fields(auto&& visit) {
+    visit("kind", kind);
+    visit("kernel", kernel);
+    window.Fields(visit);
+  }
+};
+
+// reshape(x, shape): the same elements in the same order. One size may be -1, and a 0 copies x's
+// size at that axis unless allow_zero is set.
+extern const OpSchema kReshape;
+struct ReshapeAttributes {
+  bool allow_zero = false;
+  void Fields(auto&& visit) { visit("allow_zero", allow_zero); }
+};
+
+// transpose(x): output axis i is x's axis perm[i].
+extern const OpSchema kTranspose;
+struct TransposeAttributes {
+  Dims perm;
+  void Fields(auto&& visit) { visit("perm", perm); }
+};
+
+// slice(x, starts, ends, axes?, steps?): lists as in ONNX. x may be nc1hwc0 if the channels are
+// taken with step 1 from a multiple of BlockElements.
+extern const OpSchema kSlice;
+
+// expand(x, shape): broadcasts x and the listed shape against each other.
+extern const OpSchema kExpand;
+
+// concat(x...). The inputs may all be nc1hwc0; along the channels, all but the last must then have
+// a multiple of BlockElements.
+extern const OpSchema kConcat;
+
+// gather(x, indices): as in ONNX, with i32 or i64 indices; negative ones count from the end. x may
+// be nc1hwc0 if the axis is not the channels and the indices have rank 1.
+extern const OpSchema kGather;
+
+// For concat and gather.
+struct AxisAttributes {
+  int64_t axis = 0;
+  void Fields(auto&& visit) { visit("axis", axis); }
+};
+
+// pad(x, pads, value?): `pads` lists what goes before each axis and then what goes after each;
+// negative amounts crop. `value` is one element of x's type, 0 if absent. x may be nc1hwc0 if the
+// channels are left alone.
+extern const OpSchema kPad;
+enum class PadMode : uint8_t { kConstant, kEdge, kReflect, kWrap };
+constexpr auto EnumNames(PadMode) { return std::array{"constant", "edge", "reflect", "wrap"}; }
+struct PadAttributes {
+  PadMode mode = PadMode::kConstant;
+  void Fields(auto&& visit) { visit("mode", mode); }
+};
+
+// relayout(x): the same tensor in another format. One of the two formats is nd.
+extern const OpSchema kRelayout;
+struct RelayoutAttributes {
+  Format format = Format::kND;
+  void Fields(auto&& visit) { visit("format", format); }
+};
+
+}  // namespace kiln::ir::ops
+
+#endif  // KILN_IR_OPS_CORE_OPS_H_

@@ -1,0 +1,115 @@
+// The description of a chip. The built-in ones, with the source of each number, are in chips/.
+#ifndef KILN_IR_TILE_CHIP_H_
+#define KILN_IR_TILE_CHIP_H_
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "base/enum_names.h"
+
+namespace kiln::tile {
+
+enum class CoreKind : uint8_t { kCube, kVector };
+constexpr auto EnumNames(CoreKind) { return std::array{"cube", "vector"}; }
+
+// The memories that each core has to itself.
+enum class Memory : uint8_t { kUB, kL1, kL0A, kL0B, kL0C };
+constexpr auto EnumNames(Memory) { return std::array{"ub", "l1", "l0a", "l0b", "l0c"}; }
+
+// Each pipe runs its instructions in order. Only flags order one pipe against another.
+enum class Pipe : uint8_t { kScalar, kVector, kCube, kMte1, kMte2, kMte3, kFixpipe };
+constexpr auto EnumNames(Pipe) {
+  return std::array{"scalar", "vector", "cube", "mte1", "mte2", "mte3", "fixpipe"};
+}
+
+constexpr bool HasMemory(CoreKind core, Memory memory) {
+  return (core == CoreKind::kVector) == (memory == Memory::kUB);
+}
+
+constexpr bool HasPipe(CoreKind core, Pipe pipe) {
+  if (pipe == Pipe::kScalar || pipe == Pipe::kMte2 || pipe == Pipe::kMte3) return true;
+  return (core == CoreKind::kVector) == (pipe == Pipe::kVector);
+}
+
+// Rates are bytes per cycle for one core, and costs are cycles, unless the name gives a unit.
+struct Chip {
+  std::string name;
+  double clock_mhz = 0;
+  int64_t cube_cores = 0;
+  int64_t vector_cores = 0;
+  int64_t event_ids = 0;  // For each ordered pair of pipes.
+
+  // Shared by all cores.
+  int64_t dram_bytes = 0;
+  double dram_gbps = 0;
+  int64_t l2_bytes = 0;
+  int64_t l2_line_bytes = 0;
+  int64_t l2_latency = 0;
+  int64_t dram_latency = 0;  // On top of l2_latency.
+
+  // A buffer in device memory starts at a multiple of buffer_alignment. Its length is rounded up
+  // to buffer_granule, plus buffer_guard_bytes.
+  int64_t buffer_alignment = 0;
+  int64_t buffer_granule = 0;
+  int64_t buffer_guard_bytes = 0;
+
+  int64_t ub_bytes = 0;
+  int64_t l1_bytes = 0;
+  int64_t l0a_bytes = 0;
+  int64_t l0b_bytes = 0;
+  int64_t l0c_bytes = 0;
+
+  double global_read_rate = 0;
+  double global_write_rate = 0;
+  double l1_to_l0a_rate = 0;
+  double l1_to_l0b_rate = 0;
+  double fixpipe_rate = 0;
+  int64_t transfer_startup = 0;
+  int64_t burst_cycles = 0;  // The least that one contiguous run of global memory costs.
+
+  int64_t cube_startup = 0;
+  int64_t cube_f32_slowdown = 0;  // Against 16-bit floats.
+
+  int64_t vector_bytes = 0;  // One repeat.
+  int64_t vector_startup = 0;
+  int64_t vector_move_cycles = 0;  // These are per repeat.
+  int64_t vector_add_cycles = 0;
+  int64_t vector_exp_cycles = 0;
+  int64_t vector_div_cycles = 0;
+  int64_t vector_reduce_cycles = 0;
+  int64_t vector_gather_cycles = 0;
+
+  int64_t issue_cycles = 0;  // The scalar pipe's time for each instruction.
+  double launch_us = 0;
+  double control_cpu_launch_us = 0;
+
+  int64_t Cores(CoreKind kind) const { return kind == CoreKind::kCube ? cube_cores : vector_cores; }
+  int64_t Capacity(Memory memory) const;
+  int64_t Cycles(double microseconds) const;
+  double Microseconds(int64_t cycles) const;
+  // Multiply-accumulates of all cube cores in one cycle, for operands of this many bytes.
+  double PeakMacsPerCycle(int64_t element_bytes) const;
+
+  friend bool operator==(const Chip&, const Chip&) = default;
+};
+
+inline constexpr absl::string_view kDefaultChip = "Ascend910B4";
+
+std::vector<std::string> BuiltinChipNames();
+
+// A built-in chip's name in any letter case, or the path of a JSON description.
+absl::StatusOr<Chip> LoadChip(absl::string_view name_or_path);
+
+absl::StatusOr<Chip> ChipFromJson(absl::string_view json);
+std::string ChipToJson(const Chip& chip);
+
+// `overrides` is "clock_mhz=1650,ub_bytes=16384", and may be empty.
+absl::StatusOr<Chip> WithOverrides(Chip chip, absl::string_view overrides);
+
+}  // namespace kiln::tile
+
+#endif  // KILN_IR_TILE_CHIP_H_
