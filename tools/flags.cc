@@ -1,0 +1,28 @@
+#include "tools/flags.h"
+
+#include <cstdint>
+#include <string>
+
+#include "gflags/gflags.h"
+
+DEFINE_string(json, "", "Write a report in JSON to this file.");
+DEFINE_string(output, "", "The file to write.");
+
+DEFINE_string(device, "sim", "The device: sim, the simulator.");
+DEFINE_validator(device, [](const char*, const std::string& name) { return name == "sim"; });
+DEFINE_string(target, "",
+              "The chip: a built-in name in any letter case (default Ascend910B4), or a JSON "
+              "description.");
+DEFINE_string(target_overrides, "",
+              "Change values of the chip's description, such as clock_mhz, dram_gbps, l1_bytes "
+              "and ub_bytes.");
+
+DEFINE_string(inputs, "",
+              "A .npy or .pb file for each input, or a folder that holds input_0.npy or "
+              "input_0.pb and so on. Without it, inputs are seeded random values.");
+DEFINE_string(outputs, "", "Write output_0.npy and so on to this folder.");
+DEFINE_bool(timing_only, false, "Count cycles without computing values.");
+DEFINE_int32(threads, 0, "Host threads, up to 1024. The default, 0, is one for each processor.");
+DEFINE_validator(threads, [](const char*, int32_t count) { return count >= 0 && count <= 1024; });
+DEFINE_int32(repeat, 1, "Run this many times, at least once, and report the median host time.");
+DEFINE_validator(repeat, [](const char*, int32_t count) { return count >= 1; });

@@ -1,0 +1,14 @@
+#include "tools/json_report.h"
+
+#include "base/file.h"
+#include "nlohmann/json.hpp"
+#include "tools/flags.h"
+
+namespace kiln::tools {
+
+absl::Status WriteJsonReport(const Json& report) {
+  if (FLAGS_json.empty()) return absl::OkStatus();
+  return WriteFile(FLAGS_json, report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+}
+
+}  // namespace kiln::tools

@@ -1,0 +1,17 @@
+// The report that --json asks for; docs/cli.md lists its keys.
+#ifndef KILN_TOOLS_JSON_REPORT_H_
+#define KILN_TOOLS_JSON_REPORT_H_
+
+#include "absl/status/status.h"
+#include "nlohmann/json_fwd.hpp"
+
+namespace kiln::tools {
+
+using Json = nlohmann::ordered_json;
+
+// Does nothing without --json.
+absl::Status WriteJsonReport(const Json& report);
+
+}  // namespace kiln::tools
+
+#endif  // KILN_TOOLS_JSON_REPORT_H_

@@ -1,0 +1,23 @@
+// The `kiln` command.
+#include <iostream>
+#include <new>
+#include <string>
+#include <vector>
+
+#include "glog/logging.h"
+#include "tools/command.h"
+
+int main(int argc, char** argv) {
+  using namespace kiln::tools;  // NOLINT(google-build-using-namespace)
+  FLAGS_logtostderr = true;
+  google::InitGoogleLogging(argv[0]);
+  try {
+    const std::vector<Command> commands = {
+        // One line for each command, in the order that help lists them.
+    };
+    return static_cast<int>(Dispatch(commands, std::vector<std::string>(argv + 1, argv + argc)));
+  } catch (const std::bad_alloc&) {
+    std::cerr << "kiln: this computer has run out of memory\n";
+    return static_cast<int>(ExitStatus::kFailure);
+  }
+}
