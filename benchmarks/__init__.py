@@ -1,0 +1,1 @@
+"""Measures Kiln beside its peers. Run with `./dev bench`."""

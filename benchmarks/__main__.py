@@ -1,0 +1,48 @@
+"""Measures Kiln beside its peers. Fails on a wrong value, but not on a missed target."""
+
+import argparse
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from benchmarks import resnet50
+from benchmarks.harness import BenchmarkError, Context
+
+# To add a benchmark, write a module with a function like these, and list it here.
+BENCHMARKS: dict[str, Callable[[Context], None]] = {
+    "resnet50": resnet50.run,
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument(
+        "names", nargs="*", metavar="NAME", help=f"any of {', '.join(BENCHMARKS)}; default all"
+    )
+    parser.add_argument("--kiln", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--cache", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument(
+        "--plans",
+        type=Path,
+        default=Path(__file__).parents[2] / "shared/data/plans",
+        metavar="DIR",
+        help="planning problems, in DIR/tight, DIR/small and DIR/large (default %(default)s)",
+    )
+    options = parser.parse_args()
+    if unknown := [name for name in options.names if name not in BENCHMARKS]:
+        parser.error(f"there is no benchmark {unknown[0]}; choose from {', '.join(BENCHMARKS)}")
+
+    status = 0
+    for name in options.names or BENCHMARKS:
+        with tempfile.TemporaryDirectory() as scratch:
+            try:
+                BENCHMARKS[name](Context(options.kiln, options.cache, Path(scratch), options.plans))
+            except BenchmarkError as error:
+                print(f"{name} failed: {error}", file=sys.stderr)
+                status = 1
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

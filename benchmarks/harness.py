@@ -1,0 +1,55 @@
+"""What every benchmark uses: a way to run `kiln`, and tables of results."""
+
+import json
+import subprocess
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+
+class BenchmarkError(Exception):
+    """Kiln failed or gave a wrong value. A missed target for speed or size is not an error."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """One finished `kiln` process."""
+
+    report: Any  # Its --json report.
+    seconds: float  # Wall time.
+    peak_mib: float  # Resident memory.
+
+
+@dataclass(frozen=True)
+class Context:
+    kiln: Path
+    cache: Path  # Kept between runs.
+    scratch: Path  # Removed after this run.
+    plans: Path  # Planning problems, in the folders tight/, small/ and large/.
+
+    def run_kiln(self, *arguments: str | Path) -> Run:
+        report, usage = self.scratch / "report.json", self.scratch / "usage.txt"
+        # A direct child of this process would inherit its peak of resident memory.
+        measure: list[str | Path] = ["time", "--format=%M", f"--output={usage}"]
+        start = time.perf_counter()
+        result = subprocess.run(
+            [*measure, self.kiln, *arguments, f"--json={report}"], capture_output=True, text=True
+        )
+        seconds = time.perf_counter() - start
+        if result.returncode != 0:
+            raise BenchmarkError(f"kiln {' '.join(map(str, arguments))}: {result.stderr.strip()}")
+        return Run(json.loads(report.read_text()), seconds, int(usage.read_text()) / 1024)
+
+
+def verdict(met: bool) -> str:
+    return "met" if met else "MISSED"
+
+
+def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Prints Markdown, so that a table can go into docs/ as it is."""
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    print(f"\n{title}\n")
+    for row in [header, ["-" * width for width in widths], *rows]:
+        print("|", " | ".join(map(str.ljust, row, widths)), "|", flush=True)
