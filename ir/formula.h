@@ -4,12 +4,16 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "ir/dtype.h"
 #include "ir/scalar_op.h"
 
 namespace kiln::ir {
+
+inline constexpr int kMaxTerms = 256;
 
 struct Term {
   enum class Kind : uint8_t { kInput, kLiteral, kApply };
@@ -21,6 +25,10 @@ struct Term {
   ScalarOp op = ScalarOp::kCast;  // kApply.
   std::array<int, 3> operands{};  // kApply: the first ArityOf(op) are indices of earlier terms.
 
+  int arity() const { return kind == Kind::kApply ? ArityOf(op) : 0; }
+  bool Applies(ScalarOp wanted) const { return kind == Kind::kApply && op == wanted; }
+  double literal_as_double() const;
+
   friend bool operator==(const Term&, const Term&) = default;
 };
 
@@ -29,6 +37,34 @@ struct Formula {
   std::vector<Term> terms;
 
   friend bool operator==(const Formula&, const Formula&) = default;
+};
+
+// Checks that the formula is well formed and well typed for inputs of these types.
+absl::Status CheckFormula(const Formula& formula, std::span<const DType> inputs);
+
+// Makes formulas in one canonical form: equal terms are shared, unused ones are dropped, and the
+// rest come in the order of a left-to-right evaluation. Each method gives a term's index.
+class FormulaBuilder {
+ public:
+  int Input(int index, DType type);
+  // Held as a double of float32 precision if `type` is a float, and otherwise as an integer.
+  int Literal(Scalar value, DType type);
+  // Leaves out casts that change no value.
+  int Cast(int operand, DType type);
+  // For any op but kCast.
+  int Apply(ScalarOp op, std::array<int, 3> operands);
+  // Adds `formula`, with the term inputs[i] in place of its input i.
+  int Inline(const Formula& formula, std::span<const int> inputs);
+
+  DType TypeOf(int term) const { return terms_[term].type; }
+  int size() const { return static_cast<int>(terms_.size()); }
+
+  Formula Build(int result) const;
+
+ private:
+  int Intern(const Term& term);
+
+  std::vector<Term> terms_;
 };
 
 }  // namespace kiln::ir

@@ -61,6 +61,10 @@ struct Graph {
   std::vector<Operand> OperandsOf(const Node& node) const;
 };
 
+// Drops the nodes and constants that no output depends on, and renumbers the values. Returns
+// whether a node went.
+bool RemoveUnused(Graph& graph);
+
 // node "stem/conv" (conv)
 std::string Describe(const Node& node);
 

@@ -14,10 +14,11 @@
 
 namespace kiln::ir {
 
-// One input of an op. Both pointers are borrowed for the call.
+// One input of an op. Everything is borrowed for the call.
 struct Operand {
   const TensorType* type = nullptr;  // Null if an optional input is absent.
   const Tensor* value = nullptr;     // Null unless the value is known.
+  absl::string_view name = {};       // For messages; may be empty.
 };
 
 // One use of an op. The compiler and the runtime ask the same questions through it.

@@ -6,12 +6,12 @@
 //   nd         [...]           [...]
 //   nc1hwc0    [N,C,H,W]       [N, C/b, H, W, b]           images, as convolutions read them
 //   nz         [...,R,C]       [..., C/b, R', b]           matrices; R' is R rounded up to 16
-//   fractal_z  [M,C,H,W]       [M/b, C/c, H, W, c, b]      convolution weights; c =
-//   ConvChannelBlock depthwise  [M,1,H,W]       [M/b, H, W, b]              depthwise weights
+//   fractal_z  [M,C,H,W]       [M/b, C/c, H, W, c, b]      convolution weights
+//   depthwise  [M,1,H,W]       [M/b, H, W, b]              depthwise weights
 //
-// Divisions round up. The slots past an axis's end are padding. Whoever writes a tensor writes its
-// padding too. In nc1hwc0 it may hold any value, NaN included, and no result may depend on it. In
-// the other formats it is zero.
+// Divisions round up, and c is ConvChannelBlock. The slots past an axis's end are padding. Whoever
+// writes a tensor writes its padding too. In nc1hwc0 it may hold any value, NaN included, and no
+// result may depend on it. In the other formats it is zero.
 #ifndef KILN_IR_STORAGE_H_
 #define KILN_IR_STORAGE_H_
 

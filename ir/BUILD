@@ -1,0 +1,186 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+package(default_visibility = [
+    "//api:__subpackages__",
+    "//benchmarks:__subpackages__",
+    "//examples:__subpackages__",
+    "//hal:__subpackages__",
+    "//ir:__subpackages__",
+    "//lowering:__subpackages__",
+    "//runtime:__subpackages__",
+    "//simulator:__subpackages__",
+    "//tests:__subpackages__",
+    "//tools:__subpackages__",
+])
+
+cc_library(
+    name = "attribute_text",
+    srcs = ["attribute_text.cc"],
+    hdrs = ["attribute_text.h"],
+    deps = [
+        ":attributes",
+        ":formula_text",
+        ":scanner",
+        ":tensor_type",
+        "//base:status",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "attributes",
+    hdrs = ["attributes.h"],
+    deps = [
+        ":formula",
+        ":tensor_type",
+        "//base:enum_names",
+        "//base:status",
+    ],
+)
+
+cc_library(
+    name = "dtype",
+    hdrs = ["dtype.h"],
+    deps = ["//base:enum_names"],
+)
+
+cc_library(
+    name = "elements",
+    srcs = ["elements.cc"],
+    hdrs = ["elements.h"],
+    deps = [
+        ":dtype",
+        "@eigen//:eigen",
+    ],
+)
+
+cc_library(
+    name = "formula",
+    srcs = ["formula.cc"],
+    hdrs = ["formula.h"],
+    deps = [
+        ":dtype",
+        ":elements",
+        ":scalar_op",
+        "//base:status",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "formula_text",
+    srcs = ["formula_text.cc"],
+    hdrs = ["formula_text.h"],
+    deps = [
+        ":formula",
+        ":scanner",
+        "//base:status",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "graph",
+    srcs = ["graph.cc"],
+    hdrs = ["graph.h"],
+    deps = [
+        ":attributes",
+        ":op_schema",
+        ":tensor",
+        ":tensor_type",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "interpreter",
+    hdrs = ["interpreter.h"],
+    deps = [
+        ":graph",
+        ":tensor",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "op_schema",
+    hdrs = ["op_schema.h"],
+    deps = [
+        ":attributes",
+        ":tensor",
+        ":tensor_type",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "scalar_op",
+    hdrs = ["scalar_op.h"],
+    deps = [":dtype"],
+)
+
+cc_library(
+    name = "scanner",
+    srcs = ["scanner.cc"],
+    hdrs = ["scanner.h"],
+    deps = [
+        ":scalar_op",
+        "//base:enum_names",
+        "//base:status",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "storage",
+    srcs = ["storage.cc"],
+    hdrs = ["storage.h"],
+    deps = [
+        ":tensor_type",
+        "//base:arithmetic",
+    ],
+)
+
+cc_library(
+    name = "tensor",
+    srcs = ["tensor.cc"],
+    hdrs = ["tensor.h"],
+    deps = [
+        ":elements",
+        ":storage",
+        ":tensor_type",
+        "//base:status",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "tensor_type",
+    srcs = ["tensor_type.cc"],
+    hdrs = ["tensor_type.h"],
+    deps = [
+        ":dtype",
+        "//base:arithmetic",
+        "//base:status",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "text",
+    hdrs = ["text.h"],
+    deps = [
+        ":graph",
+        "//ir/ops:registry",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "verifier",
+    hdrs = ["verifier.h"],
+    deps = [
+        ":graph",
+        "@com_google_absl//:absl",
+    ],
+)

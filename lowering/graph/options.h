@@ -1,0 +1,20 @@
+// What the user may choose about the graph passes.
+#ifndef KILN_LOWERING_GRAPH_OPTIONS_H_
+#define KILN_LOWERING_GRAPH_OPTIONS_H_
+
+#include <array>
+#include <cstdint>
+
+namespace kiln::lowering {
+
+// The type in which floats are stored between ops. The model's inputs and outputs keep theirs.
+enum class Precision : uint8_t { kKeep, kFp16, kBf16 };
+constexpr auto EnumNames(Precision) { return std::array{"keep", "fp16", "bf16"}; }
+
+struct GraphOptions {
+  Precision precision = Precision::kKeep;
+};
+
+}  // namespace kiln::lowering
+
+#endif  // KILN_LOWERING_GRAPH_OPTIONS_H_
