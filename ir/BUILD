@@ -39,6 +39,21 @@ cc_library(
 )
 
 cc_library(
+    name = "builder",
+    srcs = ["builder.cc"],
+    hdrs = ["builder.h"],
+    deps = [
+        ":formula_text",
+        ":graph",
+        "//base:status",
+        "//ir/ops:core_ops",
+        "//ir/ops:evaluate",
+        "//ir/ops:shape_ops",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
     name = "dtype",
     hdrs = ["dtype.h"],
     deps = ["//base:enum_names"],
@@ -94,10 +109,14 @@ cc_library(
 
 cc_library(
     name = "interpreter",
+    srcs = ["interpreter.cc"],
     hdrs = ["interpreter.h"],
     deps = [
         ":graph",
         ":tensor",
+        "//base:status",
+        "//ir/ops:definition",
+        "//ir/ops:evaluate",
         "@com_google_absl//:absl",
     ],
 )
@@ -168,9 +187,16 @@ cc_library(
 
 cc_library(
     name = "text",
+    srcs = ["text.cc"],
     hdrs = ["text.h"],
     deps = [
+        ":attribute_text",
+        ":elements",
         ":graph",
+        ":scanner",
+        ":storage",
+        ":verifier",
+        "//base:status",
         "//ir/ops:registry",
         "@com_google_absl//:absl",
     ],
@@ -178,9 +204,11 @@ cc_library(
 
 cc_library(
     name = "verifier",
+    srcs = ["verifier.cc"],
     hdrs = ["verifier.h"],
     deps = [
         ":graph",
+        "//base:status",
         "@com_google_absl//:absl",
     ],
 )

@@ -28,6 +28,17 @@ std::vector<Operand> Graph::OperandsOf(const Node& node) const {
   return operands;
 }
 
+std::vector<int64_t> CountUses(const Graph& graph) {
+  std::vector<int64_t> uses(graph.values.size());
+  for (const Node& node : graph.body.nodes) {
+    for (const ValueId input : node.inputs) {
+      if (input != ValueId::kAbsent) ++uses[static_cast<size_t>(input)];
+    }
+  }
+  for (const ValueId output : graph.body.outputs) ++uses[static_cast<size_t>(output)];
+  return uses;
+}
+
 bool RemoveUnused(Graph& graph) {
   std::vector<Value> kept;
   std::vector<ValueId> new_ids(graph.values.size(), ValueId::kAbsent);

@@ -61,6 +61,9 @@ struct Graph {
   std::vector<Operand> OperandsOf(const Node& node) const;
 };
 
+// For each value, how many node inputs and graph outputs it is.
+std::vector<int64_t> CountUses(const Graph& graph);
+
 // Drops the nodes and constants that no output depends on, and renumbers the values. Returns
 // whether a node went.
 bool RemoveUnused(Graph& graph);

@@ -30,6 +30,11 @@ constexpr auto EnumNames(Format) {
   return std::array{"nd", "nc1hwc0", "nz", "fractal_z", "depthwise"};
 }
 
+// GCC 12 takes the copy of an empty InlinedVector for a read of uninitialised memory.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 struct TensorType {
   DType dtype = DType::kF32;
   Dims shape;  // The origin shape, whatever the format.
@@ -43,6 +48,7 @@ struct TensorType {
 
   friend bool operator==(const TensorType&, const TensorType&) = default;
 };
+#pragma GCC diagnostic pop
 
 // Refuses a rank over kMaxRank, a format that does not suit the rank, and a storage size over
 // 2^60 bytes (sizes of 0 counted as 1), so that arithmetic on a checked type cannot overflow.

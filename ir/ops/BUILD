@@ -15,10 +15,25 @@ package(default_visibility = [
 
 cc_library(
     name = "core_ops",
+    srcs = [
+        "contraction_ops.cc",
+        "elementwise_ops.cc",
+        "indexing_ops.cc",
+        "movement_ops.cc",
+        "reduction_ops.cc",
+    ],
     hdrs = ["core_ops.h"],
     deps = [
+        ":definition",
+        ":formula_evaluator",
+        ":geometry",
+        ":strided",
+        "//base:arithmetic",
         "//ir:attributes",
+        "//ir:elements",
         "//ir:op_schema",
+        "//ir:storage",
+        "@com_google_absl//:absl",
     ],
 )
 
@@ -34,19 +49,50 @@ cc_library(
 )
 
 cc_library(
+    name = "definition",
+    srcs = ["definition.cc"],
+    hdrs = ["definition.h"],
+    deps = [
+        "//base:status",
+        "//ir:op_schema",
+    ],
+)
+
+cc_library(
     name = "evaluate",
+    srcs = ["evaluate.cc"],
     hdrs = ["evaluate.h"],
     deps = [
+        ":strided",
+        "//base:status",
         "//ir:op_schema",
+        "//ir:storage",
         "@com_google_absl//:absl",
     ],
 )
 
 cc_library(
+    name = "formula_evaluator",
+    srcs = ["formula_evaluator.cc"],
+    hdrs = ["formula_evaluator.h"],
+    deps = [
+        ":strided",
+        "//ir:elements",
+        "//ir:formula",
+        "//ir:op_schema",
+        "//ir:tensor",
+    ],
+)
+
+cc_library(
     name = "geometry",
+    srcs = ["geometry.cc"],
     hdrs = ["geometry.h"],
     deps = [
         ":declarations",
+        ":definition",
+        "//base:arithmetic",
+        "//base:status",
         "//ir:op_schema",
         "@com_google_absl//:absl",
     ],
@@ -54,9 +100,46 @@ cc_library(
 
 cc_library(
     name = "registry",
+    srcs = ["registry.cc"],
     hdrs = ["registry.h"],
     deps = [
+        ":core_ops",
+        ":resize_taps",
+        ":shape_ops",
+        "//base:status",
         "//ir:op_schema",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "resize_taps",
+    srcs = ["resize_taps.cc"],
+    hdrs = ["resize_taps.h"],
+    deps = [
+        ":definition",
+        "//ir:elements",
+        "//ir:op_schema",
+    ],
+)
+
+cc_library(
+    name = "shape_ops",
+    srcs = ["shape_ops.cc"],
+    hdrs = ["shape_ops.h"],
+    deps = [
+        ":definition",
+        "//ir:elements",
+        "//ir:op_schema",
+    ],
+)
+
+cc_library(
+    name = "strided",
+    srcs = ["strided.cc"],
+    hdrs = ["strided.h"],
+    deps = [
+        "//ir:tensor_type",
         "@com_google_absl//:absl",
     ],
 )

@@ -37,7 +37,8 @@ struct SliceAxis {
   int64_t count = 0;
 };
 
-// One entry for each axis of a slice's input, which must be static, with known lists.
+// One entry for each axis of a slice's input, which must be ranked, with known lists. An unknown
+// size gives an unknown count.
 absl::StatusOr<std::vector<SliceAxis>> ResolveSlice(const OpCall& call);
 
 // The axes that a reduce folds, ascending. Its input must be ranked and its list known.

@@ -1,0 +1,109 @@
+#include "ir/builder.h"
+
+#include <algorithm>
+
+#include "base/status.h"
+#include "ir/ops/core_ops.h"
+#include "ir/ops/evaluate.h"
+#include "ir/ops/shape_ops.h"
+
+namespace kiln::ir {
+namespace {
+
+// A result of up to this many elements is worth storing, however small the inputs are.
+constexpr int64_t kSmallElements = int64_t{1} << 16;
+
+}  // namespace
+
+absl::StatusOr<std::optional<std::vector<Tensor>>> TryFold(const OpSchema& op, const OpCall& call,
+                                                           Folding folding) {
+  if (folding == Folding::kNever || op.evaluate == nullptr) return std::nullopt;
+  if (&op == &ops::kShape) {
+    KILN_RETURN_IF_ERROR(op.infer(call).status());
+    KILN_ASSIGN_OR_RETURN(const auto settings, Decode<ops::ShapeAttributes>(call.attributes));
+    const Dims sizes = settings.Select(call.inputs[0].type->shape);
+    if (!call.inputs[0].type->ranked || !std::ranges::all_of(sizes, IsKnown)) return std::nullopt;
+    return std::vector{Tensor::FromInts(DType::kI64, {std::ssize(sizes)}, sizes)};
+  }
+
+  int64_t budget = kSmallElements;
+  for (const Operand& input : call.inputs) {
+    if (input.type == nullptr) continue;
+    if (input.value == nullptr) return std::nullopt;
+    budget += input.type->elements();
+  }
+  KILN_ASSIGN_OR_RETURN(const std::vector<TensorType> types, op.infer(call));
+  const auto grows = [&](const TensorType& type) {
+    return type.is_static() && type.elements() > budget;
+  };
+  if (folding == Folding::kUnlessItGrows && std::ranges::any_of(types, grows)) return std::nullopt;
+  return ops::Evaluate(op, call);
+}
+
+ValueId GraphBuilder::Fail(absl::Status error) {
+  status_.Update(std::move(error));
+  return graph_.AddValue("", {.ranked = false});
+}
+
+ValueId GraphBuilder::Constant(Tensor tensor) { return graph_.AddConstant("", std::move(tensor)); }
+
+ValueId GraphBuilder::List(std::span<const int64_t> values) {
+  return Constant(Tensor::FromInts(DType::kI64, {std::ssize(values)}, values));
+}
+
+ValueId GraphBuilder::Number(DType type, double value) {
+  return Constant(Tensor::FromDoubles(type, {}, {&value, 1}));
+}
+
+ValueId GraphBuilder::Add(const OpSchema& op, std::vector<ValueId> inputs, Attributes attributes) {
+  if (!status_.ok()) return Fail(status_);
+  while (!inputs.empty() && inputs.back() == ValueId::kAbsent) inputs.pop_back();
+  const absl::StatusOr<ValueId> result =
+      TryAdd({node_name_, &op, std::move(attributes), std::move(inputs)});
+  return result.ok() ? *result : Fail(result.status());
+}
+
+absl::StatusOr<ValueId> GraphBuilder::TryAdd(Node node) {
+  const std::vector<Operand> operands = graph_.OperandsOf(node);
+  const OpCall call{node.attributes, operands};
+  std::string name(operands.empty() ? "" : operands[0].name);
+  KILN_ASSIGN_OR_RETURN(const auto folded, TryFold(*node.op, call, folding_));
+  if (folded) return graph_.AddConstant(std::move(name), folded->front());
+
+  if (std::ssize(graph_.body.nodes) >= kMaxNodes)
+    return Exhausted("the graph has over ", kMaxNodes, " nodes");
+  KILN_ASSIGN_OR_RETURN(const std::vector<TensorType> types, node.op->infer(call));
+  node.outputs = {graph_.AddValue(std::move(name), types[0])};
+  return graph_.body.nodes.emplace_back(std::move(node)).outputs[0];
+}
+
+ValueId GraphBuilder::Elementwise(Formula formula, std::vector<ValueId> inputs) {
+  return Add(ops::kElementwise, std::move(inputs), ops::ElementwiseAttributes{std::move(formula)});
+}
+
+ValueId GraphBuilder::Elementwise(absl::string_view formula, std::vector<ValueId> inputs,
+                                  const std::vector<NamedLiteral>& literals) {
+  std::vector<DType> types(inputs.size());
+  std::ranges::transform(inputs, types.begin(), [&](ValueId input) { return TypeOf(input).dtype; });
+  Scanner scanner(formula);
+  absl::StatusOr<Formula> parsed = ParseFormula(scanner, {types, literals});
+  return parsed.ok() ? Elementwise(*std::move(parsed), std::move(inputs)) : Fail(parsed.status());
+}
+
+ValueId GraphBuilder::Cast(ValueId x, DType type) {
+  if (TypeOf(x).dtype == type) return x;
+  FormulaBuilder formula;
+  return Elementwise(formula.Build(formula.Cast(formula.Input(0, TypeOf(x).dtype), type)), {x});
+}
+
+ValueId GraphBuilder::Reshape(ValueId x, const Dims& shape) {
+  if (TypeOf(x).is_static() && TypeOf(x).shape == shape) return x;
+  return Add(ops::kReshape, {x, List(shape)},
+             ops::ReshapeAttributes{.allow_zero = std::ranges::count(shape, 0) > 0});
+}
+
+ValueId GraphBuilder::Transpose(ValueId x, Dims perm) {
+  return Add(ops::kTranspose, {x}, ops::TransposeAttributes{std::move(perm)});
+}
+
+}  // namespace kiln::ir

@@ -1,0 +1,285 @@
+// matmul, conv and pool.
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <vector>
+
+#include "base/arithmetic.h"
+#include "ir/elements.h"
+#include "ir/ops/core_ops.h"
+#include "ir/ops/definition.h"
+#include "ir/ops/geometry.h"
+#include "ir/ops/strided.h"
+#include "ir/storage.h"
+
+namespace kiln::ir::ops {
+namespace {
+
+// What matmul and conv share: two factors of one float type, and a bias for each of `channels`.
+absl::Status CheckFactorsAndBias(const OpCall& call, int64_t channels) {
+  const DType dtype = TypeOf(call, 0)->dtype;
+  if (!IsFloat(dtype)) return Needs("floats", call, 0);
+  if (TypeOf(call, 1)->dtype != dtype)
+    return Needs(absl::StrCat("both factors in ", NameOf(dtype)), call, 1);
+  const TensorType* bias = TypeOf(call, 2);
+  if (bias == nullptr) return absl::OkStatus();
+  const bool fits = !bias->ranked || (bias->rank() == 1 && MayEqual(bias->shape[0], channels));
+  if (fits && bias->dtype == DType::kF32) return absl::OkStatus();
+  return Needs("a bias of type " + ToString({DType::kF32, {channels}}), call, 2);
+}
+
+// Adds the bias along `channel_axis`, applies the activation and rounds.
+void StoreSums(const OpCall& call, std::vector<double>& sums, int channel_axis,
+               Activation activation, double slope, Tensor& result) {
+  const AxisView view = ViewFrom(result.type(), channel_axis);
+  const std::vector<double> bias =
+      TypeOf(call, 2) ? call.inputs[2].value->ToDoubles() : std::vector<double>(view.size);
+  for (int64_t i = 0; i < std::ssize(sums); ++i) {
+    sums[i] += bias[i / view.inner % view.size];
+    if (sums[i] < 0 && activation != Activation::kNone)
+      sums[i] = activation == Activation::kRelu ? 0 : sums[i] * slope;
+  }
+  StoreElements<double>(sums, result.type().dtype, result.mutable_bytes().data());
+}
+
+// One factor of a matmul, after its transposition.
+struct Matrices {
+  std::span<const int64_t> batch;
+  int64_t rows = kUnknownDim;
+  int64_t columns = kUnknownDim;
+  int64_t row_stride = 0;
+  int64_t column_stride = 0;
+};
+
+Matrices MatricesOf(const TensorType& type, bool transposed) {
+  if (!type.ranked) return {};
+  const std::span<const int64_t> batch = std::span(type.shape).first(type.rank() - 2);
+  const int64_t height = type.shape[type.rank() - 2];
+  const int64_t width = type.shape.back();
+  return transposed ? Matrices{batch, width, height, 1, width}
+                    : Matrices{batch, height, width, width, 1};
+}
+
+absl::StatusOr<TensorType> InferMatMul(const OpCall& call) {
+  KILN_RETURN_IF_ERROR(CheckInputs(
+      call, {{"a"}, {.role = "b", .format = Format::kNZ}, {.role = "bias", .optional = true}}));
+  KILN_ASSIGN_OR_RETURN(const auto settings, Decode<MatMulAttributes>(call.attributes));
+  TensorType result{TypeOf(call, 0)->dtype};
+  for (const size_t i : {0, 1}) {
+    if (TypeOf(call, i)->ranked && TypeOf(call, i)->rank() < 2)
+      return Needs("rank 2 or more", call, i);
+    result.ranked &= TypeOf(call, i)->ranked;
+  }
+  const Matrices a = MatricesOf(*TypeOf(call, 0), settings.transpose_a);
+  const Matrices b = MatricesOf(*TypeOf(call, 1), settings.transpose_b);
+  KILN_RETURN_IF_ERROR(CheckFactorsAndBias(call, b.columns));
+  if (!MayEqual(a.columns, b.rows)) {
+    return Invalid(Label(call, 0), " has ", a.columns, " columns, but ", Label(call, 1), " has ",
+                   b.rows, " rows");
+  }
+  if (!result.ranked) return result;
+  KILN_ASSIGN_OR_RETURN(result.shape, Broadcast(a.batch, b.batch));
+  result.shape.insert(result.shape.end(), {a.rows, b.columns});
+  return result;
+}
+
+absl::Status FillMatMul(const OpCall& call, Tensor& result) {
+  KILN_ASSIGN_OR_RETURN(const auto settings, Decode<MatMulAttributes>(call.attributes));
+  const Matrices a = MatricesOf(*TypeOf(call, 0), settings.transpose_a);
+  const Matrices b = MatricesOf(*TypeOf(call, 1), settings.transpose_b);
+  const std::span<const int64_t> batch = MatricesOf(result.type(), false).batch;
+  const std::vector<double> a_values = call.inputs[0].value->ToDoubles();
+  const std::vector<double> b_values = call.inputs[1].value->ToDoubles();
+  std::vector<double> sums(result.type().elements());
+  double* sum_row = sums.data();
+  StridedWalk a_walk(BroadcastAxes(a.batch, batch));
+  StridedWalk b_walk(BroadcastAxes(b.batch, batch));
+  while (!a_walk.done()) {
+    const double* a_matrix = a_values.data() + a_walk.Next(1).source * a.rows * a.columns;
+    const double* b_matrix = b_values.data() + b_walk.Next(1).source * b.rows * b.columns;
+    for (int64_t m = 0; m < a.rows; ++m, sum_row += b.columns) {
+      for (int64_t k = 0; k < a.columns; ++k) {
+        const double factor = a_matrix[m * a.row_stride + k * a.column_stride];
+        for (int64_t n = 0; n < b.columns; ++n)
+          sum_row[n] += factor * b_matrix[k * b.row_stride + n * b.column_stride];
+      }
+    }
+  }
+  StoreSums(call, sums, result.type().rank() - 1, settings.activation, settings.slope, result);
+  return absl::OkStatus();
+}
+
+// The shape of `image` after a window has slid over it. Any size may be unknown.
+absl::StatusOr<Dims> Slide(const WindowAttributes& window, Dims image,
+                           std::span<const int64_t> kernel) {
+  // An empty image with a kernel of 1 stands in for what is unknown, so that the rest is checked.
+  std::array<int64_t, 2> known_image{};
+  std::array<int64_t, 2> known_kernel{};
+  for (int i = 0; i < 2; ++i) {
+    known_image[i] = std::max<int64_t>(image[2 + i], 0);
+    known_kernel[i] = IsKnown(kernel[i]) ? kernel[i] : 1;
+  }
+  KILN_ASSIGN_OR_RETURN(const auto axes, ResolveWindow(window, known_image, known_kernel));
+  for (int i = 0; i < 2; ++i) {
+    const WindowAxis& axis = axes[i];
+    const bool keeps_size =
+        axis.stride == 1 && axis.pad_before + axis.pad_after == (axis.kernel - 1) * axis.dilation;
+    int64_t& size = image[2 + i];
+    if (!IsKnown(kernel[i]) || (!IsKnown(size) && !keeps_size)) size = kUnknownDim;
+    if (IsKnown(size)) size = axis.output;
+  }
+  return image;
+}
+
+// Calls visit(tap, output, input), with row-major positions, for each tap that lies in the image.
+void ForEachTap(const std::array<WindowAxis, 2>& window, auto visit) {
+  struct Reach {
+    int64_t offset, begin, end;  // Outputs [begin, end) read the inputs output * stride + offset.
+  };
+  const auto reach = [](const WindowAxis& axis, int64_t tap) {
+    const int64_t offset = tap * axis.dilation - axis.pad_before;
+    const auto first_at = [&](int64_t input) {
+      return CeilDiv(std::max<int64_t>(input - offset, 0), axis.stride);
+    };
+    return Reach{offset, first_at(0), std::min(first_at(axis.input), axis.output)};
+  };
+  const auto& [h, w] = window;
+  for (int64_t kh = 0; kh < h.kernel; ++kh) {
+    const Reach rows = reach(h, kh);
+    for (int64_t kw = 0; kw < w.kernel && rows.begin < rows.end; ++kw) {
+      const Reach columns = reach(w, kw);
+      for (int64_t oh = rows.begin; oh < rows.end; ++oh) {
+        const int64_t row_start = (oh * h.stride + rows.offset) * w.input + columns.offset;
+        for (int64_t ow = columns.begin; ow < columns.end; ++ow) {
+          visit(kh * w.kernel + kw, oh * w.output + ow, row_start + ow * w.stride);
+        }
+      }
+    }
+  }
+}
+
+absl::Status CheckConvFormats(const TensorType& x, const TensorType& w, int64_t groups) {
+  if (x.format == Format::kND && w.format == Format::kND) return absl::OkStatus();
+  if (x.format == Format::kNC1HWC0 && w.is_static()) {
+    const int64_t block = BlockElements(x.dtype);
+    const bool whole_blocks = w.shape[1] % block == 0 && w.shape[0] / groups % block == 0;
+    if (w.format == Format::kDepthwise && w.shape[0] == groups) return absl::OkStatus();
+    if (w.format == Format::kFractalZ && (groups == 1 || whole_blocks)) return absl::OkStatus();
+  }
+  return Invalid("no kernel convolves ", ToString(x), " with ", ToString(w), " in ", groups,
+                 " groups");
+}
+
+absl::StatusOr<TensorType> InferConv(const OpCall& call) {
+  const bool depthwise = TypeOf(call, 1) && TypeOf(call, 1)->format == Format::kDepthwise;
+  KILN_RETURN_IF_ERROR(CheckInputs(
+      call, {{.role = "x", .format = Format::kNC1HWC0},
+             {.role = "w", .format = depthwise ? Format::kDepthwise : Format::kFractalZ},
+             {.role = "bias", .optional = true}}));
+  KILN_ASSIGN_OR_RETURN(const auto settings, Decode<ConvAttributes>(call.attributes));
+  KILN_ASSIGN_OR_RETURN(const Dims x, ShapeOfRank(call, 0, 4));
+  KILN_ASSIGN_OR_RETURN(const Dims w, ShapeOfRank(call, 1, 4));
+  KILN_RETURN_IF_ERROR(CheckFactorsAndBias(call, w[0]));
+  const std::optional<int64_t> channels =
+      IsKnown(w[1]) ? CheckedMul(w[1], settings.groups) : kUnknownDim;
+  if (settings.groups < 1 || !channels || (IsKnown(w[0]) && w[0] % settings.groups != 0)) {
+    return Invalid("the weights ", ShapeToString(w), " cannot form ", settings.groups, " groups");
+  }
+  if (!MayEqual(*channels, x[1])) {
+    return Invalid("the weights expect ", *channels, " input channels, but ", Label(call, 0),
+                   " has ", x[1]);
+  }
+  KILN_RETURN_IF_ERROR(CheckConvFormats(*TypeOf(call, 0), *TypeOf(call, 1), settings.groups));
+  KILN_ASSIGN_OR_RETURN(Dims shape, Slide(settings.window, x, std::span(w).subspan(2)));
+  shape[1] = w[0];
+  return TensorType{TypeOf(call, 0)->dtype, shape, TypeOf(call, 0)->format};
+}
+
+absl::Status FillConv(const OpCall& call, Tensor& result) {
+  KILN_ASSIGN_OR_RETURN(const auto settings, Decode<ConvAttributes>(call.attributes));
+  const std::span<const int64_t> x = TypeOf(call, 0)->shape;
+  const std::span<const int64_t> w = TypeOf(call, 1)->shape;
+  KILN_ASSIGN_OR_RETURN(const auto window,
+                        ResolveWindow(settings.window, x.subspan(2), w.subspan(2)));
+  const std::vector<double> images = call.inputs[0].value->ToDoubles();
+  const std::vector<double> weights = call.inputs[1].value->ToDoubles();
+  std::vector<double> sums(result.type().elements());
+  for (int64_t n = 0; n < x[0]; ++n) {
+    for (int64_t m = 0; m < w[0]; ++m) {
+      double* plane = &sums[(n * w[0] + m) * window[0].output * window[1].output];
+      const int64_t first_channel = m / (w[0] / settings.groups) * w[1];
+      for (int64_t c = 0; c < w[1]; ++c) {
+        const double* image = images.data() + (n * x[1] + first_channel + c) * x[2] * x[3];
+        const double* kernel = &weights[(m * w[1] + c) * w[2] * w[3]];
+        ForEachTap(window, [&](int64_t tap, int64_t output, int64_t input) {
+          plane[output] += kernel[tap] * image[input];
+        });
+      }
+    }
+  }
+  StoreSums(call, sums, 1, settings.activation, settings.slope, result);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<TensorType> InferPool(const OpCall& call) {
+  KILN_RETURN_IF_ERROR(CheckInputs(call, {{.role = "x", .format = Format::kNC1HWC0}}));
+  KILN_ASSIGN_OR_RETURN(const auto settings, Decode<PoolAttributes>(call.attributes));
+  KILN_ASSIGN_OR_RETURN(const Dims image, ShapeOfRank(call, 0, 4));
+  const TensorType& x = *TypeOf(call, 0);
+  const bool small_integer = x.dtype == DType::kI8 || x.dtype == DType::kU8;
+  if (!IsFloat(x.dtype) && !(small_integer && settings.kind == Pooling::kMax)) {
+    return Needs("floats, or 8-bit integers for a maximum", call, 0);
+  }
+  KILN_RETURN_IF_ERROR(ResolveWindow(settings.window, Dims{0, 0}, settings.kernel).status());
+  KILN_ASSIGN_OR_RETURN(const Dims shape, Slide(settings.window, image, settings.kernel));
+  return TensorType{x.dtype, shape, x.format};
+}
+
+// How many taps of output position `output` count towards a mean.
+int64_t CountedTaps(Pooling kind, const WindowAxis& axis, int64_t output) {
+  const int64_t start = output * axis.stride - axis.pad_before;
+  const auto taps_below = [&](int64_t limit) {
+    return std::min(CeilDiv(std::max<int64_t>(limit - start, 0), axis.dilation), axis.kernel);
+  };
+  return kind == Pooling::kMean ? taps_below(axis.input) - taps_below(0)
+                                : taps_below(axis.input + axis.pad_after);
+}
+
+absl::Status FillPool(const OpCall& call, Tensor& result) {
+  KILN_ASSIGN_OR_RETURN(const auto settings, Decode<PoolAttributes>(call.attributes));
+  const std::span<const int64_t> x = TypeOf(call, 0)->shape;
+  KILN_ASSIGN_OR_RETURN(const auto window,
+                        ResolveWindow(settings.window, x.subspan(2), settings.kernel));
+  const auto& [h, w] = window;
+  const bool maximum = settings.kind == Pooling::kMax;
+  const std::vector<double> images = call.inputs[0].value->ToDoubles();
+  std::vector<double> totals(result.type().elements(),
+                             maximum ? -std::numeric_limits<double>::infinity() : 0);
+  for (int64_t channel = 0; channel < x[0] * x[1]; ++channel) {
+    const double* image = images.data() + channel * x[2] * x[3];
+    double* plane = &totals[channel * h.output * w.output];
+    ForEachTap(window, [&](int64_t /*tap*/, int64_t output, int64_t input) {
+      if (!maximum) {
+        plane[output] += image[input];
+      } else if (image[input] > plane[output] || std::isnan(image[input])) {
+        plane[output] = image[input];
+      }
+    });
+    for (int64_t i = 0; !maximum && i < h.output * w.output; ++i) {
+      const int64_t taps =
+          CountedTaps(settings.kind, h, i / w.output) * CountedTaps(settings.kind, w, i % w.output);
+      plane[i] /= static_cast<double>(std::max<int64_t>(taps, 1));
+    }
+  }
+  StoreElements<double>(totals, result.type().dtype, result.mutable_bytes().data());
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+constinit const OpSchema kMatMul = DefineOp<InferMatMul, FillMatMul>("matmul");
+constinit const OpSchema kConv = DefineOp<InferConv, FillConv>("conv");
+constinit const OpSchema kPool = DefineOp<InferPool, FillPool>("pool");
+
+}  // namespace kiln::ir::ops

@@ -1,0 +1,265 @@
+#include "ir/ops/formula_evaluator.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <functional>
+#include <variant>
+#include <vector>
+
+#include "ir/elements.h"
+#include "ir/ops/strided.h"
+
+namespace kiln::ir::ops {
+namespace {
+
+// Terms are computed a chunk at a time, in loops of a fixed length that compilers vectorise.
+constexpr int64_t kChunk = 256;
+
+// One term's values: `reals` if it is a float, and otherwise `integers`.
+struct Chunk {
+  std::array<float, kChunk> reals{};
+  std::array<int64_t, kChunk> integers{};
+
+  void Load(DType type, const std::byte* stored, size_t count = kChunk) {
+    if (IsFloat(type)) return LoadElements<float>(type, stored, {reals.data(), count});
+    LoadElements<int64_t>(type, stored, {integers.data(), count});
+  }
+  void Store(DType own_type, DType type, std::byte* stored, size_t count = kChunk) const {
+    if (IsFloat(own_type)) return StoreElements<float>({reals.data(), count}, type, stored);
+    StoreElements<int64_t>({integers.data(), count}, type, stored);
+  }
+};
+
+template <typename Result, typename Function, typename... Operands>
+[[gnu::noinline]] void Map(Result* __restrict result, Function function,
+                           const Operands* __restrict... operands) {
+  for (int64_t i = 0; i < kChunk; ++i) result[i] = function(operands[i]...);
+}
+
+// The ops that read the same on floats and integers.
+template <typename T>
+void ApplyOrdering(ScalarOp op, const T* a, const T* b, T* result, int64_t* truth) {
+  switch (op) {
+    case ScalarOp::kSign:
+      return Map(
+          result, [](T x) { return x > 0   ? T{1}
+                                   : x < 0 ? T{-1}
+                                           : x; }, a);
+    case ScalarOp::kMax:
+      return Map(
+          result, [](T x, T y) { return (x > y) | (x != x) ? x : y; }, a, b);
+    case ScalarOp::kMin:
+      return Map(
+          result, [](T x, T y) { return (x < y) | (x != x) ? x : y; }, a, b);
+    case ScalarOp::kEqual:
+      return Map(truth, std::equal_to(), a, b);
+    case ScalarOp::kLess:
+      return Map(truth, std::less(), a, b);
+    default:
+      return Map(truth, std::less_equal(), a, b);
+  }
+}
+
+void ApplyToReals(ScalarOp op, const Chunk& first, const Chunk& second, const Chunk& third,
+                  Chunk& chunk) {
+  const float* a = first.reals.data();
+  const float* b = second.reals.data();
+  const float* c = third.reals.data();
+  float* result = chunk.reals.data();
+  switch (op) {
+    case ScalarOp::kNeg:
+      return Map(result, std::negate(), a);
+    case ScalarOp::kAbs:
+      return Map(
+          result, [](float x) { return std::abs(x); }, a);
+    case ScalarOp::kExp:
+      return Map(result, expf, a);
+    case ScalarOp::kLog:
+      return Map(result, logf, a);
+    case ScalarOp::kSqrt:
+      return Map(result, sqrtf, a);
+    case ScalarOp::kErf:
+      return Map(result, erff, a);
+    case ScalarOp::kTanh:
+      return Map(result, tanhf, a);
+    case ScalarOp::kSigmoid:
+      return Map(
+          result, [](double x) { return static_cast<float>(1 / (1 + std::exp(-x))); }, a);
+    case ScalarOp::kSin:
+      return Map(result, sinf, a);
+    case ScalarOp::kCos:
+      return Map(result, cosf, a);
+    case ScalarOp::kFloor:
+      return Map(result, floorf, a);
+    case ScalarOp::kCeil:
+      return Map(result, ceilf, a);
+    case ScalarOp::kRound:
+      return Map(result, nearbyintf, a);
+    case ScalarOp::kAdd:
+      return Map(result, std::plus(), a, b);
+    case ScalarOp::kSub:
+      return Map(result, std::minus(), a, b);
+    case ScalarOp::kMul:
+      return Map(result, std::multiplies(), a, b);
+    case ScalarOp::kDiv:
+      return Map(result, std::divides(), a, b);
+    case ScalarOp::kRem:
+      return Map(result, fmodf, a, b);
+    case ScalarOp::kPow:
+      return Map(result, powf, a, b);
+    case ScalarOp::kMulAdd:
+      return Map(
+          result, [](float x, float y, float z) { return x * y + z; }, a, b, c);
+    case ScalarOp::kSelect:
+      return Map(
+          result, [](int64_t x, float y, float z) { return x != 0 ? y : z; }, first.integers.data(),
+          b, c);
+    default:
+      return ApplyOrdering(op, a, b, result, chunk.integers.data());
+  }
+}
+
+// Unsigned arithmetic wraps.
+int64_t MulAdd(uint64_t a, uint64_t b, uint64_t c) { return static_cast<int64_t>(a * b + c); }
+int64_t Negate(int64_t a) { return MulAdd(a, -1, 0); }
+int64_t Divide(int64_t a, int64_t b) { return b == 0 ? 0 : b == -1 ? Negate(a) : a / b; }
+int64_t Remainder(int64_t a, int64_t b) { return b == 0 || b == -1 ? 0 : a % b; }
+
+int64_t Power(int64_t base, int64_t exponent) {
+  if (exponent < 0) return base == 1 || base == -1 ? (exponent % 2 == 0 ? 1 : base) : 0;
+  int64_t power = 1;
+  for (; exponent > 0; exponent /= 2, base = MulAdd(base, base, 0)) {
+    if (exponent % 2 == 1) power = MulAdd(power, base, 0);
+  }
+  return power;
+}
+
+void ApplyToIntegers(ScalarOp op, const Chunk& first, const Chunk& second, const Chunk& third,
+                     Chunk& chunk) {
+  const int64_t* a = first.integers.data();
+  const int64_t* b = second.integers.data();
+  const int64_t* c = third.integers.data();
+  int64_t* result = chunk.integers.data();
+  switch (op) {
+    case ScalarOp::kNeg:
+      return Map(result, Negate, a);
+    case ScalarOp::kAbs:
+      return Map(
+          result, [](int64_t x) { return x < 0 ? Negate(x) : x; }, a);
+    case ScalarOp::kNot:
+      return Map(result, std::logical_not(), a);
+    case ScalarOp::kAnd:
+      return Map(result, std::logical_and(), a, b);
+    case ScalarOp::kOr:
+      return Map(result, std::logical_or(), a, b);
+    case ScalarOp::kXor:
+      return Map(result, std::not_equal_to(), a, b);
+    case ScalarOp::kAdd:
+      return Map(
+          result, [](int64_t x, int64_t y) { return MulAdd(x, 1, y); }, a, b);
+    case ScalarOp::kSub:
+      return Map(
+          result, [](int64_t x, int64_t y) { return MulAdd(y, -1, x); }, a, b);
+    case ScalarOp::kMul:
+      return Map(
+          result, [](int64_t x, int64_t y) { return MulAdd(x, y, 0); }, a, b);
+    case ScalarOp::kDiv:
+      return Map(result, Divide, a, b);
+    case ScalarOp::kRem:
+      return Map(result, Remainder, a, b);
+    case ScalarOp::kPow:
+      return Map(result, Power, a, b);
+    case ScalarOp::kMulAdd:
+      return Map(result, MulAdd, a, b, c);
+    case ScalarOp::kSelect:
+      return Map(
+          result, [](int64_t x, int64_t y, int64_t z) { return x != 0 ? y : z; }, a, b, c);
+    default:
+      return ApplyOrdering(op, a, b, result, result);
+  }
+}
+
+class Evaluator {
+ public:
+  Evaluator(const Formula& formula, std::span<const Operand> inputs, const Dims& shape)
+      : terms_(formula.terms), inputs_(inputs), chunks_(terms_.size()) {
+    for (size_t i = 0; i < terms_.size(); ++i) {
+      const Term& term = terms_[i];
+      const bool reads = term.kind == Term::Kind::kInput;
+      walks_.emplace_back(reads ? BroadcastAxes(inputs[term.input].type->shape, shape)
+                                : StridedAxes{});
+      if (term.kind != Term::Kind::kLiteral) continue;
+      std::visit(
+          [&]<typename Number>(Number number) {
+            StoreElements<Number>({&number, 1}, term.type, scratch_.data());
+          },
+          term.literal);
+      chunks_[i].Load(term.type, scratch_.data(), 1);
+      chunks_[i].reals.fill(chunks_[i].reals[0]);
+      chunks_[i].integers.fill(chunks_[i].integers[0]);
+    }
+  }
+
+  // Computes the next `count` elements of the result.
+  void Next(int64_t count, std::byte* result) {
+    for (size_t i = 0; i < terms_.size(); ++i) {
+      const Term& term = terms_[i];
+      if (term.kind == Term::Kind::kInput) Read(i, count);
+      if (term.kind != Term::Kind::kApply) continue;
+      const bool casts = term.op == ScalarOp::kCast;
+      if (!casts) Apply(i);
+      const size_t source = casts ? term.operands[0] : i;
+      if (i + 1 == terms_.size())
+        return chunks_[source].Store(terms_[source].type, term.type, result, count);
+      // A trip through the stored type casts, rounds or wraps.
+      if (casts ||
+          (term.type != DType::kF32 && term.type != DType::kI64 && term.type != DType::kBool)) {
+        chunks_[source].Store(terms_[source].type, term.type, scratch_.data(), count);
+        chunks_[i].Load(term.type, scratch_.data(), count);
+      }
+    }
+    chunks_.back().Store(terms_.back().type, terms_.back().type, result, count);
+  }
+
+ private:
+  void Read(size_t index, int64_t count) {
+    const Term& term = terms_[index];
+    const std::byte* stored = inputs_[term.input].value->bytes().data();
+    for (int64_t filled = 0; filled < count;) {
+      StridedRun run = walks_[index].Next(count - filled);
+      run.target = filled;
+      CopyRun(run, SizeOf(term.type), stored, scratch_.data());
+      filled += run.axis.count;
+    }
+    chunks_[index].Load(term.type, scratch_.data(), count);
+  }
+
+  void Apply(size_t index) {
+    const Term& term = terms_[index];
+    const auto operand = [&](int i) { return term.operands[std::min(i, term.arity() - 1)]; };
+    const auto apply = IsFloat(terms_[operand(2)].type) ? ApplyToReals : ApplyToIntegers;
+    apply(term.op, chunks_[operand(0)], chunks_[operand(1)], chunks_[operand(2)], chunks_[index]);
+  }
+
+  const std::vector<Term>& terms_;
+  std::span<const Operand> inputs_;
+  std::vector<Chunk> chunks_;       // One for each term.
+  std::vector<StridedWalk> walks_;  // Likewise.
+  alignas(int64_t) std::array<std::byte, kChunk * sizeof(int64_t)> scratch_{};
+};
+
+}  // namespace
+
+void EvaluateFormula(const Formula& formula, std::span<const Operand> inputs, Tensor& result) {
+  const TensorType& type = result.type();
+  const int64_t elements = type.elements();
+  std::byte* stored = result.mutable_bytes().data();
+  Evaluator evaluator(formula, inputs, type.shape);
+  for (int64_t start = 0; start < elements; start += kChunk) {
+    evaluator.Next(std::min(kChunk, elements - start), stored + start * SizeOf(type.dtype));
+  }
+}
+
+}  // namespace kiln::ir::ops

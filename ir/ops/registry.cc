@@ -1,0 +1,30 @@
+#include "ir/ops/registry.h"
+
+#include "base/status.h"
+#include "ir/ops/core_ops.h"
+#include "ir/ops/resize_taps.h"
+#include "ir/ops/shape_ops.h"
+
+namespace kiln::ir {
+
+OpRegistry::OpRegistry() {
+  for (const OpSchema* op :
+       {&ops::kConcat, &ops::kConv, &ops::kElementwise, &ops::kExpand, &ops::kGather, &ops::kMatMul,
+        &ops::kPad, &ops::kPool, &ops::kRange, &ops::kReduce, &ops::kRelayout, &ops::kReshape,
+        &ops::kResizeTaps, &ops::kShape, &ops::kSlice, &ops::kSoftmax, &ops::kTranspose}) {
+    ops_.emplace(op->name, op);
+  }
+}
+
+absl::Status OpRegistry::Add(const OpSchema& op) {
+  if (!ops_.emplace(op.name, &op).second)
+    return Invalid("there is already an op named \"", op.name, "\"");
+  return absl::OkStatus();
+}
+
+const OpSchema* OpRegistry::Find(absl::string_view name) const {
+  const auto found = ops_.find(name);
+  return found == ops_.end() ? nullptr : found->second;
+}
+
+}  // namespace kiln::ir
