@@ -1,0 +1,56 @@
+#include "ir/exec/executable.h"
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "base/arithmetic.h"
+#include "ir/graph.h"
+
+namespace kiln::exec {
+namespace {
+
+Accesses AccessesOf(const Launch& launch) {
+  Accesses accesses{.writes = launch.outputs};
+  for (size_t i = 0; i < launch.inputs.size(); ++i) {
+    if (launch.inputs[i] != ValueId::kAbsent && !launch.op->IsHostInput(i)) {
+      accesses.reads.push_back(launch.inputs[i]);
+    }
+  }
+  if (launch.workspace != ValueId::kAbsent) accesses.writes.push_back(launch.workspace);
+  return accesses;
+}
+
+}  // namespace
+
+std::string Describe(const Launch& launch) {
+  return ir::Describe({.name = launch.name, .op = launch.op});
+}
+
+std::string Describe(std::span<const Port> ports) {
+  if (ports.empty()) return "none";
+  return absl::StrJoin(ports, ", ", [](std::string* out, const Port& port) {
+    absl::StrAppend(out, "\"", port.name, "\" ", ir::ToString(port.type));
+  });
+}
+
+std::vector<ValueId> ArgumentsOf(const Launch& launch) {
+  auto [arguments, writes] = AccessesOf(launch);
+  arguments.insert(arguments.end(), writes.begin(), writes.end());
+  return arguments;
+}
+
+Accesses AccessesOf(const Step& step) {
+  if (const auto* launch = std::get_if<Launch>(&step.action)) return AccessesOf(*launch);
+  if (const auto* copy = std::get_if<Copy>(&step.action)) return {{copy->source}, {copy->target}};
+  return {};
+}
+
+ir::Tensor HostValue(const Executable& executable, ValueId id) {
+  const Value& value = executable[id];
+  return executable.constants[value.place.index].WithType(value.type);
+}
+
+int64_t PaddedBytes(const tile::Chip& chip, int64_t bytes) {
+  return bytes == 0 ? 0 : RoundUp(bytes, chip.buffer_granule) + chip.buffer_guard_bytes;
+}
+
+}  // namespace kiln::exec

@@ -1,0 +1,151 @@
+#include "ir/exec/kiln_file.h"
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstring>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "base/arithmetic.h"
+#include "base/file.h"
+#include "base/status.h"
+#include "ir/exec/program_section.h"
+#include "ir/exec/verifier.h"
+#include "xxhash.h"
+
+namespace kiln::exec {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+// As in PNG, a transfer that mangles line ends or the eighth bit spoils it.
+constexpr absl::string_view kMagic = "\x89KILN\r\n\x1A";
+constexpr int64_t kPageBytes = 4096;
+constexpr std::array<char, kPageBytes> kZeros{};
+
+// Follows the magic number. Every version of the format starts with `version`.
+struct Header {
+  uint64_t version = kFormatVersion;
+  uint64_t program_bytes = 0;
+  uint64_t weights_offset = 0;
+  uint64_t weights_bytes = 0;
+  uint64_t program_checksum = 0;  // With the zeros that follow.
+  uint64_t weights_checksum = 0;
+  uint64_t header_checksum = 0;  // Of the fields above.
+};
+constexpr size_t kProgramOffset = kMagic.size() + sizeof(Header);
+
+absl::string_view AsText(std::span<const std::byte> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+absl::string_view AsText(const Header& header) {
+  return AsText(std::as_bytes(std::span(&header, 1)));
+}
+
+uint64_t Checksum(const std::vector<absl::string_view>& pieces) {
+  const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state(XXH3_createState(),
+                                                                       XXH3_freeState);
+  XXH3_64bits_reset(state.get());
+  for (const absl::string_view piece : pieces)
+    XXH3_64bits_update(state.get(), piece.data(), piece.size());
+  return XXH3_64bits_digest(state.get());
+}
+
+uint64_t HeaderChecksum(const Header& header) {
+  return Checksum({AsText(header).substr(0, offsetof(Header, header_checksum))});
+}
+
+absl::string_view ZerosAfter(int64_t size, int64_t alignment) {
+  return {kZeros.data(), static_cast<size_t>(RoundUp(size, alignment) - size)};
+}
+
+absl::StatusOr<Header> ReadHeader(absl::string_view file) {
+  if (file.empty()) return Invalid("the file is empty");
+  if (!absl::StartsWith(kMagic, file.substr(0, kMagic.size()))) {
+    return Invalid("not a .kiln file; `kiln compile` makes one");
+  }
+  if (file.size() < kProgramOffset) return Invalid("the file is cut short in its header");
+  Header header;
+  std::memcpy(&header, &file[kMagic.size()], sizeof(header));
+  if (header.version > kFormatVersion) {
+    return Unsupported("the file has format version ", header.version,
+                       ", which is newer than this Kiln's version ", kFormatVersion,
+                       "; update Kiln or compile the model again");
+  }
+  if (header.header_checksum != HeaderChecksum(header) || header.weights_offset % kPageBytes != 0 ||
+      header.weights_offset < kProgramOffset ||
+      header.program_bytes > header.weights_offset - kProgramOffset) {
+    return Invalid("the file is damaged: its header does not match its checksum");
+  }
+  const uint64_t size = header.weights_offset + header.weights_bytes;
+  if (file.size() != size || file.size() < header.weights_offset) {
+    return Invalid(file.size() < size ? "the file is cut short" : "the file is damaged",
+                   ": it has ", file.size(), " bytes, and should have ", size);
+  }
+  return header;
+}
+
+absl::StatusOr<Executable> Read(const std::shared_ptr<const MappedFile>& mapping,
+                                const ir::OpRegistry& registry) {
+  const absl::string_view file = AsText(mapping->bytes());
+  KILN_ASSIGN_OR_RETURN(const Header header, ReadHeader(file));
+  const absl::string_view program = file.substr(0, header.weights_offset).substr(kProgramOffset);
+  if (Checksum({program}) != header.program_checksum) {
+    return Invalid("the file is damaged: its program does not match its checksum");
+  }
+  if (Checksum({file.substr(header.weights_offset)}) != header.weights_checksum) {
+    return Invalid("the file is damaged: its weights do not match their checksum");
+  }
+  const std::span<const std::byte> weights = mapping->bytes().subspan(header.weights_offset);
+  KILN_ASSIGN_OR_RETURN(Executable executable,
+                        DecodeProgram(program.substr(0, header.program_bytes),
+                                      {mapping, weights.data()}, std::ssize(weights), registry));
+  KILN_RETURN_IF_ERROR(Verify(executable));
+  return executable;
+}
+
+}  // namespace
+
+absl::Status WriteKilnFile(const Executable& executable, const std::filesystem::path& path) {
+  std::vector<absl::string_view> weights;
+  std::vector<int64_t> offsets;
+  int64_t weights_bytes = 0;
+  for (const ir::Tensor& constant : executable.constants) {
+    weights.push_back(ZerosAfter(weights_bytes, kConstantAlignment));
+    offsets.push_back(weights_bytes + std::ssize(weights.back()));
+    weights.push_back(AsText(constant.bytes()));
+    weights_bytes = offsets.back() + std::ssize(weights.back());
+  }
+  KILN_ASSIGN_OR_RETURN(const std::string program,
+                        Annotate(EncodeProgram(executable, offsets), path.string()));
+  const absl::string_view zeros =
+      ZerosAfter(static_cast<int64_t>(kProgramOffset + program.size()), kPageBytes);
+  Header header{.program_bytes = program.size(),
+                .weights_offset = kProgramOffset + program.size() + zeros.size(),
+                .weights_bytes = static_cast<uint64_t>(weights_bytes),
+                .program_checksum = Checksum({program, zeros}),
+                .weights_checksum = Checksum(weights)};
+  header.header_checksum = HeaderChecksum(header);
+
+  std::vector<absl::string_view> pieces = {kMagic, AsText(header), program, zeros};
+  pieces.insert(pieces.end(), weights.begin(), weights.end());
+  return WriteFile(path, pieces);
+}
+
+absl::StatusOr<Executable> ReadKilnFile(const std::filesystem::path& path,
+                                        const ir::OpRegistry& registry) {
+  KILN_ASSIGN_OR_RETURN(const auto mapping, MappedFile::Open(path));
+  return Annotate(Read(mapping, registry), path.string());
+}
+
+bool IsKilnFile(const std::filesystem::path& path) {
+  const auto mapping = MappedFile::Open(path);
+  return mapping.ok() && absl::StartsWith(AsText((*mapping)->bytes()), kMagic);
+}
+
+}  // namespace kiln::exec

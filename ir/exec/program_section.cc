@@ -1,0 +1,183 @@
+#include "ir/exec/program_section.h"
+
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "base/status.h"
+#include "ir/attribute_text.h"
+#include "ir/exec/program.pb.h"
+#include "ir/storage.h"
+#include "ir/tile/text.h"
+
+namespace kiln::exec {
+namespace {
+
+using Ports = google::protobuf::RepeatedPtrField<proto::Port>;
+
+void EncodePorts(const std::vector<Port>& ports, Ports& stored) {
+  for (const Port& port : ports) {
+    proto::Port& entry = *stored.Add();
+    entry.set_name(port.name);
+    entry.set_type(ir::ToString(port.type));
+  }
+}
+
+void EncodeAction(const Launch& launch, proto::Step& step) {
+  proto::Launch& stored = *step.mutable_launch();
+  stored.set_name(launch.name);
+  stored.set_op(std::string(launch.op->name));
+  stored.set_attributes(ir::PrintAttributes(launch.attributes));
+  for (const ValueId id : launch.inputs) stored.add_inputs(static_cast<int32_t>(id));
+  for (const ValueId id : launch.outputs) stored.add_outputs(static_cast<int32_t>(id));
+  stored.set_workspace(static_cast<int32_t>(launch.workspace));
+  stored.set_macs(launch.macs);
+  if (!launch.tile_call) return;
+  proto::TileCall& call = *stored.mutable_tile_call();
+  call.set_program(launch.tile_call->program);
+  call.set_blocks(launch.tile_call->blocks);
+  for (const int64_t word : launch.tile_call->tiling_data) call.add_tiling_data(word);
+}
+void EncodeAction(const Copy& copy, proto::Step& step) {
+  step.mutable_copy()->set_source(static_cast<int32_t>(copy.source));
+  step.mutable_copy()->set_target(static_cast<int32_t>(copy.target));
+}
+void EncodeAction(const Record& record, proto::Step& step) { step.set_record(record.event); }
+void EncodeAction(const Wait& wait, proto::Step& step) { step.set_wait(wait.event); }
+
+absl::Status DecodePorts(const Ports& stored, std::vector<Port>& ports) {
+  for (const proto::Port& port : stored) {
+    KILN_ASSIGN_OR_RETURN(ir::TensorType type, ir::ParseType(port.type()));
+    ports.push_back({port.name(), std::move(type)});
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<ir::Tensor> DecodeConstant(const proto::Constant& stored,
+                                          const std::shared_ptr<const std::byte>& weights,
+                                          int64_t weight_bytes) {
+  KILN_ASSIGN_OR_RETURN(ir::TensorType type, ir::ParseType(stored.type()));
+  if (!type.is_static() || stored.offset() < 0 || stored.offset() % kConstantAlignment != 0 ||
+      stored.offset() > weight_bytes - ir::StorageBytes(type)) {
+    return Invalid("the weights hold no ", stored.type(), " at offset ", stored.offset());
+  }
+  return ir::Tensor::Wrap(std::move(type), {weights, weights.get() + stored.offset()});
+}
+
+absl::StatusOr<Value> DecodeValue(const proto::Value& stored) {
+  KILN_ASSIGN_OR_RETURN(ir::TensorType type, ir::ParseType(stored.type()));
+  const std::optional<Space> space = EnumNamed<Space>(stored.space());
+  if (!space) return Invalid("there is no space \"", stored.space(), "\"");
+  return Value{stored.name(), std::move(type), {*space, stored.index(), stored.offset()}};
+}
+
+absl::StatusOr<Launch> DecodeLaunch(const proto::Launch& stored, const ir::OpRegistry& registry) {
+  Launch launch{.name = stored.name(),
+                .op = registry.Find(stored.op()),
+                .workspace = ValueId{stored.workspace()},
+                .macs = stored.macs()};
+  if (launch.op == nullptr) {
+    return Unsupported("it needs the op \"", stored.op(), "\", which this Kiln lacks");
+  }
+  KILN_ASSIGN_OR_RETURN(launch.attributes, ir::ParseAttributes(stored.attributes()));
+  for (const int32_t id : stored.inputs()) launch.inputs.push_back(ValueId{id});
+  for (const int32_t id : stored.outputs()) launch.outputs.push_back(ValueId{id});
+  if (stored.has_tile_call()) {
+    const proto::TileCall& call = stored.tile_call();
+    launch.tile_call = {
+        call.program(), call.blocks(), {call.tiling_data().begin(), call.tiling_data().end()}};
+  }
+  return launch;
+}
+
+absl::StatusOr<Step> DecodeStep(const proto::Step& stored, const ir::OpRegistry& registry) {
+  switch (stored.action_case()) {
+    case proto::Step::kLaunch: {
+      KILN_ASSIGN_OR_RETURN(Launch launch, DecodeLaunch(stored.launch(), registry));
+      return Step{stored.stream(), std::move(launch)};
+    }
+    case proto::Step::kCopy:
+      return Step{stored.stream(),
+                  Copy{ValueId{stored.copy().source()}, ValueId{stored.copy().target()}}};
+    case proto::Step::kRecord:
+      return Step{stored.stream(), Record{stored.record()}};
+    case proto::Step::kWait:
+      return Step{stored.stream(), Wait{stored.wait()}};
+    case proto::Step::ACTION_NOT_SET:
+      break;
+  }
+  return Invalid("a step is of no known kind");
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> EncodeProgram(const Executable& executable,
+                                          std::span<const int64_t> constant_offsets) {
+  proto::Program stored;
+  stored.set_chip(tile::ChipToJson(executable.chip));
+  stored.set_streams(executable.streams);
+  stored.set_events(executable.events);
+  EncodePorts(executable.inputs, *stored.mutable_inputs());
+  EncodePorts(executable.outputs, *stored.mutable_outputs());
+  for (const Arena& arena : executable.arenas) {
+    proto::Arena& entry = *stored.add_arenas();
+    entry.set_bytes(arena.bytes);
+    entry.set_lower_bound(arena.lower_bound);
+  }
+  for (size_t i = 0; i < executable.constants.size(); ++i) {
+    proto::Constant& entry = *stored.add_constants();
+    entry.set_type(ir::ToString(executable.constants[i].type()));
+    entry.set_offset(constant_offsets[i]);
+  }
+  for (const auto& program : executable.programs) stored.add_tile_programs(tile::Print(*program));
+  for (const Value& value : executable.values) {
+    proto::Value& entry = *stored.add_values();
+    entry.set_name(value.name);
+    entry.set_type(ir::ToString(value.type));
+    entry.set_space(std::string(NameOf(value.place.space)));
+    entry.set_index(value.place.index);
+    entry.set_offset(value.place.offset);
+  }
+  for (const Step& step : executable.steps) {
+    proto::Step& entry = *stored.add_steps();
+    entry.set_stream(step.stream);
+    std::visit([&](const auto& action) { EncodeAction(action, entry); }, step.action);
+  }
+  std::string section;
+  if (!stored.SerializeToString(&section)) return Exhausted("the program is larger than 2 GiB");
+  return section;
+}
+
+absl::StatusOr<Executable> DecodeProgram(absl::string_view section,
+                                         const std::shared_ptr<const std::byte>& weights,
+                                         int64_t weight_bytes, const ir::OpRegistry& registry) {
+  proto::Program stored;
+  if (!std::in_range<int>(section.size()) ||
+      !stored.ParseFromArray(section.data(), static_cast<int>(section.size()))) {
+    return Invalid("the program section cannot be parsed");
+  }
+  Executable executable{.streams = stored.streams(), .events = stored.events()};
+  KILN_ASSIGN_OR_RETURN(executable.chip, tile::ChipFromJson(stored.chip()));
+  KILN_RETURN_IF_ERROR(DecodePorts(stored.inputs(), executable.inputs));
+  KILN_RETURN_IF_ERROR(DecodePorts(stored.outputs(), executable.outputs));
+  for (const proto::Arena& arena : stored.arenas()) {
+    executable.arenas.push_back({arena.bytes(), arena.lower_bound()});
+  }
+  for (const proto::Constant& entry : stored.constants()) {
+    KILN_ASSIGN_OR_RETURN(ir::Tensor constant, DecodeConstant(entry, weights, weight_bytes));
+    executable.constants.push_back(std::move(constant));
+  }
+  for (const std::string& text : stored.tile_programs()) {
+    KILN_ASSIGN_OR_RETURN(tile::Program program, tile::Parse(text));
+    executable.programs.push_back(std::make_shared<const tile::Program>(std::move(program)));
+  }
+  for (const proto::Value& entry : stored.values()) {
+    KILN_ASSIGN_OR_RETURN(executable.values.emplace_back(), DecodeValue(entry));
+  }
+  for (const proto::Step& entry : stored.steps()) {
+    KILN_ASSIGN_OR_RETURN(executable.steps.emplace_back(), DecodeStep(entry, registry));
+  }
+  return executable;
+}
+
+}  // namespace kiln::exec
