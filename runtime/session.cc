@@ -1,0 +1,193 @@
+#include "runtime/session.h"
+
+#include <utility>
+
+#include "base/status.h"
+#include "ir/storage.h"
+
+namespace kiln::runtime {
+namespace {
+
+using exec::Space;
+
+absl::Status CheckInputs(std::span<const exec::Port> ports, std::span<const ir::Tensor> inputs) {
+  if (inputs.size() != ports.size()) {
+    return Invalid("the wrong number of inputs: the model needs ", ports.size(), " (",
+                   exec::Describe(ports), "), but was given ", inputs.size());
+  }
+  for (size_t i = 0; i < ports.size(); ++i) {
+    const ir::TensorType& given = inputs[i].type();
+    if (given == ports[i].type) continue;
+    return Invalid("input \"", ports[i].name, "\" has the wrong ",
+                   given.shape != ports[i].type.shape ? "shape" : "type", ": the model needs ",
+                   ir::ToString(ports[i].type), ", but was given ", ir::ToString(given));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+Session::Session(std::shared_ptr<const Model> model, SessionOptions options)
+    : model_(std::move(model)),
+      options_(options),
+      demand_((options.timing_only ? TimingDemand : FullDemand)(model_->executable())) {}
+
+absl::StatusOr<std::unique_ptr<Session>> Session::Create(std::shared_ptr<const Model> model,
+                                                         SessionOptions options) {
+  std::unique_ptr<Session> session(new Session(std::move(model), options));
+  KILN_RETURN_IF_ERROR(session->AllocateBuffers());
+  KILN_RETURN_IF_ERROR(session->CreateStreams());
+  return session;
+}
+
+absl::Status Session::AllocateBuffers() {
+  const exec::Executable& executable = model_->executable();
+  const auto allocate = [&](Space space, int64_t bytes) -> absl::Status {
+    std::shared_ptr<hal::Buffer>& buffer = buffers_[space].emplace_back();
+    if (bytes > 0) {
+      KILN_ASSIGN_OR_RETURN(buffer, model_->device().Allocate(bytes));
+    }
+    return absl::OkStatus();
+  };
+  for (const auto& [space, ports] : {std::pair(Space::kInput, &executable.inputs),
+                                     std::pair(Space::kOutput, &executable.outputs)}) {
+    for (const exec::Port& port : *ports) {
+      KILN_RETURN_IF_ERROR(
+          allocate(space, exec::PaddedBytes(executable.chip, ir::StorageBytes(port.type))));
+    }
+  }
+  for (const exec::Arena& arena : executable.arenas) {
+    KILN_RETURN_IF_ERROR(allocate(Space::kArena, arena.bytes));
+  }
+  for (int32_t i = 0; i < std::ssize(executable.constants); ++i) {
+    buffers_[Space::kConstant].push_back(model_->constant(i));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Session::CreateStreams() {
+  KILN_ASSIGN_OR_RETURN(context_, model_->device().CreateContext());
+  for (int32_t i = 0; i < model_->executable().streams; ++i) {
+    KILN_ASSIGN_OR_RETURN(streams_.emplace_back(), context_->CreateStream());
+    KILN_ASSIGN_OR_RETURN(marks_.emplace_back(), context_->CreateEvent());
+  }
+  for (int32_t i = 0; i < model_->executable().events; ++i) {
+    KILN_ASSIGN_OR_RETURN(events_.emplace_back(), context_->CreateEvent());
+  }
+  return absl::OkStatus();
+}
+
+hal::BufferView Session::ViewOf(const exec::Place& place, const ir::TensorType& type) const {
+  const int64_t bytes = ir::StorageBytes(type);
+  if (bytes == 0) return {};
+  return {buffers_[place.space][place.index], place.offset, bytes};
+}
+
+hal::BufferView Session::ViewOf(exec::ValueId id) const {
+  const exec::Value& value = model_->executable()[id];
+  return ViewOf(value.place, value.type);
+}
+
+hal::Launch Session::Bind(const exec::Launch& launch, size_t step) const {
+  const exec::Executable& executable = model_->executable();
+  hal::Launch bound{
+      .name = launch.name, .kernel = model_->kernel(step), .needs_values = demand_.steps[step]};
+  bound.inputs.resize(launch.inputs.size());
+  for (size_t i = 0; i < launch.inputs.size(); ++i) {
+    const exec::ValueId id = launch.inputs[i];
+    if (id == exec::ValueId::kAbsent) continue;
+    hal::TensorBinding binding{.type = executable[id].type};
+    if (launch.op->IsHostInput(i)) {
+      binding.host_value = exec::HostValue(executable, id);
+    } else {
+      binding.view = ViewOf(id);
+    }
+    bound.inputs[i] = std::move(binding);
+  }
+  for (const exec::ValueId id : launch.outputs) {
+    bound.outputs.push_back({.type = executable[id].type, .view = ViewOf(id)});
+  }
+  if (launch.workspace != exec::ValueId::kAbsent) bound.workspace = ViewOf(launch.workspace);
+  if (launch.tile_call) {
+    bound.blocks = launch.tile_call->blocks;
+    bound.tiling_data = launch.tile_call->tiling_data;
+  }
+  return bound;
+}
+
+absl::Status Session::QueueStep(size_t index) {
+  struct Queuer {
+    absl::Status operator()(const exec::Launch& launch) const {
+      return stream.Enqueue(session.Bind(launch, index));
+    }
+    absl::Status operator()(const exec::Copy& copy) const {
+      return stream.Copy(session.ViewOf(copy.source), session.ViewOf(copy.target));
+    }
+    absl::Status operator()(const exec::Record& record) const {
+      return stream.Record(*session.events_[record.event]);
+    }
+    absl::Status operator()(const exec::Wait& wait) const {
+      return stream.Wait(*session.events_[wait.event]);
+    }
+
+    const Session& session;
+    hal::Stream& stream;
+    size_t index;
+  };
+  const exec::Step& step = model_->executable().steps[index];
+  return std::visit(Queuer{*this, *streams_[step.stream], index}, step.action);
+}
+
+absl::Status Session::QueueRun(std::span<const ir::Tensor> inputs, std::span<ir::Tensor> outputs) {
+  hal::Stream& first = *streams_[0];
+  for (int32_t i = 0; i < std::ssize(inputs); ++i) {
+    if (!demand_.inputs[i] || inputs[i].bytes().empty()) continue;
+    KILN_RETURN_IF_ERROR(
+        first.Upload(inputs[i].bytes(), ViewOf({Space::kInput, i}, inputs[i].type())));
+  }
+  if (streams_.size() > 1) KILN_RETURN_IF_ERROR(first.Record(*marks_[0]));
+  for (size_t i = 1; i < streams_.size(); ++i) KILN_RETURN_IF_ERROR(streams_[i]->Wait(*marks_[0]));
+
+  for (size_t i = 0; i < model_->executable().steps.size(); ++i) KILN_RETURN_IF_ERROR(QueueStep(i));
+
+  for (size_t i = 1; i < streams_.size(); ++i) {
+    KILN_RETURN_IF_ERROR(streams_[i]->Record(*marks_[i]));
+    KILN_RETURN_IF_ERROR(first.Wait(*marks_[i]));
+  }
+  for (int32_t i = 0; i < std::ssize(outputs); ++i) {
+    if (outputs[i].bytes().empty()) continue;
+    KILN_RETURN_IF_ERROR(
+        first.Download(ViewOf({Space::kOutput, i}, outputs[i].type()), outputs[i].mutable_bytes()));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Session::WaitFor(hal::Stream& stream) {
+  ++host_waits_;
+  return stream.Synchronize();
+}
+
+absl::StatusOr<std::vector<ir::Tensor>> Session::Run(std::span<const ir::Tensor> inputs) {
+  profile_ = {};
+  host_waits_ = 0;
+  KILN_RETURN_IF_ERROR(CheckInputs(model_->executable().inputs, inputs));
+  std::vector<ir::Tensor> outputs;
+  if (!options_.timing_only) {
+    for (const exec::Port& port : model_->executable().outputs) {
+      KILN_ASSIGN_OR_RETURN(ir::Tensor output, ir::Tensor::Allocate(port.type));
+      outputs.push_back(std::move(output));
+    }
+  }
+
+  context_->BeginProfile();
+  absl::Status status = QueueRun(inputs, outputs);
+  // The first stream ends after all others, unless queueing broke off. Either way nothing may be
+  // left that refers to the host's tensors.
+  const size_t unjoined = status.ok() ? 1 : streams_.size();
+  for (size_t i = 0; i < unjoined; ++i) status.Update(WaitFor(*streams_[i]));
+  profile_ = context_->EndProfile();
+  KILN_RETURN_IF_ERROR(status);
+  return outputs;
+}
+
+}  // namespace kiln::runtime
