@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 package_group(
     name = "users",
@@ -8,6 +8,11 @@ package_group(
         "//tests/...",
         "//tools/...",
     ],
+)
+
+cc_library(
+    name = "budget",
+    hdrs = ["budget.h"],
 )
 
 cc_library(
@@ -22,11 +27,68 @@ cc_library(
     ],
 )
 
+cc_test(
+    name = "checker_test",
+    srcs = ["checker_test.cc"],
+    deps = [
+        ":checker",
+        "//base:status_matchers",
+    ],
+)
+
+cc_library(
+    name = "csv",
+    srcs = ["csv.cc"],
+    hdrs = ["csv.h"],
+    visibility = [":users"],
+    deps = [
+        ":problem",
+        "//base:arithmetic",
+        "//base:enum_names",
+        "//base:status",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
+    name = "csv_test",
+    srcs = ["csv_test.cc"],
+    deps = [
+        ":csv",
+        "//base:status_matchers",
+    ],
+)
+
+cc_library(
+    name = "exact_search",
+    srcs = ["exact_search.cc"],
+    hdrs = ["exact_search.h"],
+    deps = [
+        ":budget",
+        ":packing",
+        ":partial_plan",
+        ":random",
+    ],
+)
+
+cc_test(
+    name = "exact_search_test",
+    srcs = ["exact_search_test.cc"],
+    deps = [
+        ":checker",
+        ":exact_search",
+        ":random_problems",
+        ":reduction",
+        "//base:status_matchers",
+    ],
+)
+
 cc_library(
     name = "first_fit",
     srcs = ["first_fit.cc"],
     hdrs = ["first_fit.h"],
     deps = [
+        ":budget",
         ":packing",
         ":problem",
         "//base:arithmetic",
@@ -37,7 +99,21 @@ cc_library(
     name = "packing",
     srcs = ["packing.cc"],
     hdrs = ["packing.h"],
-    deps = ["@com_google_absl//:absl"],
+    deps = [
+        "//base:arithmetic",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "partial_plan",
+    srcs = ["partial_plan.cc"],
+    hdrs = ["partial_plan.h"],
+    deps = [
+        ":budget",
+        ":packing",
+        "//base:arithmetic",
+    ],
 )
 
 cc_library(
@@ -46,12 +122,52 @@ cc_library(
     hdrs = ["planner.h"],
     visibility = [":users"],
     deps = [
+        ":budget",
         ":checker",
-        ":first_fit",
         ":problem",
         ":reduction",
+        ":solver",
         "//base:status",
         "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
+    name = "planner_test",
+    srcs = ["planner_test.cc"],
+    deps = [
+        ":planner",
+        ":random_problems",
+        "//base:status_matchers",
+    ],
+)
+
+cc_library(
+    name = "portfolio",
+    srcs = ["portfolio.cc"],
+    hdrs = ["portfolio.h"],
+    deps = [
+        ":budget",
+        ":exact_search",
+        ":first_fit",
+        ":packing",
+        ":priority_search",
+        ":random",
+        ":window_search",
+        "//base:arithmetic",
+    ],
+)
+
+cc_library(
+    name = "priority_search",
+    srcs = ["priority_search.cc"],
+    hdrs = ["priority_search.h"],
+    deps = [
+        ":budget",
+        ":first_fit",
+        ":packing",
+        ":random",
+        ":skyline",
     ],
 )
 
@@ -68,6 +184,22 @@ cc_library(
 )
 
 cc_library(
+    name = "random",
+    hdrs = ["random.h"],
+)
+
+cc_library(
+    name = "random_problems",
+    testonly = True,
+    srcs = ["random_problems.cc"],
+    hdrs = ["random_problems.h"],
+    deps = [
+        ":problem",
+        ":random",
+    ],
+)
+
+cc_library(
     name = "reduction",
     srcs = ["reduction.cc"],
     hdrs = ["reduction.h"],
@@ -77,5 +209,70 @@ cc_library(
         "//base:arithmetic",
         "//base:status",
         "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "skyline",
+    srcs = ["skyline.cc"],
+    hdrs = ["skyline.h"],
+    deps = [
+        ":budget",
+        ":packing",
+        "//base:arithmetic",
+    ],
+)
+
+cc_library(
+    name = "solver",
+    srcs = ["solver.cc"],
+    hdrs = ["solver.h"],
+    deps = [
+        ":budget",
+        ":packing",
+        ":portfolio",
+        ":split",
+    ],
+)
+
+cc_library(
+    name = "split",
+    srcs = ["split.cc"],
+    hdrs = ["split.h"],
+    deps = [":packing"],
+)
+
+cc_library(
+    name = "svg",
+    srcs = ["svg.cc"],
+    hdrs = ["svg.h"],
+    visibility = [":users"],
+    deps = [
+        ":problem",
+        ":reduction",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
+    name = "svg_test",
+    srcs = ["svg_test.cc"],
+    deps = [
+        ":svg",
+        "//base:status_matchers",
+    ],
+)
+
+cc_library(
+    name = "window_search",
+    srcs = ["window_search.cc"],
+    hdrs = ["window_search.h"],
+    deps = [
+        ":budget",
+        ":exact_search",
+        ":packing",
+        ":partial_plan",
+        ":random",
+        "//base:arithmetic",
     ],
 )

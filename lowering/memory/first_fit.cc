@@ -30,14 +30,16 @@ void Add(Ranges& ranges, Interval bytes) {
 // The bytes taken so far, in a segment tree over the sections.
 class Occupancy {
  public:
-  explicit Occupancy(int32_t sections)
-      : leaves_(static_cast<int32_t>(std::bit_ceil<uint32_t>(sections))),
+  Occupancy(int32_t sections, Budget& budget)
+      : budget_(budget),
+        leaves_(static_cast<int32_t>(std::bit_ceil<uint32_t>(sections))),
         nodes_(size_t{2} * leaves_) {}
 
   void Take(const Block& block, int64_t offset) {
     for (const Piece& piece : block.pieces) {
       const Interval bytes{offset + piece.low, offset + piece.high};
       Visit(piece, 1, 0, leaves_, [&](Node& node, bool covered) {
+        budget_.Spend(60 + std::ssize(node.somewhere) / 8);
         Add(node.somewhere, bytes);
         if (covered) Add(node.throughout, bytes);
       });
@@ -55,8 +57,10 @@ class Occupancy {
     int64_t offset = 0;
     for (bool moved = true; moved;) {
       moved = false;
+      budget_.Spend(2 * std::ssize(cursors_));
       for (auto& [next, end, piece] : cursors_) {
         for (; next != end && next->lower < offset + piece->high; ++next) {
+          budget_.Spend(3);
           if (next->upper <= offset + piece->low) continue;
           offset = RoundUp(next->upper - piece->low, block.alignment);
           moved = true;
@@ -88,6 +92,7 @@ class Occupancy {
     if (piece.end > middle) Visit(piece, 2 * node + 1, middle, end, visit);
   }
 
+  Budget& budget_;
   int32_t leaves_;
   std::vector<Node> nodes_;
   std::vector<Cursor> cursors_;
@@ -95,16 +100,17 @@ class Occupancy {
 
 }  // namespace
 
-Offsets FirstFit(const Packing& packing) {
+std::optional<Offsets> FirstFit(const Packing& packing, std::span<const double> priorities,
+                                Budget& budget) {
   const std::vector<Block>& blocks = packing.blocks;
   std::vector<int32_t> order(blocks.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](int32_t id) {
-    return std::pair(!blocks[id].pinned_offset, -blocks[id].size);
-  });
-  Occupancy occupancy(packing.sections);
+  std::ranges::stable_sort(
+      order, {}, [&](int32_t id) { return std::pair(!blocks[id].pinned_offset, -priorities[id]); });
+  Occupancy occupancy(packing.sections, budget);
   Offsets offsets(blocks.size());
   for (int32_t id : order) {
+    if (budget.Exhausted()) return std::nullopt;
     const Block& block = blocks[id];
     offsets[id] = block.pinned_offset ? *block.pinned_offset : occupancy.LowestFit(block);
     occupancy.Take(block, offsets[id]);

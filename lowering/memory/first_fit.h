@@ -2,12 +2,19 @@
 #ifndef KILN_LOWERING_MEMORY_FIRST_FIT_H_
 #define KILN_LOWERING_MEMORY_FIRST_FIT_H_
 
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "lowering/memory/budget.h"
 #include "lowering/memory/packing.h"
 
 namespace kiln::memory {
 
-// Places pinned blocks, then the rest, largest first.
-Offsets FirstFit(const Packing& packing);
+// Places the pinned blocks, which must not overlap, and then the others by falling priority. Gives
+// nullopt if the budget runs out.
+std::optional<Offsets> FirstFit(const Packing& packing, std::span<const double> priorities,
+                                Budget& budget);
 
 }  // namespace kiln::memory
 

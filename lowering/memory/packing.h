@@ -1,5 +1,5 @@
 // One arena's problem as the solvers see it: rigid blocks that move only up and down. Time is cut
-// into sections, numbered from 0, within which no two blocks' pieces first meet.
+// into sections, numbered from 0, and two pieces are live together if they share a section.
 #ifndef KILN_LOWERING_MEMORY_PACKING_H_
 #define KILN_LOWERING_MEMORY_PACKING_H_
 
@@ -26,6 +26,14 @@ struct Block {
   int64_t alignment = 1;
   std::optional<int64_t> pinned_offset;
   std::optional<int64_t> hint;
+
+  // The sections from its first piece to its last. It must have a piece.
+  int32_t begin() const { return pieces.front().begin; }
+  int32_t end() const { return pieces.back().end; }
+  bool IsRectangle() const {
+    return pieces.size() == 1 && pieces[0].low == 0 && pieces[0].high == size;
+  }
+  bool IsUnpinnedRectangle() const { return IsRectangle() && !pinned_offset; }
 };
 
 // Stacking all blocks above the highest pin, each aligned, does not overflow.
@@ -37,11 +45,19 @@ struct Packing {
 // An offset for each block of a packing.
 using Offsets = std::vector<int64_t>;
 
+int64_t CountPieces(const Packing& packing);
+
 // The bytes held in each section.
 std::vector<int64_t> Loads(const Packing& packing);
 
-// No plan is lower than this.
+// The peak of the loads, or the end of one large or pinned block if that is more.
 int64_t LowerBound(const Packing& packing);
+
+// The offset of every block that has a piece is a multiple of this.
+int64_t CommonAlignment(const Packing& packing);
+
+// As LowerBound, but also counts the bytes that the common alignment must leave unused.
+int64_t AlignedLowerBound(const Packing& packing);
 
 int64_t Height(const Packing& packing, const Offsets& offsets);
 

@@ -11,16 +11,14 @@
 
 namespace kiln::memory {
 
-// A few tenths of a second.
-inline constexpr int64_t kDefaultWork = 100'000'000;
-
 struct PlanOptions {
   // The most that each arena may take. The planner then stops at the first plan that fits; without
   // it, the planner minimises, and stops early only at a plan that is proven optimal.
   std::optional<int64_t> capacity;
-  // The budget for improving on the first plan, in steps of a few nanoseconds. The same problem and
-  // budget give the same plan on every machine.
-  int64_t work = kDefaultWork;
+  // The budget for improving on the first plan, in steps of about a nanosecond. The same problem
+  // and budget always give the same plan. The default suits a compiler: it grows with the problem,
+  // to a fifth of a second for 200 buffers and twice that for 20,000.
+  std::optional<int64_t> work;
   // Replaces `work` with a limit on wall time.
   std::optional<std::chrono::duration<double>> timeout;
 };
@@ -28,7 +26,7 @@ struct PlanOptions {
 // Returns a plan that has passed CheckPlan. Errors:
 //   InvalidArgument     the problem breaks a rule in problem.h; names the buffer.
 //   ResourceExhausted   "cannot fit": no plan within the capacity exists.
-//   DeadlineExceeded    "no plan found": the budget ran out, and one may or may not exist.
+//   DeadlineExceeded    "no plan found in time": the budget ran out, and one may or may not exist.
 // The last two arise only with a capacity.
 absl::StatusOr<Plan> PlanMemory(const Problem& problem, const PlanOptions& options = {});
 

@@ -1,5 +1,7 @@
 #include "lowering/memory/problem.h"
 
+#include <algorithm>
+
 #include "base/arithmetic.h"
 #include "base/status.h"
 
@@ -56,6 +58,18 @@ absl::Status Validate(const Buffer& buffer) {
     return Invalid("a caller-supplied buffer can be neither an alias nor pinned");
   }
   return ValidateGaps(buffer);
+}
+
+absl::Status StackHeight::Add(int64_t size, int64_t alignment,
+                              std::optional<int64_t> pinned_offset) {
+  const int64_t pin_rise = std::max<int64_t>(pinned_offset.value_or(0) - highest_pin_, 0);
+  highest_pin_ += pin_rise;
+  for (int64_t term : {size, alignment - 1, pin_rise}) {
+    if (!CheckedAdd(total_, term))
+      return Invalid("the sum of the buffers' sizes overflows 64 bits");
+    total_ += term;
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace kiln::memory

@@ -73,7 +73,7 @@ struct Buffer {
   std::vector<Gap> gaps;  // In order of time, disjoint, and within the lifetime.
   std::optional<Alias> alias;
   std::optional<int64_t> pinned_offset;
-  std::optional<int64_t> hint;  // An offset to try first.
+  std::optional<int64_t> hint;  // A suggested offset.
 
   bool operator==(const Buffer&) const = default;
 };
@@ -96,12 +96,23 @@ struct Problem {
 // Checks the rules above that concern one buffer alone. The error does not name the buffer.
 absl::Status Validate(const Buffer& buffer);
 
+// The height of all buffers stacked above the highest pin. It must fit in 64 bits, so that no sum
+// in the planner can overflow.
+class StackHeight {
+ public:
+  absl::Status Add(int64_t size, int64_t alignment, std::optional<int64_t> pinned_offset);
+
+ private:
+  int64_t total_ = 0;
+  int64_t highest_pin_ = 0;
+};
+
 struct Arena {
   // Every buffer ends at or below this.
   int64_t height = 0;
   // The peak of live bytes, or the end of one large or pinned buffer if that is more.
   int64_t lower_bound = 0;
-  // The height is the bound, or a complete search found nothing lower.
+  // The height is the bound, or alignment or a complete search rules out anything lower.
   bool proven_optimal = false;
 };
 

@@ -4,7 +4,6 @@
 #include <limits>
 #include <numeric>
 #include <set>
-#include <span>
 #include <tuple>
 
 #include "base/arithmetic.h"
@@ -162,18 +161,6 @@ std::vector<int64_t> CutIntoSections(std::vector<Outline> outlines, Packing& pac
   return times;
 }
 
-// Whether any sum of offsets and sizes that a solver forms is safe.
-bool StackFits(const Packing& packing) {
-  int64_t highest_pin = 0;
-  std::optional<int64_t> total = 0;
-  for (const Block& block : packing.blocks) {
-    highest_pin = std::max(highest_pin, block.pinned_offset.value_or(0));
-    if (total) total = CheckedAdd(*total, block.size);
-    if (total) total = CheckedAdd(*total, block.alignment - 1);
-  }
-  return total && CheckedAdd(*total, highest_pin);
-}
-
 }  // namespace
 
 absl::InlinedVector<Holding, 1> Holdings(const Buffer& buffer) {
@@ -246,7 +233,10 @@ absl::StatusOr<Reduction> Reduce(const Problem& problem) {
   }
   for (int kind = 0; kind < kinds; ++kind) {
     Packing& packing = reduction.packings[kind];
-    if (!StackFits(packing)) return Invalid("the sum of the buffers' sizes overflows 64 bits");
+    StackHeight stack;
+    for (const Block& block : packing.blocks) {
+      KILN_RETURN_IF_ERROR(stack.Add(block.size, block.alignment, block.pinned_offset));
+    }
     reduction.section_times.push_back(CutIntoSections(std::move(outlines[kind]), packing));
   }
   return reduction;

@@ -1,0 +1,272 @@
+#include "lowering/memory/csv.h"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "base/arithmetic.h"
+#include "base/enum_names.h"
+#include "base/status.h"
+
+namespace kiln::memory {
+namespace {
+
+enum class Column : uint8_t { kId, kLower, kUpper, kSize, kEnd, kAlignment, kHint, kGaps, kOffset };
+constexpr auto EnumNames(Column) {
+  return std::array{"id", "lower", "upper", "size", "end", "alignment", "hint", "gaps", "offset"};
+}
+
+using Cells = std::vector<std::string>;
+
+// Reads one row after another. Spaces around a cell are dropped.
+class RowReader {
+ public:
+  RowReader(absl::string_view text, char separator, int64_t line)
+      : rest_(text), ends_{separator, '\r', '\n'}, line_(line) {}
+
+  bool done() const { return rest_.empty(); }
+  int64_t line() const { return line_; }
+
+  absl::StatusOr<Cells> Next() {
+    Cells cells;
+    do {
+      while (absl::ConsumePrefix(&rest_, " ")) continue;
+      std::string& cell = cells.emplace_back();
+      while (absl::ConsumePrefix(&rest_, "\"")) {
+        const size_t close = rest_.find('"');
+        if (close == absl::string_view::npos) return Invalid("a quote is not closed");
+        const absl::string_view quoted = Take(close);
+        line_ += std::ranges::count(quoted, '\n');
+        rest_.remove_prefix(1);
+        absl::StrAppend(&cell, quoted, absl::StartsWith(rest_, "\"") ? "\"" : "");
+      }
+      absl::StrAppend(&cell, absl::StripAsciiWhitespace(Take(rest_.find_first_of(ends_))));
+    } while (absl::ConsumePrefix(&rest_, absl::string_view(ends_.data(), 1)));
+    absl::ConsumePrefix(&rest_, "\r");
+    absl::ConsumePrefix(&rest_, "\n");
+    ++line_;
+    return cells;
+  }
+
+ private:
+  absl::string_view Take(size_t count) {
+    const absl::string_view taken = rest_.substr(0, count);
+    rest_.remove_prefix(taken.size());
+    return taken;
+  }
+
+  absl::string_view rest_;
+  std::string ends_;  // Of a cell; the separator is first.
+  int64_t line_;
+};
+
+struct Header {
+  Cells cells;
+  EnumArray<Column, std::optional<size_t>> places{};
+  std::vector<std::string> ignored;
+  std::string repeated;  // A cell that means the same as an earlier one.
+  int known = 0;
+};
+
+std::optional<Column> ColumnNamed(absl::string_view cell) {
+  const std::string name = absl::AsciiStrToLower(absl::StrReplaceAll(cell, {{" ", ""}, {"_", ""}}));
+  if (name == "buffer" || name == "bufferid") return Column::kId;
+  if (name == "begin" || name == "start") return Column::kLower;
+  return EnumNamed<Column>(name);
+}
+
+Header AsHeader(Cells cells) {
+  Header header{std::move(cells)};
+  for (size_t i = 0; i < header.cells.size(); ++i) {
+    const std::string& cell = header.cells[i];
+    if (const std::optional<Column> column = ColumnNamed(cell)) {
+      if (header.places[*column]) header.repeated = cell;
+      header.places[*column] = i;
+      ++header.known;
+    } else if (!cell.empty()) {
+      header.ignored.push_back(cell);
+    }
+  }
+  return header;
+}
+
+absl::Status ValidateHeader(const Header& header) {
+  const auto& places = header.places;
+  if (!header.repeated.empty()) {
+    return Invalid("the column \"", header.repeated, "\" repeats an earlier one");
+  }
+  if (places[Column::kUpper] && places[Column::kEnd]) {
+    return Invalid("the header has both \"upper\" (exclusive) and \"end\" (inclusive); keep one");
+  }
+  for (Column column : {Column::kId, Column::kLower, Column::kUpper, Column::kSize}) {
+    if (!places[column] && !(column == Column::kUpper && places[Column::kEnd])) {
+      return Invalid("the header needs the column \"", NameOf(column), "\", but has only ",
+                     absl::StrJoin(header.cells, ", "));
+    }
+  }
+  return absl::OkStatus();
+}
+
+// The header is the first line that names three columns. Returns it, and a reader of what follows.
+absl::StatusOr<std::pair<Header, RowReader>> FindHeader(absl::string_view text) {
+  for (int64_t line = 1; !text.empty(); ++line) {
+    const absl::string_view content = text.substr(0, text.find_first_of("\r\n"));
+    text.remove_prefix(content.size());
+    absl::ConsumePrefix(&text, "\r");
+    absl::ConsumePrefix(&text, "\n");
+    for (char separator : {',', ';', '\t', '|'}) {
+      Header header = AsHeader(RowReader(content, separator, line).Next().value_or(Cells()));
+      if (header.known < 3) continue;
+      KILN_RETURN_IF_ERROR(Annotate(ValidateHeader(header), absl::StrCat("line ", line)));
+      return std::pair(std::move(header), RowReader(text, separator, line + 1));
+    }
+  }
+  return Invalid("no line is a header with the columns id, lower, upper and size, in UTF-8 text");
+}
+
+std::string Shown(absl::string_view cell) {
+  return absl::StrCat("\"", absl::Utf8SafeCHexEscape(cell.substr(0, 60)), "\"");
+}
+
+// "3-7", or "-5--2".
+std::optional<Interval> ParseInterval(absl::string_view text, char separator) {
+  const size_t middle = text.find(separator, 1);
+  Interval interval;
+  if (middle == absl::string_view::npos ||
+      !absl::SimpleAtoi(text.substr(0, middle), &interval.lower) ||
+      !absl::SimpleAtoi(text.substr(middle + 1), &interval.upper)) {
+    return std::nullopt;
+  }
+  return interval;
+}
+
+absl::StatusOr<std::vector<Gap>> ParseGaps(absl::string_view cell) {
+  std::vector<Gap> gaps;
+  for (absl::string_view word : absl::StrSplit(cell, ' ', absl::SkipEmpty())) {
+    const size_t at = word.find('@');
+    const std::optional<Interval> time = ParseInterval(word.substr(0, at), '-');
+    const std::optional<Interval> window =
+        at == absl::string_view::npos ? Interval() : ParseInterval(word.substr(at + 1), ':');
+    if (!time || !window) return Invalid("a gap must be L-U or L-U@A:B, but is ", Shown(word));
+    gaps.push_back({*time, *window});
+  }
+  std::ranges::sort(gaps, {},
+                    [](const Gap& gap) { return std::pair(gap.time.lower, gap.time.upper); });
+  return gaps;
+}
+
+absl::StatusOr<int64_t> ParseNumber(absl::string_view cell, Column column) {
+  if (int64_t value = 0; absl::SimpleAtoi(cell, &value)) return value;
+  const absl::string_view digits = absl::StripPrefix(cell, "-");
+  if (!digits.empty() && std::ranges::all_of(digits, absl::ascii_isdigit)) {
+    return Invalid("the ", NameOf(column), " ", Shown(cell), " overflows 64 bits");
+  }
+  return Invalid("the ", NameOf(column), " must be a whole number in plain digits, but is ",
+                 Shown(cell));
+}
+
+absl::StatusOr<Buffer> ParseBuffer(const Header& header, Cells cells) {
+  while (cells.size() > header.cells.size() && cells.back().empty()) cells.pop_back();
+  if (cells.size() > header.cells.size()) {
+    return Invalid("the header has ", header.cells.size(), " cells, but this row has ",
+                   cells.size());
+  }
+  cells.resize(header.cells.size());
+  Buffer buffer;
+  for (Column column : AllOf<Column>()) {
+    if (!header.places[column]) continue;
+    const std::string& cell = cells[*header.places[column]];
+    if (column == Column::kId) {
+      buffer.name = cell;
+    } else if (column == Column::kGaps) {
+      KILN_ASSIGN_OR_RETURN(buffer.gaps, ParseGaps(cell));
+    } else if (const bool required = column <= Column::kEnd; required || !cell.empty()) {
+      KILN_ASSIGN_OR_RETURN(const int64_t value, ParseNumber(cell, column));
+      if (column == Column::kLower) buffer.lifetime.lower = value;
+      if (column == Column::kUpper) buffer.lifetime.upper = value;
+      if (column == Column::kSize) buffer.size = value;
+      if (column == Column::kAlignment) buffer.alignment = value;
+      if (column == Column::kHint && value >= 0) buffer.hint = value;
+      if (column == Column::kOffset) buffer.pinned_offset = value;
+      if (column == Column::kEnd) {
+        if (!CheckedAdd(value, 1)) return Invalid("the end ", value, " plus 1 overflows 64 bits");
+        buffer.lifetime.upper = value + 1;
+      }
+    }
+  }
+  KILN_RETURN_IF_ERROR(Validate(buffer));
+  return buffer;
+}
+
+// Adds the buffer in the next row, unless that is blank.
+absl::Status ReadRow(const Header& header, RowReader& rows, StackHeight& stack, Problem& problem) {
+  KILN_ASSIGN_OR_RETURN(Cells cells, rows.Next());
+  if (std::ranges::all_of(cells, &std::string::empty)) return absl::OkStatus();
+  KILN_ASSIGN_OR_RETURN(Buffer buffer, ParseBuffer(header, std::move(cells)));
+  if (std::ssize(problem.buffers) == kMaxBuffers) {
+    return Invalid("a problem may have at most ", kMaxBuffers, " buffers");
+  }
+  KILN_RETURN_IF_ERROR(stack.Add(buffer.size, buffer.alignment, buffer.pinned_offset));
+  problem.buffers.push_back(std::move(buffer));
+  return absl::OkStatus();
+}
+
+std::string Quoted(const std::string& cell) {
+  if (cell.find_first_of(",\"\r\n") == std::string::npos &&
+      absl::StripAsciiWhitespace(cell) == cell) {
+    return cell;
+  }
+  return absl::StrCat("\"", absl::StrReplaceAll(cell, {{"\"", "\"\""}}), "\"");
+}
+
+void AppendGap(std::string* text, const Gap& gap) {
+  absl::StrAppend(text, gap.time.lower, "-", gap.time.upper);
+  if (!gap.window.empty()) absl::StrAppend(text, "@", gap.window.lower, ":", gap.window.upper);
+}
+
+}  // namespace
+
+absl::StatusOr<CsvProblem> ParseCsv(absl::string_view text) {
+  KILN_ASSIGN_OR_RETURN(auto found, FindHeader(text));
+  auto& [header, rows] = found;
+  Problem problem;
+  StackHeight stack;
+  while (!rows.done()) {
+    const int64_t line = rows.line();
+    if (const absl::Status read = ReadRow(header, rows, stack, problem); !read.ok()) {
+      return Annotate(read, absl::StrCat("line ", line));
+    }
+  }
+  return CsvProblem{std::move(problem), std::move(header.ignored)};
+}
+
+std::string PrintCsv(const Problem& problem, const Plan& plan) {
+  bool alignments = false;
+  bool hints = false;
+  bool gaps = false;
+  for (const Buffer& buffer : problem.buffers) {
+    alignments = alignments || buffer.alignment != 1;
+    hints = hints || buffer.hint;
+    gaps = gaps || !buffer.gaps.empty();
+  }
+  std::string text = absl::StrCat("id,lower,upper,size", alignments ? ",alignment" : "",
+                                  hints ? ",hint" : "", gaps ? ",gaps" : "", ",offset\n");
+  for (size_t id = 0; id < problem.buffers.size(); ++id) {
+    const Buffer& buffer = problem.buffers[id];
+    absl::StrAppend(&text, Quoted(buffer.name), ",", buffer.lifetime.lower, ",",
+                    buffer.lifetime.upper, ",", buffer.size);
+    if (alignments) absl::StrAppend(&text, ",", buffer.alignment);
+    if (hints) absl::StrAppend(&text, ",", buffer.hint.value_or(-1));
+    if (gaps) absl::StrAppend(&text, ",", absl::StrJoin(buffer.gaps, " ", AppendGap));
+    absl::StrAppend(&text, ",", plan.offsets[id], "\n");
+  }
+  return text;
+}
+
+}  // namespace kiln::memory
