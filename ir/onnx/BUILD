@@ -2,6 +2,7 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 
 cc_library(
     name = "model",
+    srcs = ["model.cc"],
     hdrs = ["model.h"],
     visibility = [
         "//api:__subpackages__",
@@ -11,6 +12,10 @@ cc_library(
         "//tools:__subpackages__",
     ],
     deps = [
+        ":node_importer",
+        ":onnx_graph",
+        ":operators",
+        "//base:status",
         "//ir:graph",
         "//ir:tensor_type",
         "@com_google_absl//:absl",
@@ -18,7 +23,70 @@ cc_library(
 )
 
 cc_library(
+    name = "node_importer",
+    srcs = ["node_importer.cc"],
+    hdrs = ["node_importer.h"],
+    deps = [
+        ":onnx_graph",
+        "//base:enum_names",
+        "//base:status",
+        "//ir:builder",
+        "//ir/ops:core_ops",
+        "//ir/ops:definition",
+        "//ir/ops:shape_ops",
+    ],
+)
+
+cc_library(
+    name = "onnx_graph",
+    srcs = ["onnx_graph.cc"],
+    hdrs = ["onnx_graph.h"],
+    deps = [
+        ":proto_file",
+        ":tensor_proto",
+        "//base:status",
+        "//ir:graph",
+        "//ir:tensor",
+        "//third_party/onnx",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "operators",
+    srcs = [
+        "elementwise_operators.cc",
+        "layer_operators.cc",
+        "reduction_operators.cc",
+        "resize_operators.cc",
+        "tensor_operators.cc",
+    ],
+    hdrs = ["operators.h"],
+    deps = [
+        ":node_importer",
+        ":tensor_proto",
+        "//ir/ops:core_ops",
+        "//ir/ops:resize_taps",
+        "//ir/ops:shape_ops",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "proto_file",
+    srcs = ["proto_file.cc"],
+    hdrs = ["proto_file.h"],
+    deps = [
+        "//base:file",
+        "//base:status",
+        "//third_party/onnx",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
     name = "tensor_file",
+    srcs = ["tensor_file.cc"],
     hdrs = ["tensor_file.h"],
     visibility = [
         "//api:__subpackages__",
@@ -28,7 +96,25 @@ cc_library(
         "//tools:__subpackages__",
     ],
     deps = [
+        ":proto_file",
+        ":tensor_proto",
+        "//base:status",
         "//ir:tensor",
+        "//third_party/onnx",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "tensor_proto",
+    srcs = ["tensor_proto.cc"],
+    hdrs = ["tensor_proto.h"],
+    deps = [
+        "//base:file",
+        "//base:status",
+        "//ir:elements",
+        "//ir:tensor",
+        "//third_party/onnx",
         "@com_google_absl//:absl",
     ],
 )

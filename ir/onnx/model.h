@@ -10,14 +10,10 @@
 
 #include "absl/status/statusor.h"
 #include "ir/graph.h"
+#include "ir/onnx/onnx_graph.h"
 #include "ir/tensor_type.h"
 
 namespace kiln::ir {
-
-struct OnnxInput {
-  std::string name;
-  TensorType type;  // Each open dimension has its own symbol.
-};
 
 struct ImportOptions {
   // By input name. A size of -1 leaves that dimension as the model has it.

@@ -1,0 +1,173 @@
+// Arithmetic, activations, comparisons, logic and casts.
+#include <limits>
+#include <vector>
+
+#include "ir/onnx/operators.h"
+#include "ir/onnx/tensor_proto.h"
+
+namespace kiln::ir {
+namespace {
+
+struct FloatAttribute {
+  const char* name;
+  double fallback;
+};
+
+// An operator that is one formula of its inputs and float attributes.
+auto Applies(absl::string_view formula, std::vector<FloatAttribute> attributes = {}) {
+  return [formula, attributes = std::move(attributes)](NodeImporter& n) {
+    std::vector<NamedLiteral> literals;
+    for (const auto& [name, fallback] : attributes)
+      literals.push_back({name, n.Float(name, fallback)});
+    std::vector<ValueId> inputs;
+    do {
+      inputs.push_back(n.Input(inputs.size()));
+    } while (formula.find(absl::StrCat("$", inputs.size())) != absl::string_view::npos);
+    return n.Elementwise(formula, inputs, literals);
+  };
+}
+
+ValueId Accumulate(NodeImporter& n, absl::string_view formula) {
+  ValueId total = n.Input(0);
+  for (size_t i = 1; i < n.inputs().size(); ++i)
+    total = n.Elementwise(formula, {total, n.Input(i)});
+  return total;
+}
+
+ValueId ImportMean(NodeImporter& n) {
+  return n.Elementwise("div($0, count)", {Accumulate(n, "add($0, $1)")},
+                       {{"count", std::ssize(n.inputs())}});
+}
+
+ValueId ImportCast(NodeImporter& n) {
+  const absl::StatusOr<DType> type = InnerDTypeFromOnnx(n.RequiredInt("to"));
+  return type.ok() ? n.Cast(n.Input(0), *type) : n.Fail(type.status());
+}
+
+ValueId ImportClip(NodeImporter& n) {
+  ValueId x = n.Input(0);
+  if (const auto low = n.Find<double>("min"))
+    x = n.Elementwise("max($0, low)", {x}, {{"low", *low}});
+  if (const auto high = n.Find<double>("max"))
+    x = n.Elementwise("min($0, high)", {x}, {{"high", *high}});
+  if (n.HasInput(1)) x = n.Elementwise("max($0, $1)", {x, n.Input(1)});
+  if (n.HasInput(2)) x = n.Elementwise("min($0, $1)", {x, n.Input(2)});
+  return x;
+}
+
+ValueId ImportGelu(NodeImporter& n) {
+  const std::string approximate = n.Find<std::string>("approximate").value_or("none");
+  if (approximate == "none")
+    return Applies("mul($0, mul_add(erf(mul($0, 0.70710678)), 0.5, 0.5))")(n);
+  if (approximate != "tanh")
+    return n.Fail(
+        Invalid("attribute \"approximate\" must be none or tanh, but is \"", approximate, "\""));
+  // (1 + tanh(u)) / 2 is sigmoid(2u), and u is sqrt(2 / pi) * (x + 0.044715 x^3).
+  return Applies("mul($0, sigmoid(mul($0, mul_add(mul($0, $0), 0.071354816, 1.5957691))))")(n);
+}
+
+ValueId ImportIsInf(NodeImporter& n) {
+  // Nothing equals NaN.
+  const auto detected = [&](const char* attribute, double sign) {
+    return n.Flag(attribute, true) ? sign * std::numeric_limits<double>::infinity()
+                                   : std::numeric_limits<double>::quiet_NaN();
+  };
+  return n.Elementwise(
+      "or(equal($0, low), equal($0, high))", {n.Input(0)},
+      {{"low", detected("detect_negative", -1)}, {"high", detected("detect_positive", 1)}});
+}
+
+ValueId ImportMod(NodeImporter& n) {
+  if (n.Flag("fmod")) return Applies("rem($0, $1)")(n);
+  return Applies(
+      "select(or(equal(#0=rem($0, $1), 0), equal(less(#0, 0), less($1, 0))), #0, add(#0, $1))")(n);
+}
+
+ValueId ImportPow(NodeImporter& n) {
+  const ValueId base = n.Input(0);
+  const ValueId exponent = n.Input(1);
+  const DType type = n.TypeOf(base).dtype;
+  if (const auto constant = n.ConstantOf(exponent); constant && constant->type().elements() == 1) {
+    const double power = constant->ToDoubles()[0];
+    if (power == 2) return n.Elementwise("mul($0, $0)", {base, exponent});
+    if (power == 3) return n.Elementwise("mul(mul($0, $0), $0)", {base, exponent});
+  }
+  const DType other = n.TypeOf(exponent).dtype;
+  const DType common = type == other || (!IsFloat(type) && !IsFloat(other)) ? type : DType::kF32;
+  return n.Cast(n.Elementwise("pow($0, $1)", {n.Cast(base, common), n.Cast(exponent, common)}),
+                type);
+}
+
+}  // namespace
+
+OperatorTable ElementwiseOperators() {
+  return {
+      {"Abs", Applies("abs($0)")},
+      {"Acosh", Applies("log(add($0, mul(sqrt(sub($0, 1)), sqrt(add($0, 1)))))")},
+      {"Add", Applies("add($0, $1)")},
+      {"And", Applies("and($0, $1)")},
+      {"Asinh", Applies("mul(sign($0), log(add(abs($0), sqrt(mul_add($0, $0, 1)))))")},
+      {"Atanh", Applies("mul(log(div(add(1, $0), sub(1, $0))), 0.5)")},
+      {"Cast", ImportCast},
+      {"CastLike", [](NodeImporter& n) { return n.Cast(n.Input(0), n.TypeOf(n.Input(1)).dtype); }},
+      {"Ceil", Applies("ceil($0)")},
+      {"Celu",
+       Applies("select(less($0, 0), mul(sub(exp(div($0, alpha)), 1), alpha), $0)", {{"alpha", 1}})},
+      {"Clip", ImportClip},
+      {"Cos", Applies("cos($0)")},
+      {"Cosh", Applies("mul(add(exp($0), exp(neg($0))), 0.5)")},
+      {"Div", Applies("div($0, $1)")},
+      {"Elu", Applies("select(less($0, 0), mul(sub(exp($0), 1), alpha), $0)", {{"alpha", 1}})},
+      {"Equal", Applies("equal($0, $1)")},
+      {"Erf", Applies("erf($0)")},
+      {"Exp", Applies("exp($0)")},
+      {"Floor", Applies("floor($0)")},
+      {"Gelu", ImportGelu},
+      {"Greater", Applies("less($1, $0)")},
+      {"GreaterOrEqual", Applies("less_equal($1, $0)")},
+      {"HardSigmoid",
+       Applies("min(max(mul_add($0, alpha, beta), 0), 1)", {{"alpha", 0.2}, {"beta", 0.5}})},
+      {"HardSwish", Applies("mul($0, min(max(mul_add($0, 0.16666667, 0.5), 0), 1))")},
+      {"IsInf", ImportIsInf},
+      {"IsNaN", Applies("not(equal($0, $0))")},
+      {"LeakyRelu", Applies("select(less($0, 0), mul($0, alpha), $0)", {{"alpha", 0.01}})},
+      {"Less", Applies("less($0, $1)")},
+      {"LessOrEqual", Applies("less_equal($0, $1)")},
+      {"Log", Applies("log($0)")},
+      {"Max", [](NodeImporter& n) { return Accumulate(n, "max($0, $1)"); }},
+      {"Mean", ImportMean},
+      {"Min", [](NodeImporter& n) { return Accumulate(n, "min($0, $1)"); }},
+      {"Mish", Applies("mul($0, tanh(add(max($0, 0), log(add(exp(neg(abs($0))), 1)))))")},
+      {"Mod", ImportMod},
+      {"Mul", Applies("mul($0, $1)")},
+      {"Neg", Applies("neg($0)")},
+      {"Not", Applies("not($0)")},
+      {"Or", Applies("or($0, $1)")},
+      {"PRelu", Applies("select(less($0, 0), mul($0, $1), $0)")},
+      {"Pow", ImportPow},
+      {"Reciprocal", Applies("div(1, $0)")},
+      {"Relu", Applies("max($0, 0)")},
+      {"Round", Applies("round($0)")},
+      {"Selu", Applies("mul(select(less($0, 0), mul(sub(exp($0), 1), alpha), $0), gamma)",
+                       {{"alpha", 1.67326319}, {"gamma", 1.05070102}})},
+      {"Shrink", Applies("select(less(lambd, abs($0)), sub($0, mul(sign($0), bias)), 0)",
+                         {{"bias", 0}, {"lambd", 0.5}})},
+      {"Sigmoid", Applies("sigmoid($0)")},
+      {"Sign", Applies("sign($0)")},
+      {"Sin", Applies("sin($0)")},
+      {"Sinh", Applies("mul(sub(exp($0), exp(neg($0))), 0.5)")},
+      {"Softplus", Applies("add(max($0, 0), log(add(exp(neg(abs($0))), 1)))")},
+      {"Softsign", Applies("div($0, add(abs($0), 1))")},
+      {"Sqrt", Applies("sqrt($0)")},
+      {"Sub", Applies("sub($0, $1)")},
+      {"Sum", [](NodeImporter& n) { return Accumulate(n, "add($0, $1)"); }},
+      {"Swish", Applies("mul($0, sigmoid(mul($0, alpha)))", {{"alpha", 1}})},
+      {"Tan", Applies("div(sin($0), cos($0))")},
+      {"Tanh", Applies("tanh($0)")},
+      {"ThresholdedRelu", Applies("select(less(alpha, $0), $0, 0)", {{"alpha", 1}})},
+      {"Where", Applies("select($0, $1, $2)")},
+      {"Xor", Applies("xor($0, $1)")},
+  };
+}
+
+}  // namespace kiln::ir

@@ -1,0 +1,99 @@
+// What an operator's importer works with: one ONNX node, and a builder that folds as it goes.
+#ifndef KILN_IR_ONNX_NODE_IMPORTER_H_
+#define KILN_IR_ONNX_NODE_IMPORTER_H_
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "base/enum_names.h"
+#include "base/status.h"
+#include "ir/builder.h"
+#include "ir/onnx/onnx_graph.h"
+
+namespace kiln::ir {
+
+// As in GraphBuilder, the first error sticks and methods then give placeholders.
+//
+// Importers compute shapes as lists in the graph. That serves open dimensions, and costs nothing
+// for known ones.
+class NodeImporter : public GraphBuilder {
+ public:
+  NodeImporter(Graph& graph, const OnnxNode& node, int64_t opset, std::vector<ValueId> inputs);
+
+  int64_t opset() const { return opset_; }
+  const std::vector<ValueId>& inputs() const { return inputs_; }
+  int output_count() const { return static_cast<int>(node_.outputs.size()); }
+
+  ValueId Input(size_t index);
+  ValueId OptionalInput(size_t index) const {
+    return index < inputs_.size() ? inputs_[index] : ValueId::kAbsent;
+  }
+  bool HasInput(size_t index) const { return OptionalInput(index) != ValueId::kAbsent; }
+
+  // An importer returns output 0 and sets the others. Using one that it does not set is an error.
+  void SetOutput(size_t index, ValueId value) { outputs_[index] = value; }
+  const std::map<size_t, ValueId>& outputs() const { return outputs_; }
+
+  // T is one of OnnxAttribute's alternatives.
+  template <typename T>
+  std::optional<T> Find(absl::string_view name) {
+    const auto found = node_.attributes.find(name);
+    if (found == node_.attributes.end()) return std::nullopt;
+    if (const T* value = std::get_if<T>(&found->second)) return *value;
+    Fail(Invalid("attribute \"", name, "\" has the wrong kind of value"));
+    return std::nullopt;
+  }
+  int64_t Int(absl::string_view name, int64_t fallback);
+  int64_t RequiredInt(absl::string_view name);
+  bool Flag(absl::string_view name, bool fallback = false) {
+    return Int(name, fallback ? 1 : 0) != 0;
+  }
+  double Float(absl::string_view name, double fallback);
+  Dims Ints(absl::string_view name, const Dims& fallback);
+  template <NamedEnum T>
+  T Enum(absl::string_view name, T fallback) {
+    const std::string text = Find<std::string>(name).value_or(std::string(NameOf(fallback)));
+    if (const std::optional<T> value = EnumNamed<T>(text)) return *value;
+    Fail(Invalid("attribute \"", name, "\" must be one of ", ListNames<T>(), ", but is \"", text,
+                 "\""));
+    return fallback;
+  }
+  // An i64 list that older opsets give as an attribute and newer ones as an input, or kAbsent.
+  ValueId ListArgument(absl::string_view attribute, size_t input);
+
+  // These fail unless the answer is known while compiling.
+  int Rank(ValueId x, int at_least = 0);
+  int Axis(int64_t axis, int rank);  // Negative ones count from the end.
+  Dims KnownList(ValueId list, absl::string_view role);
+
+  // The list of x's sizes on the axes [begin, end).
+  ValueId Sizes(ValueId x, int64_t begin = 0, int64_t end = kMaxRank);
+  // Their product, as a list of one.
+  ValueId Volume(ValueId x, int64_t begin, int64_t end = kMaxRank);
+  // The list [begin, begin + 1, ..., end - 1].
+  ValueId AxesFrom(int begin, int end);
+  ValueId Entry(ValueId list, int64_t index);  // As a list of one.
+  ValueId Join(std::vector<ValueId> lists);
+  ValueId ReshapeTo(ValueId x, std::vector<ValueId> lists);
+  // These take ascending axes of the higher rank.
+  ValueId Unsqueeze(ValueId x, const Dims& axes);
+  ValueId Squeeze(ValueId x, const Dims& axes);
+  // A vector, shaped to broadcast along `axis` of a tensor of `rank`.
+  ValueId AlongAxis(ValueId vector, int axis, int rank);
+
+ private:
+  Graph& graph_;
+  const OnnxNode& node_;
+  int64_t opset_;
+  std::vector<ValueId> inputs_;
+  std::map<size_t, ValueId> outputs_;
+};
+
+}  // namespace kiln::ir
+
+#endif  // KILN_IR_ONNX_NODE_IMPORTER_H_

@@ -1,0 +1,205 @@
+#include "ir/onnx/onnx_graph.h"
+
+#include <algorithm>
+#include <functional>
+#include <queue>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_join.h"
+#include "base/status.h"
+#include "ir/graph.h"
+#include "ir/onnx/proto_file.h"
+#include "ir/onnx/tensor_proto.h"
+#include "third_party/onnx/onnx.pb.h"
+
+namespace kiln::ir {
+namespace {
+
+constexpr int64_t kOldestOpset = 7;
+
+bool IsOnnxDomain(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
+
+std::string TypeOf(const onnx::NodeProto& node) {
+  return IsOnnxDomain(node.domain()) ? node.op_type()
+                                     : absl::StrCat(node.domain(), "::", node.op_type());
+}
+
+std::string NameOf(const onnx::NodeProto& node) {
+  return node.name().empty() && node.output_size() > 0 ? node.output(0) : node.name();
+}
+
+absl::StatusOr<int64_t> OpsetOf(const onnx::ModelProto& model) {
+  if (!model.has_graph() && !model.has_ir_version())
+    return Invalid("the file is not an ONNX model");
+  if (!model.has_graph())
+    return Invalid("the file has no graph; it is cut short, or not an ONNX model");
+  for (const auto& opset : model.opset_import()) {
+    if (!IsOnnxDomain(opset.domain())) continue;
+    if (opset.version() >= kOldestOpset) return opset.version();
+    return Unsupported("the model has opset ", opset.version(), ", but Kiln needs ", kOldestOpset,
+                       " or later; onnx.version_converter can raise it");
+  }
+  return Invalid("the model names no ONNX opset; the file may be cut short");
+}
+
+absl::Status CheckOperators(const onnx::GraphProto& main,
+                            absl::FunctionRef<bool(absl::string_view)> supports) {
+  std::map<std::string, std::vector<const onnx::NodeProto*>> unsupported;
+  std::vector<const onnx::GraphProto*> graphs = {&main};
+  for (size_t i = 0; i < graphs.size(); ++i) {
+    for (const onnx::NodeProto& node : graphs[i]->node()) {
+      if (!supports(TypeOf(node))) unsupported[TypeOf(node)].push_back(&node);
+      for (const onnx::AttributeProto& attribute : node.attribute()) {
+        if (attribute.has_g()) graphs.push_back(&attribute.g());
+      }
+    }
+  }
+  if (unsupported.empty()) return absl::OkStatus();
+  const auto append = [](std::string* text, const auto& entry) {
+    const auto& [type, nodes] = entry;
+    absl::StrAppend(text, type, " (node \"", NameOf(*nodes[0]), "\"",
+                    nodes.size() > 1 ? absl::StrCat(" and ", nodes.size() - 1, " more") : "", ")");
+  };
+  return Unsupported("unsupported operator", unsupported.size() > 1 ? "s: " : ": ",
+                     absl::StrJoin(unsupported, ", ", append));
+}
+
+absl::StatusOr<TensorType> DecodeInputType(const onnx::TypeProto& proto, int64_t& symbols) {
+  if (!proto.has_tensor_type()) return Unsupported("only tensors are supported");
+  TensorType type{.ranked = proto.tensor_type().has_shape()};
+  KILN_ASSIGN_OR_RETURN(type.dtype, DTypeFromOnnx(proto.tensor_type().elem_type()));
+  for (const auto& dim : proto.tensor_type().shape().dim()) {
+    type.shape.push_back(dim.has_dim_value() && IsKnown(dim.dim_value()) ? dim.dim_value()
+                                                                         : Symbol(symbols++));
+  }
+  KILN_RETURN_IF_ERROR(CheckType(type));
+  return type;
+}
+
+absl::StatusOr<OnnxAttribute> DecodeAttribute(onnx::AttributeProto& proto, TensorDecoder& decoder) {
+  switch (proto.type()) {
+    case onnx::AttributeProto::INT:
+      return OnnxAttribute(proto.i());
+    case onnx::AttributeProto::FLOAT:
+      return OnnxAttribute(double{proto.f()});
+    case onnx::AttributeProto::STRING:
+      return OnnxAttribute(proto.s());
+    case onnx::AttributeProto::INTS:
+      return OnnxAttribute(Dims(proto.ints().begin(), proto.ints().end()));
+    case onnx::AttributeProto::FLOATS:
+      return OnnxAttribute(std::vector<double>(proto.floats().begin(), proto.floats().end()));
+    case onnx::AttributeProto::TENSOR:
+      return decoder.Decode(*proto.mutable_t());
+    default:
+      return Unsupported("its kind, ", onnx::AttributeProto::AttributeType_Name(proto.type()),
+                         ", is not supported");
+  }
+}
+
+absl::StatusOr<OnnxNode> DecodeNode(onnx::NodeProto& proto, TensorDecoder& decoder) {
+  OnnxNode node{NameOf(proto),
+                TypeOf(proto),
+                {proto.input().begin(), proto.input().end()},
+                {proto.output().begin(), proto.output().end()}};
+  for (onnx::AttributeProto& attribute : *proto.mutable_attribute()) {
+    absl::StatusOr<OnnxAttribute> value = DecodeAttribute(attribute, decoder);
+    if (!value.ok())
+      return Annotate(value.status(),
+                      absl::StrCat(Describe(node), ": attribute \"", attribute.name(), "\""));
+    node.attributes.emplace(attribute.name(), *std::move(value));
+  }
+  return node;
+}
+
+// ONNX asks for sorted nodes, but tools that edit models do not always keep them so.
+absl::StatusOr<std::vector<OnnxNode>> SortNodes(std::vector<OnnxNode> nodes) {
+  absl::flat_hash_map<std::string, size_t> producers;
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    for (const std::string& output : nodes[i].outputs) {
+      if (!output.empty()) producers.emplace(output, i);
+    }
+  }
+  std::vector<std::vector<size_t>> users(nodes.size());
+  std::vector<int64_t> waits(nodes.size());
+  std::priority_queue<size_t, std::vector<size_t>, std::greater<>> ready;
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    for (const std::string& input : nodes[i].inputs) {
+      const auto producer = producers.find(input);
+      if (producer == producers.end()) continue;
+      users[producer->second].push_back(i);
+      ++waits[i];
+    }
+    if (waits[i] == 0) ready.push(i);
+  }
+  std::vector<OnnxNode> sorted;
+  while (!ready.empty()) {
+    const size_t next = ready.top();
+    ready.pop();
+    sorted.push_back(std::move(nodes[next]));
+    for (const size_t user : users[next]) {
+      if (--waits[user] == 0) ready.push(user);
+    }
+  }
+  const auto stuck = std::ranges::find_if(waits, [](int64_t count) { return count > 0; });
+  if (stuck != waits.end())
+    return Invalid(Describe(nodes[stuck - waits.begin()]),
+                   ": its inputs depend on a cycle of nodes");
+  return sorted;
+}
+
+absl::StatusOr<OnnxGraph> DecodeModel(onnx::ModelProto& model, TensorDecoder decoder,
+                                      absl::FunctionRef<bool(absl::string_view)> supports) {
+  OnnxGraph graph;
+  KILN_ASSIGN_OR_RETURN(graph.opset, OpsetOf(model));
+  onnx::GraphProto& proto = *model.mutable_graph();
+  if (proto.node_size() > kMaxNodes)
+    return Exhausted("the model has ", proto.node_size(), " nodes, but the limit is ", kMaxNodes);
+  KILN_RETURN_IF_ERROR(CheckOperators(proto, supports));
+  if (proto.sparse_initializer_size() > 0)
+    return Unsupported("sparse initializers are not supported");
+  if (proto.output_size() == 0) return Invalid("the model has no outputs");
+
+  for (onnx::TensorProto& initializer : *proto.mutable_initializer()) {
+    const std::string& name = initializer.name();
+    KILN_ASSIGN_OR_RETURN(Tensor tensor, Annotate(decoder.Decode(initializer),
+                                                  absl::StrCat("initializer \"", name, "\"")));
+    graph.initializers.insert_or_assign(name, std::move(tensor));
+  }
+  int64_t symbols = 0;
+  for (const onnx::ValueInfoProto& input : proto.input()) {
+    if (graph.initializers.contains(input.name())) continue;
+    KILN_ASSIGN_OR_RETURN(TensorType type, Annotate(DecodeInputType(input.type(), symbols),
+                                                    absl::StrCat("input \"", input.name(), "\"")));
+    graph.inputs.push_back({input.name(), std::move(type)});
+  }
+  for (const onnx::ValueInfoProto& output : proto.output()) {
+    // Delivering float32 in its place would be more than ignoring a hint.
+    if (const int declared = output.type().tensor_type().elem_type();
+        declared == onnx::TensorProto::DOUBLE) {
+      return Annotate(DTypeFromOnnx(declared).status(),
+                      absl::StrCat("output \"", output.name(), "\""));
+    }
+    graph.outputs.push_back(output.name());
+  }
+  for (onnx::NodeProto& node : *proto.mutable_node()) {
+    KILN_ASSIGN_OR_RETURN(graph.nodes.emplace_back(), DecodeNode(node, decoder));
+  }
+  KILN_ASSIGN_OR_RETURN(graph.nodes, SortNodes(std::move(graph.nodes)));
+  return graph;
+}
+
+}  // namespace
+
+std::string Describe(const OnnxNode& node) {
+  return absl::StrCat("node \"", node.name, "\" (", node.type, ")");
+}
+
+absl::StatusOr<OnnxGraph> ReadOnnxGraph(const std::filesystem::path& path,
+                                        absl::FunctionRef<bool(absl::string_view type)> supports) {
+  onnx::ModelProto model;
+  KILN_RETURN_IF_ERROR(ReadProtoFile(path, "model", model));
+  return Annotate(DecodeModel(model, TensorDecoder(path), supports), path.string());
+}
+
+}  // namespace kiln::ir

@@ -1,0 +1,45 @@
+// Decoding ONNX's tensors and element types.
+#ifndef KILN_IR_ONNX_TENSOR_PROTO_H_
+#define KILN_IR_ONNX_TENSOR_PROTO_H_
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "base/file.h"
+#include "ir/tensor.h"
+
+namespace onnx {
+class TensorProto;
+}
+
+namespace kiln::ir {
+
+// From a TensorProto::DataType.
+absl::StatusOr<DType> DTypeFromOnnx(int64_t data_type);
+// The same, except that float64 becomes f32. Exporters use it for scalars within a model.
+absl::StatusOr<DType> InnerDTypeFromOnnx(int64_t data_type);
+
+// Decodes the tensors of one file, and maps each external data file beside it once.
+class TensorDecoder {
+ public:
+  explicit TensorDecoder(std::filesystem::path file) : file_(std::move(file)) {}
+
+  // Takes the proto's bytes without copying them. The type is as InnerDTypeFromOnnx gives it.
+  absl::StatusOr<Tensor> Decode(onnx::TensorProto& proto);
+
+ private:
+  absl::StatusOr<std::shared_ptr<const std::byte>> ExternalBytes(const onnx::TensorProto& proto,
+                                                                 int64_t size);
+  absl::StatusOr<std::shared_ptr<const MappedFile>> Map(const std::string& location);
+
+  std::filesystem::path file_;
+  std::map<std::string, std::shared_ptr<const MappedFile>> mapped_;  // By location.
+};
+
+}  // namespace kiln::ir
+
+#endif  // KILN_IR_ONNX_TENSOR_PROTO_H_
