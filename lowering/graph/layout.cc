@@ -1,0 +1,208 @@
+#include "lowering/graph/layout.h"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "ir/ops/core_ops.h"
+#include "ir/ops/shape_ops.h"
+#include "lowering/graph/rewriter.h"
+
+namespace kiln::lowering {
+namespace {
+
+namespace ops = ir::ops;
+using ir::Format;
+using ir::Node;
+using ir::TensorType;
+using ir::ValueId;
+
+bool NeedsBlockedImage(const Node& node) {
+  return node.op == &ops::kConv || node.op == &ops::kPool;
+}
+
+// Whether the op can ever take this input in nc1hwc0. Its inference has the last word.
+bool MayTakeBlocked(const Node& node, size_t input) {
+  static constexpr std::array kFirstInput = {&ops::kConv,   &ops::kGather, &ops::kPad,  &ops::kPool,
+                                             &ops::kReduce, &ops::kShape,  &ops::kSlice};
+  return node.op == &ops::kElementwise || node.op == &ops::kConcat ||
+         (input == 0 && std::ranges::count(kFirstInput, node.op) > 0);
+}
+
+// The formats in which a value's users are expected to want it.
+struct Demand {
+  bool blocked = false;  // It leads to a conv or a pool.
+  bool dense = false;    // It is an output, or some user takes only nd.
+};
+
+std::vector<Demand> FindDemands(const ir::Graph& graph) {
+  std::vector<Demand> demands(graph.values.size());
+  const auto demand = [&](ValueId value) -> Demand& { return demands[static_cast<size_t>(value)]; };
+  for (const ValueId output : graph.body.outputs) demand(output).dense = true;
+  for (auto node = graph.body.nodes.rbegin(); node != graph.body.nodes.rend(); ++node) {
+    for (size_t i = 0; i < node->inputs.size(); ++i) {
+      if (node->inputs[i] == ValueId::kAbsent) continue;
+      if (MayTakeBlocked(*node, i)) {
+        demand(node->inputs[i]).blocked |=
+            NeedsBlockedImage(*node) || demand(node->outputs[0]).blocked;
+      } else {
+        demand(node->inputs[i]).dense = true;
+      }
+    }
+  }
+  return demands;
+}
+
+// The cost of converting a tensor.
+double SizeOf(const TensorType& type) {
+  constexpr double kTypicalOpenSize = 32;
+  double size = 1;
+  for (const int64_t dim : type.shape)
+    size *= ir::IsKnown(dim) ? static_cast<double>(dim) : kTypicalOpenSize;
+  return size;
+}
+
+// Each rewritten node ends in a conversion back to nd. Its users look through that conversion, and
+// it stays only where one of them does not.
+class LayoutAssignment {
+ public:
+  explicit LayoutAssignment(const ir::Graph& graph) : demands_(FindDemands(graph)) {}
+
+  std::optional<ValueId> Assign(Rewriter& rewriter, const Node& node) {
+    const auto is_blocked = [&](ValueId input) {
+      return input != ValueId::kAbsent && rewriter.TypeOf(input).format != Format::kND;
+    };
+    if (std::ranges::any_of(node.inputs, is_blocked)) return std::nullopt;
+    if (node.op == &ops::kMatMul) return AssignMatMul(rewriter, node);
+
+    const Demand demand = demands_[static_cast<size_t>(node.outputs[0])];
+    const std::vector<size_t> images = ImageInputs(rewriter, node);
+    if (!NeedsBlockedImage(node) &&
+        !(IsWorthBlocking(rewriter, node, images, demand) && Allows(rewriter, node, images)))
+      return std::nullopt;
+    std::vector<ValueId> inputs = node.inputs;
+    for (const size_t i : images) inputs[i] = Convert(rewriter, inputs[i], Format::kNC1HWC0);
+    if (node.op == &ops::kConv) {
+      const ir::Dims shape = rewriter.TypeOf(inputs[1]).shape;
+      const int64_t groups = SettingsOf<ops::ConvAttributes>(node).groups;
+      const bool depthwise = groups > 1 && shape.size() == 4 && shape[0] == groups && shape[1] == 1;
+      inputs[1] = Convert(rewriter, inputs[1], depthwise ? Format::kDepthwise : Format::kFractalZ);
+    }
+    const ValueId blocked = rewriter.Add(*node.op, inputs, node.attributes);
+    if (node.op == &ops::kShape) return blocked;
+    const ValueId dense = rewriter.Add(ops::kRelayout, {blocked});
+    forms_[{dense, Format::kNC1HWC0}] = {blocked, demand.dense};
+    return dense;
+  }
+
+ private:
+  // An nd value in another format.
+  struct Form {
+    ValueId value = ValueId::kAbsent;
+    bool dense_stays = true;  // The nd value is needed as well, whatever later nodes choose.
+  };
+
+  const Form* FindForm(const Rewriter& rewriter, ValueId dense, Format format) const {
+    const auto found = forms_.find({dense, format});
+    return found != forms_.end() && rewriter.IsLive(found->second.value) ? &found->second : nullptr;
+  }
+
+  ValueId Convert(Rewriter& rewriter, ValueId dense, Format format) {
+    if (const Form* form = FindForm(rewriter, dense, format)) return form->value;
+    ValueId source = dense;
+    if (ir::Dims shape = rewriter.TypeOf(dense).shape;
+        format == Format::kNC1HWC0 && shape.size() == 3) {
+      shape.insert(shape.begin(), 1);
+      source = rewriter.Reshape(dense, shape);
+    }
+    const ValueId converted =
+        rewriter.Add(ops::kRelayout, {source}, ops::RelayoutAttributes{format});
+    forms_[{dense, format}] = {converted};
+    return converted;
+  }
+
+  std::optional<ValueId> AssignMatMul(Rewriter& rewriter, const Node& node) {
+    const ValueId b = node.inputs[1];
+    if (!rewriter.ConstantOf(b)) return std::nullopt;
+    auto settings = SettingsOf<ops::MatMulAttributes>(node);
+    ValueId packed = ValueId::kAbsent;
+    if (std::exchange(settings.transpose_b, false)) {
+      const auto [entry, is_new] = transposed_.try_emplace(b);
+      if (is_new || !rewriter.IsLive(entry->second)) {
+        ir::Dims perm(rewriter.TypeOf(b).rank());
+        std::iota(perm.begin(), perm.end(), 0);
+        std::swap(perm[perm.size() - 2], perm.back());
+        entry->second = Convert(rewriter, rewriter.Transpose(b, perm), Format::kNZ);
+      }
+      packed = entry->second;
+    } else {
+      packed = Convert(rewriter, b, Format::kNZ);
+    }
+    return rewriter.Add(ops::kMatMul, {node.inputs[0], packed, OptionalInput(node, 2)}, settings);
+  }
+
+  // The inputs that must be nc1hwc0 if the node's result is.
+  static std::vector<size_t> ImageInputs(const Rewriter& rewriter, const Node& node) {
+    const TensorType result = rewriter.TypeOf(node.outputs[0]);
+    std::vector<size_t> images;
+    for (size_t i = 0; i < node.inputs.size() && MayTakeBlocked(node, i); ++i) {
+      const TensorType type = rewriter.TypeOf(node.inputs[i]);
+      const bool one_channel = type.rank() < 3 || type.shape[type.rank() - 3] == 1;
+      const bool broadcasts = node.op == &ops::kElementwise && one_channel &&
+                              (type.rank() != 4 || result.rank() != 4 || result.shape[1] != 1);
+      if (!broadcasts) images.push_back(i);
+    }
+    return images;
+  }
+
+  bool IsWorthBlocking(const Rewriter& rewriter, const Node& node,
+                       const std::vector<size_t>& images, Demand demand) const {
+    const double result = SizeOf(rewriter.TypeOf(node.outputs[0]));
+    double cost_if_blocked = demand.dense || !demand.blocked ? result : 0;
+    double cost_if_dense = demand.blocked ? result : 0;
+    bool has_blocked_input = false;
+    for (const size_t i : images) {
+      if (rewriter.ConstantOf(node.inputs[i])) continue;
+      const Form* form = FindForm(rewriter, node.inputs[i], Format::kNC1HWC0);
+      const double size = SizeOf(rewriter.TypeOf(node.inputs[i]));
+      has_blocked_input |= form != nullptr;
+      if (form == nullptr) cost_if_blocked += size;
+      if (form != nullptr && !form->dense_stays) cost_if_dense += size;
+    }
+    return has_blocked_input && cost_if_blocked <= cost_if_dense;
+  }
+
+  static bool Allows(const Rewriter& rewriter, const Node& node,
+                     const std::vector<size_t>& images) {
+    std::vector<ir::Operand> operands = rewriter.graph().OperandsOf(node);
+    std::vector<TensorType> types(operands.size());
+    for (const size_t i : images) {
+      types[i] = *operands[i].type;
+      types[i].format = Format::kNC1HWC0;
+      if (types[i].rank() == 3 && types[i].is_static())
+        types[i].shape.insert(types[i].shape.begin(), 1);
+      if (!ir::CheckType(types[i]).ok()) return false;
+      operands[i] = {&types[i]};
+    }
+    return node.op->infer({node.attributes, operands}).ok();
+  }
+
+  std::vector<Demand> demands_;
+  absl::flat_hash_map<std::pair<ValueId, Format>, Form> forms_;
+  absl::flat_hash_map<ValueId, ValueId> transposed_;  // Constants, transposed and in nz.
+};
+
+}  // namespace
+
+absl::StatusOr<bool> AssignLayouts(ir::Graph& graph, const GraphOptions& /*options*/) {
+  LayoutAssignment assignment(graph);
+  return Rewriter::Run(graph, [&](Rewriter& rewriter, const Node& node) {
+    return assignment.Assign(rewriter, node);
+  });
+}
+
+}  // namespace kiln::lowering

@@ -1,0 +1,105 @@
+#include "lowering/graph/legalize.h"
+
+#include <numeric>
+#include <optional>
+#include <vector>
+
+#include "ir/ops/core_ops.h"
+#include "ir/ops/geometry.h"
+#include "ir/storage.h"
+#include "lowering/graph/rewriter.h"
+
+namespace kiln::lowering {
+namespace {
+
+namespace ops = ir::ops;
+using ir::Dims;
+using ir::DType;
+using ir::Node;
+using ir::ValueId;
+
+std::optional<ValueId> MergeGroups(Rewriter& rewriter, const Node& node) {
+  if (node.op != &ops::kConv) return std::nullopt;
+  auto settings = SettingsOf<ops::ConvAttributes>(node);
+  const ir::TensorType w = rewriter.TypeOf(node.inputs[1]);
+  if (!w.is_static() || w.elements() == 0) return std::nullopt;
+  const int64_t outputs = w.shape[0] / settings.groups;
+  const int64_t inputs = w.shape[1];
+  const int64_t block = ir::BlockElements(w.dtype);
+  int64_t merged = block / std::gcd(block, std::gcd(inputs, outputs));
+  if (settings.groups % merged != 0) merged = settings.groups;
+  if (merged == 1 || (inputs == 1 && outputs == 1)) return std::nullopt;
+
+  settings.groups /= merged;
+  rewriter.set_folding(ir::Folding::kAlways);
+  Dims positions(merged);
+  std::iota(positions.begin(), positions.end(), 0);
+  const ValueId list = rewriter.List(positions);
+  const ValueId diagonal = rewriter.Cast(
+      rewriter.Elementwise("equal($0, $1)", {rewriter.Reshape(list, {merged, 1, 1, 1}),
+                                             rewriter.Reshape(list, {merged, 1})}),
+      w.dtype);
+  // [group, old group, output, old group, inputs and taps]
+  const ValueId blocks =
+      rewriter.Reshape(node.inputs[1], {settings.groups, merged, outputs, 1, -1});
+  const ValueId spread = rewriter.Elementwise("select(equal($1, 0), 0, $0)", {blocks, diagonal});
+  const ValueId weights =
+      rewriter.Reshape(spread, {w.shape[0], merged * inputs, w.shape[2], w.shape[3]});
+  return rewriter.Add(ops::kConv, {node.inputs[0], weights, OptionalInput(node, 2)}, settings);
+}
+
+// The reduced axes that do not have size 1, in runs with no larger kept axis between them.
+std::vector<Dims> RunsOf(const Dims& shape, const Dims& axes) {
+  std::vector<Dims> runs;
+  bool in_run = false;
+  for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
+    if (shape[axis] == 1) continue;
+    const bool reduced = std::ranges::count(axes, axis) > 0;
+    if (reduced && !in_run) runs.emplace_back();
+    if (reduced) runs.back().push_back(axis);
+    in_run = reduced;
+  }
+  return runs;
+}
+
+std::optional<ValueId> SplitReduction(Rewriter& rewriter, const Node& node) {
+  if (node.op != &ops::kReduce) return std::nullopt;
+  const ir::TensorType x = rewriter.TypeOf(node.inputs[0]);
+  const ir::TensorType result = rewriter.TypeOf(node.outputs[0]);
+  const ValueId listed = OptionalInput(node, 1);
+  if (!x.is_static() || (listed != ValueId::kAbsent && !rewriter.ConstantOf(listed)))
+    return std::nullopt;
+  const auto [kind, keep_dims] = SettingsOf<ops::ReduceAttributes>(node);
+  const std::vector<Dims> runs =
+      RunsOf(x.shape,
+             ops::ResolveReducedAxes({node.attributes, rewriter.graph().OperandsOf(node)}).value());
+  if (runs.size() == 1 && keep_dims) return std::nullopt;
+
+  const bool accumulates =
+      runs.size() > 1 && kind != ops::Reduction::kMax && kind != ops::Reduction::kMin;
+  // A mean of integers rounds, so it divides only once.
+  const bool divides = accumulates && kind == ops::Reduction::kMean && !IsFloat(x.dtype);
+  ValueId y = node.inputs[0];
+  if (divides || (accumulates && IsFloat(x.dtype)))
+    y = rewriter.Cast(y, divides ? DType::kI64 : DType::kF32);
+  for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
+    y = rewriter.Add(ops::kReduce, {y, rewriter.List(*run)},
+                     ops::ReduceAttributes{divides ? ops::Reduction::kSum : kind});
+  }
+  if (divides)
+    y = rewriter.Elementwise("div($0, count)", {y},
+                             {{"count", x.elements() / std::max<int64_t>(result.elements(), 1)}});
+  return rewriter.Reshape(rewriter.Cast(y, x.dtype), result.shape);
+}
+
+}  // namespace
+
+absl::StatusOr<bool> MergeConvGroups(ir::Graph& graph, const GraphOptions& /*options*/) {
+  return Rewriter::Run(graph, MergeGroups);
+}
+
+absl::StatusOr<bool> SplitReductions(ir::Graph& graph, const GraphOptions& /*options*/) {
+  return Rewriter::Run(graph, SplitReduction);
+}
+
+}  // namespace kiln::lowering

@@ -1,0 +1,260 @@
+#include "lowering/graph/precision.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <optional>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "ir/ops/core_ops.h"
+#include "ir/ops/shape_ops.h"
+#include "lowering/graph/rewriter.h"
+
+namespace kiln::lowering {
+namespace {
+
+namespace ops = ir::ops;
+using ir::DType;
+using ir::Formula;
+using ir::FormulaBuilder;
+using ir::Node;
+using ir::ScalarOp;
+using ir::Term;
+using ir::ValueId;
+
+constexpr double kSmallestNormalF16 = 0x1p-14;
+constexpr double LargestOf(DType type) { return type == DType::kF16 ? 0x1.ffcp15 : 0x1.fep127; }
+
+bool HasLiteral(const Formula& formula, auto matches_magnitude) {
+  return std::ranges::any_of(formula.terms, [&](const Term& term) {
+    const double magnitude = std::abs(term.literal_as_double());
+    return term.kind == Term::Kind::kLiteral && IsFloat(term.type) && std::isnormal(magnitude) &&
+           matches_magnitude(magnitude);
+  });
+}
+
+// The steps, casts aside, whose operands have this type.
+std::vector<ScalarOp> StepsOn(const Formula& formula, DType type) {
+  std::vector<ScalarOp> steps;
+  for (const Term& term : formula.terms) {
+    if (term.arity() > 0 && term.op != ScalarOp::kCast &&
+        formula.terms[term.operands[term.arity() - 1]].type == type)
+      steps.push_back(term.op);
+  }
+  return steps;
+}
+
+// Whether f16 does these steps about as well as f32 and one rounding would.
+bool AreCheap(const std::vector<ScalarOp>& steps) {
+  static constexpr std::array kCheap = {ScalarOp::kNeg,       ScalarOp::kAbs,   ScalarOp::kAdd,
+                                        ScalarOp::kSub,       ScalarOp::kMul,   ScalarOp::kMax,
+                                        ScalarOp::kMin,       ScalarOp::kEqual, ScalarOp::kLess,
+                                        ScalarOp::kLessEqual, ScalarOp::kSelect};
+  // A product may overflow before a second step brings it back into range.
+  if (steps.size() > 2 ||
+      (steps.size() == 2 && steps[0] == ScalarOp::kMul && steps[1] == ScalarOp::kMul))
+    return false;
+  return std::ranges::all_of(steps, [](ScalarOp op) { return std::ranges::count(kCheap, op) > 0; });
+}
+
+// Adds `formula` with its float arithmetic done in `arithmetic`, over inputs that are stored as
+// `inputs`. Casts within it still round.
+int AddRetyped(FormulaBuilder& builder, const Formula& formula, const std::vector<DType>& inputs,
+               DType arithmetic) {
+  std::vector<int> copies;
+  for (Term term : formula.terms) {
+    const DType type = IsFloat(term.type) ? arithmetic : term.type;
+    for (int i = 0; i < term.arity(); ++i) term.operands[i] = copies[term.operands[i]];
+    if (term.kind == Term::Kind::kInput) {
+      copies.push_back(builder.Cast(builder.Input(term.input, inputs[term.input]), type));
+    } else if (term.kind == Term::Kind::kLiteral) {
+      copies.push_back(builder.Literal(term.literal, type));
+    } else if (term.op == ScalarOp::kCast) {
+      copies.push_back(builder.Cast(builder.Cast(term.operands[0], term.type), type));
+    } else {
+      copies.push_back(builder.Apply(term.op, term.operands));
+    }
+  }
+  return copies.back();
+}
+
+// An f32 term, with its finite values brought into the range of `type`.
+int AddSaturated(FormulaBuilder& builder, int term, DType type) {
+  const auto literal = [&](double value) { return builder.Literal(value, DType::kF32); };
+  const int raised = builder.Apply(ScalarOp::kMax, {term, literal(-LargestOf(type))});
+  const int clamped = builder.Apply(ScalarOp::kMin, {raised, literal(LargestOf(type))});
+  const int infinite =
+      builder.Apply(ScalarOp::kEqual, {builder.Apply(ScalarOp::kAbs, {term}), literal(HUGE_VAL)});
+  return builder.Apply(ScalarOp::kSelect, {infinite, term, clamped});
+}
+
+std::vector<DType> DTypesOf(const Rewriter& rewriter, const std::vector<ValueId>& values) {
+  std::vector<DType> types(values.size());
+  std::ranges::transform(values, types.begin(),
+                         [&](ValueId value) { return rewriter.TypeOf(value).dtype; });
+  return types;
+}
+
+bool IsCubeOp(const Node& node) { return node.op == &ops::kConv || node.op == &ops::kMatMul; }
+
+bool Reduces(const Node& node, ops::Reduction kind) {
+  return node.op == &ops::kReduce && SettingsOf<ops::ReduceAttributes>(node).kind == kind;
+}
+
+// Ops whose result is no larger in magnitude than their inputs, and so can take their type.
+bool FollowsItsInputs(const Node& node) {
+  if (node.op == &ops::kReduce)
+    return !Reduces(node, ops::Reduction::kSum) && !Reduces(node, ops::Reduction::kProd);
+  static constexpr std::array kFollowers = {&ops::kConcat, &ops::kExpand,  &ops::kGather,
+                                            &ops::kPad,    &ops::kReshape, &ops::kShape,
+                                            &ops::kSlice,  &ops::kSoftmax, &ops::kTranspose};
+  return std::ranges::count(kFollowers, node.op) > 0;
+}
+
+// How a value's users need it.
+struct Demand {
+  bool exact = false;       // It decides a shape, an index or a bias.
+  bool narrowable = false;  // Some user would read it in the narrow type.
+};
+
+std::vector<Demand> FindDemands(const ir::Graph& graph) {
+  std::vector<Demand> demands(graph.values.size());
+  const auto demand = [&](ValueId value) -> Demand& { return demands[static_cast<size_t>(value)]; };
+  for (auto node = graph.body.nodes.rbegin(); node != graph.body.nodes.rend(); ++node) {
+    const bool passes_on =
+        demand(node->outputs[0]).exact && !IsCubeOp(*node) && node->op != &ops::kShape;
+    const bool accumulates =
+        Reduces(*node, ops::Reduction::kSum) || Reduces(*node, ops::Reduction::kMean);
+    for (size_t i = 0; i < node->inputs.size(); ++i) {
+      if (node->inputs[i] == ValueId::kAbsent) continue;
+      Demand& input = demand(node->inputs[i]);
+      input.exact |= passes_on || node->op->IsHostInput(i) ||
+                     (node->op == &ops::kGather && i == 1) || (IsCubeOp(*node) && i == 2);
+      input.narrowable |= !accumulates;
+    }
+  }
+  for (const ValueId output : graph.body.outputs) demand(output).narrowable = false;
+  return demands;
+}
+
+// Each rewritten node ends in a cast back to its old type. Its users look through that cast, and
+// it stays only where one of them does not.
+class PrecisionLowering {
+ public:
+  PrecisionLowering(const ir::Graph& graph, DType narrow)
+      : narrow_(narrow), demands_(FindDemands(graph)) {}
+
+  std::optional<ValueId> Lower(Rewriter& rewriter, const Node& node) {
+    const Demand demand = demands_[static_cast<size_t>(node.outputs[0])];
+    if (demand.exact && !IsCubeOp(node) && node.op != &ops::kShape) return std::nullopt;
+    const std::optional<ValueId> lowered = node.op == &ops::kElementwise
+                                               ? LowerElementwise(rewriter, node, demand)
+                                               : LowerOther(rewriter, node);
+    if (!lowered) return std::nullopt;
+    const ValueId restored = rewriter.Cast(*lowered, rewriter.TypeOf(node.outputs[0]).dtype);
+    if (restored != *lowered) computed_[restored] = *lowered;
+    return restored;
+  }
+
+ private:
+  bool IsWide(const Rewriter& rewriter, ValueId value) const {
+    return value != ValueId::kAbsent && IsFloat(rewriter.TypeOf(value).dtype) &&
+           rewriter.TypeOf(value).dtype != narrow_;
+  }
+
+  // Whether the narrow form of a wide value costs nothing in a run.
+  bool IsFree(const Rewriter& rewriter, ValueId value) const {
+    return computed_.contains(value) || rewriter.ConstantOf(value);
+  }
+
+  ValueId Narrow(Rewriter& rewriter, ValueId value) {
+    if (const auto found = computed_.find(value); found != computed_.end()) return found->second;
+    if (const auto found = converted_.find(value);
+        found != converted_.end() && rewriter.IsLive(found->second))
+      return found->second;
+    FormulaBuilder builder;
+    int term = builder.Cast(builder.Input(0, rewriter.TypeOf(value).dtype), DType::kF32);
+    if (rewriter.ConstantOf(value)) term = AddSaturated(builder, term, narrow_);
+    return converted_[value] =
+               rewriter.Elementwise(builder.Build(builder.Cast(term, narrow_)), {value});
+  }
+
+  std::optional<ValueId> LowerOther(Rewriter& rewriter, const Node& node) {
+    std::vector<size_t> wide;
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      if (IsWide(rewriter, node.inputs[i]) && !(IsCubeOp(node) && i == 2)) wide.push_back(i);
+    }
+    const auto is_computed = [&](size_t i) { return computed_.contains(node.inputs[i]); };
+    const auto is_free = [&](size_t i) { return IsFree(rewriter, node.inputs[i]); };
+    const bool follows = FollowsItsInputs(node) && (std::ranges::any_of(wide, is_computed) ||
+                                                    std::ranges::all_of(wide, is_free));
+    if (wide.empty() || !(follows || IsCubeOp(node) || node.op == &ops::kPool)) return std::nullopt;
+    std::vector<ValueId> inputs = node.inputs;
+    for (const size_t i : wide) inputs[i] = Narrow(rewriter, inputs[i]);
+    return rewriter.Add(*node.op, inputs, node.attributes);
+  }
+
+  std::optional<ValueId> LowerElementwise(Rewriter& rewriter, const Node& node, Demand demand) {
+    std::vector<ValueId> inputs = node.inputs;
+    for (ValueId& input : inputs) {
+      if (IsWide(rewriter, input) && IsFree(rewriter, input)) input = Narrow(rewriter, input);
+    }
+    const bool narrows = demand.narrowable && IsWide(rewriter, node.outputs[0]);
+    if (!narrows && inputs == node.inputs) return std::nullopt;
+
+    const Formula formula = SettingsOf<ops::ElementwiseAttributes>(node).formula;
+    const std::vector<DType> types = DTypesOf(rewriter, inputs);
+    const bool overflows =
+        HasLiteral(formula, [&](double size) { return size > LargestOf(narrow_); });
+    const bool underflows =
+        HasLiteral(formula, [](double size) { return size < kSmallestNormalF16; });
+    const auto is_plain = [](const Term& term) {
+      return term.type == DType::kF32 && !term.Applies(ScalarOp::kCast);
+    };
+    const bool stays_in_f16 = narrows && !overflows && !underflows &&
+                              std::ranges::count(types, DType::kF16) == std::ssize(types) &&
+                              std::ranges::all_of(formula.terms, is_plain) &&
+                              AreCheap(StepsOn(formula, DType::kF32));
+    FormulaBuilder builder;
+    int result = AddRetyped(builder, formula, types, stays_in_f16 ? DType::kF16 : DType::kF32);
+    if (narrows && overflows) result = AddSaturated(builder, result, narrow_);
+    const Formula lowered =
+        builder.Build(builder.Cast(result, narrows ? narrow_ : formula.terms.back().type));
+    if (inputs.size() == 1 && lowered.terms.back().kind == Term::Kind::kInput) return inputs[0];
+    return rewriter.Elementwise(lowered, inputs);
+  }
+
+  DType narrow_;
+  std::vector<Demand> demands_;
+  // The narrow forms of wide values: those that a node now computes, and those made by a cast.
+  absl::flat_hash_map<ValueId, ValueId> computed_;
+  absl::flat_hash_map<ValueId, ValueId> converted_;
+};
+
+std::optional<ValueId> Widen(Rewriter& rewriter, const Node& node) {
+  if (node.op != &ops::kElementwise) return std::nullopt;
+  const Formula formula = SettingsOf<ops::ElementwiseAttributes>(node).formula;
+  if (StepsOn(formula, DType::kBF16).empty() && AreCheap(StepsOn(formula, DType::kF16)))
+    return std::nullopt;
+  FormulaBuilder builder;
+  const int result = AddRetyped(builder, formula, DTypesOf(rewriter, node.inputs), DType::kF32);
+  return rewriter.Elementwise(builder.Build(builder.Cast(result, formula.terms.back().type)),
+                              node.inputs);
+}
+
+}  // namespace
+
+absl::StatusOr<bool> LowerPrecision(ir::Graph& graph, const GraphOptions& options) {
+  if (options.precision == Precision::kKeep) return false;
+  PrecisionLowering lowering(graph,
+                             options.precision == Precision::kFp16 ? DType::kF16 : DType::kBF16);
+  return Rewriter::Run(
+      graph, [&](Rewriter& rewriter, const Node& node) { return lowering.Lower(rewriter, node); });
+}
+
+absl::StatusOr<bool> WidenArithmetic(ir::Graph& graph, const GraphOptions& /*options*/) {
+  return Rewriter::Run(graph, Widen);
+}
+
+}  // namespace kiln::lowering

@@ -1,0 +1,111 @@
+#include "lowering/graph/rewriter.h"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "base/status.h"
+
+namespace kiln::lowering {
+
+using ir::Node;
+using ir::ValueId;
+
+Rewriter::Rewriter(ir::Graph& graph)
+    : GraphBuilder(graph, ir::Folding::kUnlessItGrows), graph_(graph) {
+  for (const int64_t uses : ir::CountUses(graph)) states_.push_back({uses});
+}
+
+absl::StatusOr<bool> Rewriter::Run(ir::Graph& graph, Rule rule) {
+  Rewriter rewriter(graph);
+  bool changed = false;
+  // From here on, the graph's body holds only what the rule has just added.
+  for (Node& node : std::exchange(graph.body.nodes, {})) {
+    const absl::StatusOr<bool> replaced = rewriter.Visit(node, rule);
+    if (!replaced.ok()) return Annotate(replaced.status(), ir::Describe(node));
+    changed |= *replaced;
+  }
+  rewriter.Redirect(graph.body.outputs);
+  for (Node& node : rewriter.kept_) {
+    if (node.op != nullptr) graph.body.nodes.push_back(std::move(node));
+  }
+  return ir::RemoveUnused(graph) || changed;
+}
+
+const Node* Rewriter::Producer(ValueId value, const ir::OpSchema& op) const {
+  const Node* node = states_[static_cast<size_t>(value)].producer;
+  return node != nullptr && node->op == &op ? node : nullptr;
+}
+
+const Node* Rewriter::SoleProducer(ValueId value, const ir::OpSchema& op) const {
+  return Uses(value) == 1 ? Producer(value, op) : nullptr;
+}
+
+bool Rewriter::IsLive(ValueId value) const {
+  return static_cast<size_t>(value) >= states_.size() ||
+         !states_[static_cast<size_t>(value)].dropped;
+}
+
+void Rewriter::Redirect(std::vector<ValueId>& values) {
+  for (ValueId& value : values) {
+    if (value != ValueId::kAbsent && StateOf(value).replacement != ValueId::kAbsent)
+      value = StateOf(value).replacement;
+  }
+}
+
+absl::StatusOr<bool> Rewriter::Visit(Node& node, Rule rule) {
+  Redirect(node.inputs);
+  // An input that has become a constant may decide more of the types.
+  KILN_ASSIGN_OR_RETURN(const auto types,
+                        node.op->infer({node.attributes, graph_.OperandsOf(node)}));
+  for (size_t i = 0; i < types.size(); ++i) graph_[node.outputs[i]].type = types[i];
+
+  const size_t first_new = graph_.values.size();
+  set_node_name(node.name);
+  const std::optional<ValueId> replacement = types.size() == 1 ? rule(*this, node) : std::nullopt;
+  KILN_RETURN_IF_ERROR(status());
+
+  states_.resize(graph_.values.size());
+  const ValueId result = node.outputs[0];
+  for (Node& added : std::exchange(graph_.body.nodes, {})) {
+    for (const ValueId input : added.inputs) {
+      if (input != ValueId::kAbsent) ++StateOf(input).uses;
+    }
+    graph_[added.outputs[0]].name = graph_[result].name;
+    Keep(std::move(added));
+  }
+
+  std::vector<ValueId> candidates;
+  for (size_t i = first_new; i < states_.size(); ++i) candidates.push_back(static_cast<ValueId>(i));
+  if (replacement) {
+    if (static_cast<size_t>(*replacement) >= first_new)
+      graph_[*replacement].name = graph_[result].name;
+    StateOf(result).replacement = *replacement;
+    StateOf(*replacement).uses += std::exchange(StateOf(result).uses, 0);
+    candidates.push_back(result);
+  }
+  Keep(std::move(node));
+  DropUnused(std::move(candidates));
+  return replacement.has_value();
+}
+
+void Rewriter::Keep(Node node) {
+  Node& kept = kept_.emplace_back(std::move(node));
+  for (const ValueId output : kept.outputs) StateOf(output).producer = &kept;
+}
+
+void Rewriter::DropUnused(std::vector<ValueId> candidates) {
+  while (!candidates.empty()) {
+    const ValueId value = candidates.back();
+    candidates.pop_back();
+    State& state = StateOf(value);
+    if (state.uses > 0 || std::exchange(state.dropped, true)) continue;
+    graph_[value].constant.reset();
+    if (state.producer == nullptr || state.producer->outputs.size() > 1) continue;
+    for (const ValueId input : std::exchange(*state.producer, {}).inputs) {
+      if (input != ValueId::kAbsent && --StateOf(input).uses == 0) candidates.push_back(input);
+    }
+  }
+}
+
+}  // namespace kiln::lowering
