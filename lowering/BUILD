@@ -1,0 +1,40 @@
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+
+package(default_visibility = [
+    "//api:__subpackages__",
+    "//benchmarks:__subpackages__",
+    "//examples:__subpackages__",
+    "//tests:__subpackages__",
+    "//tools:__subpackages__",
+])
+
+cc_library(
+    name = "pipeline",
+    srcs = ["pipeline.cc"],
+    hdrs = ["pipeline.h"],
+    deps = [
+        "//base:file",
+        "//base:status",
+        "//ir:graph",
+        "//ir:text",
+        "//ir:verifier",
+        "//ir/exec:executable",
+        "//ir/exec:text",
+        "//ir/exec:verifier",
+        "//ir/tile:chip",
+        "//lowering/exec:lower",
+        "//lowering/graph:options",
+        "//lowering/graph:passes",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
+    name = "pipeline_test",
+    srcs = ["pipeline_test.cc"],
+    deps = [
+        ":pipeline",
+        "//base:status_matchers",
+        "//ir:text",
+    ],
+)

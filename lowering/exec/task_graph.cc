@@ -1,0 +1,194 @@
+#include "lowering/exec/task_graph.h"
+
+#include <span>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "base/status.h"
+#include "ir/ops/core_ops.h"
+#include "ir/storage.h"
+#include "lowering/exec/views.h"
+
+namespace kiln::lowering {
+namespace {
+
+using exec::Space;
+using exec::ValueId;
+
+class Builder {
+ public:
+  explicit Builder(const ir::Graph& graph)
+      : graph_(graph), lowered_(graph.values.size(), ValueId::kAbsent) {}
+
+  absl::StatusOr<TaskGraph> Build() && {
+    for (const ir::ValueId id : graph_.body.inputs) AddInput(id);
+    // Views come first, so that outputs can claim their regions before a concat does.
+    std::vector<const ir::Node*> working;
+    for (const ir::Node& node : graph_.body.nodes) {
+      KILN_ASSIGN_OR_RETURN(const bool works, Annotate(AddResults(node), ir::Describe(node)));
+      if (works) working.push_back(&node);
+    }
+    std::vector<exec::Copy> deliveries;
+    for (size_t i = 0; i < graph_.body.outputs.size(); ++i) {
+      if (const std::optional<exec::Copy> copy = AddOutput(i)) deliveries.push_back(*copy);
+    }
+    for (const ir::Node* node : working) {
+      KILN_RETURN_IF_ERROR(Annotate(AddWork(*node), ir::Describe(*node)));
+    }
+    for (const exec::Copy& copy : deliveries) AddStep({.action = copy});
+    return std::move(result_);
+  }
+
+ private:
+  ValueId& Lowered(ir::ValueId id) { return lowered_[static_cast<size_t>(id)]; }
+  Region& RegionOf(ValueId id) { return result_.regions[result_.SlotOf(id).region]; }
+  int64_t BytesOf(ValueId id) const { return ir::StorageBytes(result_.executable[id].type); }
+
+  // Whether the value is all of a region that may still be put anywhere.
+  bool IsMovable(ValueId id) { return RegionOf(id).is_root() && RegionOf(id).bytes == BytesOf(id); }
+
+  // Constants are added on their first use, and equal ones once.
+  ValueId Use(ir::ValueId id) {
+    if (id == ir::ValueId::kAbsent) return ValueId::kAbsent;
+    const ir::Value& value = graph_[id];
+    if (Lowered(id) != ValueId::kAbsent || !value.constant) return Lowered(id);
+    const std::span<const std::byte> bytes = value.constant->bytes();
+    const absl::string_view content(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    std::vector<ir::Tensor>& constants = result_.executable.constants;
+    const auto [entry, added] =
+        constant_indices_.try_emplace({value.type.dtype, content}, constants.size());
+    if (added) constants.push_back(*value.constant);
+    Lowered(id) = result_.AddValue(value.name, value.type);
+    RegionOf(Lowered(id)).home = {Space::kConstant, entry->second};
+    return Lowered(id);
+  }
+
+  void AddInput(ir::ValueId id) {
+    std::vector<exec::Port>& inputs = result_.executable.inputs;
+    Lowered(id) = result_.AddValue(graph_[id].name, graph_[id].type);
+    RegionOf(Lowered(id)).home = {Space::kInput, static_cast<int32_t>(inputs.size())};
+    inputs.push_back({graph_[id].name, graph_[id].type});
+  }
+
+  // Returns whether the device has to work for them.
+  absl::StatusOr<bool> AddResults(const ir::Node& node) {
+    KILN_ASSIGN_OR_RETURN(const std::optional<int64_t> offset, ViewOffset(graph_, node));
+    if (offset) {
+      const Slot source = result_.SlotOf(Use(node.inputs[0]));
+      const ir::Value& view = graph_[node.outputs[0]];
+      Lowered(node.outputs[0]) =
+          result_.AddValue(view.name, view.type, {source.region, source.offset + *offset});
+      return false;
+    }
+    bool works = false;
+    for (const ir::ValueId id : node.outputs) {
+      Lowered(id) = result_.AddValue(graph_[id].name, graph_[id].type);
+      works |= BytesOf(Lowered(id)) > 0;
+    }
+    return works;
+  }
+
+  // Returns the copy that delivers the output, if its producer cannot.
+  std::optional<exec::Copy> AddOutput(size_t index) {
+    const ValueId value = Use(graph_.body.outputs[index]);
+    const exec::Port port{graph_.output_names[index], result_.executable[value].type};
+    result_.executable.outputs.push_back(port);
+    if (BytesOf(value) == 0) return std::nullopt;
+    const ValueId target = IsMovable(value) ? value : result_.AddValue(port.name, port.type);
+    RegionOf(target).home = {Space::kOutput, static_cast<int32_t>(index)};
+    if (target == value) return std::nullopt;
+    return exec::Copy{value, target};
+  }
+
+  absl::Status AddWork(const ir::Node& node) {
+    exec::Launch launch{.name = node.name, .op = node.op, .attributes = node.attributes};
+    for (const ir::ValueId id : node.inputs) launch.inputs.push_back(Use(id));
+    for (const ir::ValueId id : node.outputs) launch.outputs.push_back(Lowered(id));
+    if (node.op == &ir::ops::kConcat) {
+      KILN_ASSIGN_OR_RETURN(const auto settings,
+                            ir::Decode<ir::ops::AxisAttributes>(node.attributes));
+      if (PartsAreContiguous(graph_[node.outputs[0]].type, settings.axis)) {
+        AddConcatInPlace(launch, settings.axis);
+        return absl::OkStatus();
+      }
+    }
+    AddStep({.action = std::move(launch)});
+    return absl::OkStatus();
+  }
+
+  void AddConcatInPlace(const exec::Launch& concat, int64_t axis) {
+    const RegionId whole = result_.SlotOf(concat.outputs[0]).region;
+    Task join{.writes = {whole}};
+    int64_t offset = 0;
+    const auto nest = [&](ValueId part) {
+      RegionOf(part).parent = {whole, offset};
+      join.reads.push_back(result_.SlotOf(part).region);
+      offset += BytesOf(part);
+    };
+    // Neighbouring parts that have to stay where they are share one launch.
+    std::vector<ValueId> strays;
+    const auto copy_strays = [&] {
+      if (strays.empty()) return;
+      exec::Value run = result_.executable[concat.outputs[0]];
+      run.type.shape[axis] = 0;
+      for (const ValueId id : strays)
+        run.type.shape[axis] += result_.executable[id].type.shape[axis];
+      const ValueId target = result_.AddValue(run.name, run.type);
+      nest(target);
+      AddStep(
+          {.action = exec::Launch{
+               concat.name, concat.op, concat.attributes, std::exchange(strays, {}), {target}}});
+    };
+    for (const ValueId part : concat.inputs) {
+      if (BytesOf(part) == 0) continue;
+      if (IsMovable(part)) {
+        copy_strays();
+        nest(part);
+      } else {
+        strays.push_back(part);
+      }
+    }
+    copy_strays();
+    AddTask(std::move(join));
+  }
+
+  void AddStep(exec::Step step) {
+    const exec::Accesses accesses = exec::AccessesOf(step);
+    Task task{.step = std::move(step)};
+    for (const ValueId id : accesses.reads) task.reads.push_back(result_.SlotOf(id).region);
+    for (const ValueId id : accesses.writes) task.writes.push_back(result_.SlotOf(id).region);
+    AddTask(std::move(task));
+  }
+
+  void AddTask(Task task) {
+    absl::flat_hash_set<RegionId> seen;
+    std::erase_if(task.reads, [&](RegionId id) { return !seen.insert(id).second; });
+    for (const RegionId id : task.writes) {
+      result_.regions[id].writer = static_cast<TaskId>(result_.tasks.size());
+    }
+    result_.tasks.push_back(std::move(task));
+  }
+
+  const ir::Graph& graph_;
+  std::vector<ValueId> lowered_;  // For each of the graph's values.
+  absl::flat_hash_map<std::pair<ir::DType, absl::string_view>, int32_t> constant_indices_;
+  TaskGraph result_;
+};
+
+}  // namespace
+
+ValueId TaskGraph::AddValue(std::string name, ir::TensorType type, Slot slot) {
+  executable.values.push_back({std::move(name), std::move(type)});
+  slots.push_back(slot);
+  return static_cast<ValueId>(slots.size() - 1);
+}
+
+ValueId TaskGraph::AddValue(std::string name, ir::TensorType type) {
+  regions.push_back({.bytes = ir::StorageBytes(type)});
+  return AddValue(std::move(name), std::move(type), {static_cast<RegionId>(regions.size() - 1)});
+}
+
+absl::StatusOr<TaskGraph> BuildTaskGraph(const ir::Graph& graph) { return Builder(graph).Build(); }
+
+}  // namespace kiln::lowering

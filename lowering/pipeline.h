@@ -1,0 +1,35 @@
+// The compiler: the one ordered list of passes. It verifies the IR after each, and names the pass
+// that broke it.
+#ifndef KILN_LOWERING_PIPELINE_H_
+#define KILN_LOWERING_PIPELINE_H_
+
+#include <filesystem>
+
+#include "absl/status/statusor.h"
+#include "ir/exec/executable.h"
+#include "ir/graph.h"
+#include "ir/tile/chip.h"
+#include "lowering/graph/options.h"
+#include "lowering/graph/passes.h"
+
+namespace kiln::lowering {
+
+struct CompileOptions {
+  tile::Chip chip;
+  GraphOptions graph;
+  int streams = 1;  // The most that independent branches may use.
+  // If set, gets the IR after each pass, as 00_input.graph and so on. Above 16 MiB of constants
+  // their values are left out.
+  std::filesystem::path dump_directory;
+};
+
+// The graph has passed ir::Verify, and the result passes exec::Verify.
+absl::StatusOr<exec::Executable> Compile(ir::Graph graph, const CompileOptions& options);
+
+// One step of Compile. Returns whether the pass changed anything.
+absl::StatusOr<bool> RunGraphPass(const GraphPass& pass, ir::Graph& graph,
+                                  const GraphOptions& options);
+
+}  // namespace kiln::lowering
+
+#endif  // KILN_LOWERING_PIPELINE_H_
