@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 package(default_visibility = [
     "//api:__subpackages__",
@@ -202,6 +202,17 @@ cc_library(
     ],
 )
 
+cc_test(
+    name = "text_test",
+    srcs = ["text_test.cc"],
+    deps = [
+        ":attribute_text",
+        ":text",
+        "//base:status_matchers",
+        "@com_google_absl//:absl",
+    ],
+)
+
 cc_library(
     name = "verifier",
     srcs = ["verifier.cc"],
@@ -210,5 +221,16 @@ cc_library(
         ":graph",
         "//base:status",
         "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
+    name = "verifier_test",
+    srcs = ["verifier_test.cc"],
+    deps = [
+        ":builder",
+        ":verifier",
+        "//base:status_matchers",
+        "//ir/ops:core_ops",
     ],
 )

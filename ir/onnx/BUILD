@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 cc_library(
     name = "model",
@@ -19,6 +19,19 @@ cc_library(
         "//ir:graph",
         "//ir:tensor_type",
         "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
+    name = "model_test",
+    srcs = ["model_test.cc"],
+    deps = [
+        ":model",
+        ":tensor_file",
+        ":test_model",
+        "//base:status_matchers",
+        "//ir:text",
+        "//third_party/onnx",
     ],
 )
 
@@ -72,6 +85,18 @@ cc_library(
     ],
 )
 
+cc_test(
+    name = "operators_test",
+    srcs = ["operators_test.cc"],
+    deps = [
+        ":test_model",
+        "//base:status_matchers",
+        "//ir:interpreter",
+        "//ir:verifier",
+        "//third_party/onnx",
+    ],
+)
+
 cc_library(
     name = "proto_file",
     srcs = ["proto_file.cc"],
@@ -114,6 +139,22 @@ cc_library(
         "//base:status",
         "//ir:elements",
         "//ir:tensor",
+        "//third_party/onnx",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "test_model",
+    testonly = True,
+    srcs = ["test_model.cc"],
+    hdrs = ["test_model.h"],
+    deps = [
+        ":model",
+        ":onnx_graph",
+        ":tensor_proto",
+        "//base:file",
+        "//base:status_matchers",
         "//third_party/onnx",
         "@com_google_absl//:absl",
     ],

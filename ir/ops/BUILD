@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 package(default_visibility = [
     "//api:__subpackages__",
@@ -37,6 +37,17 @@ cc_library(
     ],
 )
 
+cc_test(
+    name = "core_ops_test",
+    srcs = ["core_ops_test.cc"],
+    deps = [
+        "//base:status_matchers",
+        "//ir:interpreter",
+        "//ir:text",
+        "@com_google_absl//:absl",
+    ],
+)
+
 # Lets :geometry see the attribute structs, although :core_ops uses :geometry.
 cc_library(
     name = "declarations",
@@ -68,6 +79,16 @@ cc_library(
         "//ir:op_schema",
         "//ir:storage",
         "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
+    name = "evaluate_test",
+    srcs = ["evaluate_test.cc"],
+    deps = [
+        ":evaluate",
+        "//base:status_matchers",
+        "//ir:storage",
     ],
 )
 

@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 cc_library(
     name = "cube_fusion",
@@ -11,6 +11,16 @@ cc_library(
         "//ir:graph",
         "//ir/ops:core_ops",
         "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
+    name = "cube_fusion_test",
+    srcs = ["cube_fusion_test.cc"],
+    deps = [
+        ":cube_fusion",
+        ":pass_testing",
+        "//base:status_matchers",
     ],
 )
 
@@ -27,6 +37,17 @@ cc_library(
     ],
 )
 
+cc_test(
+    name = "elementwise_fusion_test",
+    srcs = ["elementwise_fusion_test.cc"],
+    deps = [
+        ":elementwise_fusion",
+        ":pass_testing",
+        "//base:status_matchers",
+        "//ir/ops:core_ops",
+    ],
+)
+
 cc_library(
     name = "folding",
     srcs = ["folding.cc"],
@@ -36,6 +57,16 @@ cc_library(
         ":rewriter",
         "//ir:graph",
         "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
+    name = "folding_test",
+    srcs = ["folding_test.cc"],
+    deps = [
+        ":folding",
+        ":pass_testing",
+        "//base:status_matchers",
     ],
 )
 
@@ -50,6 +81,16 @@ cc_library(
         "//ir/ops:core_ops",
         "//ir/ops:shape_ops",
         "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
+    name = "layout_test",
+    srcs = ["layout_test.cc"],
+    deps = [
+        ":layout",
+        ":pass_testing",
+        "//base:status_matchers",
     ],
 )
 
@@ -68,6 +109,16 @@ cc_library(
     ],
 )
 
+cc_test(
+    name = "legalize_test",
+    srcs = ["legalize_test.cc"],
+    deps = [
+        ":legalize",
+        ":pass_testing",
+        "//base:status_matchers",
+    ],
+)
+
 cc_library(
     name = "options",
     hdrs = ["options.h"],
@@ -77,6 +128,22 @@ cc_library(
         "//lowering:__subpackages__",
         "//tests:__subpackages__",
         "//tools:__subpackages__",
+    ],
+)
+
+cc_library(
+    name = "pass_testing",
+    testonly = True,
+    srcs = ["pass_testing.cc"],
+    hdrs = ["pass_testing.h"],
+    deps = [
+        ":passes",
+        "//base:status_matchers",
+        "//ir:graph",
+        "//ir:interpreter",
+        "//ir:text",
+        "//ir:verifier",
+        "@com_google_absl//:absl",
     ],
 )
 
@@ -105,6 +172,16 @@ cc_library(
     ],
 )
 
+cc_test(
+    name = "passes_test",
+    srcs = ["passes_test.cc"],
+    deps = [
+        ":pass_testing",
+        ":passes",
+        "//base:status_matchers",
+    ],
+)
+
 cc_library(
     name = "precision",
     srcs = ["precision.cc"],
@@ -116,6 +193,18 @@ cc_library(
         "//ir/ops:core_ops",
         "//ir/ops:shape_ops",
         "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
+    name = "precision_test",
+    srcs = ["precision_test.cc"],
+    deps = [
+        ":pass_testing",
+        ":precision",
+        "//base:status_matchers",
+        "//ir:interpreter",
+        "//ir:text",
     ],
 )
 
@@ -143,5 +232,15 @@ cc_library(
         "//ir/ops:core_ops",
         "//ir/ops:geometry",
         "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
+    name = "simplify_test",
+    srcs = ["simplify_test.cc"],
+    deps = [
+        ":pass_testing",
+        ":simplify",
+        "//base:status_matchers",
     ],
 )

@@ -153,7 +153,7 @@ class PrecisionLowering {
                                                : LowerOther(rewriter, node);
     if (!lowered) return std::nullopt;
     const ValueId restored = rewriter.Cast(*lowered, rewriter.TypeOf(node.outputs[0]).dtype);
-    if (restored != *lowered) computed_[restored] = *lowered;
+    if (restored != *lowered && !rewriter.ConstantOf(restored)) computed_[restored] = *lowered;
     return restored;
   }
 

@@ -1,0 +1,155 @@
+#include "ir/onnx/model.h"
+
+#include <array>
+#include <string>
+
+#include "base/status_matchers.h"
+#include "ir/onnx/tensor_file.h"
+#include "ir/onnx/test_model.h"
+#include "ir/text.h"
+#include "third_party/onnx/onnx.pb.h"
+
+namespace kiln::ir {
+namespace {
+
+using testing::ElementsAre;
+
+onnx::ModelProto ConvModel() {
+  return MakeModel({13,
+                    {{"image", {DType::kF32, {-1, -1, 2, 2}}}},
+                    {{"w", Tensor::FromInts(DType::kF32, {1, 3, 1, 1}, Dims{1, 2, 3})}},
+                    {{"stem/conv", "Conv", {"image", "w"}, {"y"}}}});
+}
+
+onnx::ModelProto ModelOf(std::vector<OnnxNode> nodes, int64_t opset = 13) {
+  return MakeModel({opset, {{"x", {DType::kF32, {1, 2, 3}}}}, {}, std::move(nodes)});
+}
+
+TEST(OnnxModel, NamesWhatIsWrongWithAFile) {
+  const auto load = [](const std::string& content) {
+    return OnnxModel::Load(WriteTestFile("bad.onnx", content));
+  };
+  EXPECT_THAT(load(""), FailsWith("bad.onnx: the file is empty"));
+  EXPECT_THAT(load("version https://git-lfs.github.com/spec/v1\n"), FailsWith("Git LFS pointer"));
+  EXPECT_THAT(load("<!DOCTYPE html>"), FailsWith("not an ONNX model"));
+  const std::string whole = ConvModel().SerializeAsString();
+  for (size_t size = 1; size < whole.size(); ++size)
+    EXPECT_THAT(load(whole.substr(0, size)), FailsWith("cut short")) << size;
+}
+
+TEST(OnnxModel, ListsAllUnsupportedOperatorsAtOnce) {
+  onnx::ModelProto model = ModelOf(
+      {{"first", "Det", {"x"}, {"a"}}, {"", "Det", {"a"}, {"b"}}, {"", "Relu", {"b"}, {"y"}}});
+  model.mutable_graph()->mutable_node(2)->set_domain("my.ops");
+  EXPECT_THAT(
+      ImportModel(model),
+      FailsWith(
+          R"(unsupported operators: Det (node "first" and 1 more), my.ops::Relu (node "y"))"));
+}
+
+TEST(OnnxModel, RefusesBrokenGraphs) {
+  EXPECT_THAT(ImportModel(ModelOf({{"", "Relu", {"x"}, {"y"}}}, 6)), FailsWith("opset 6"));
+  EXPECT_THAT(ImportModel(ModelOf({{"", "Relu", {"y"}, {"y"}}})), FailsWith("cycle"));
+  EXPECT_THAT(ImportModel(ModelOf({{"", "Relu", {"z"}, {"y"}}})),
+              FailsWith("no node, input or initializer gives \"z\""));
+  EXPECT_THAT(ImportModel(ModelOf({{"", "Relu", {"x"}, {"y"}}, {"", "Abs", {"x"}, {"y"}}})),
+              FailsWith("\"y\" is defined twice"));
+  EXPECT_THAT(ImportModel(ModelOf({{"", "Add", {"x"}, {"y"}}})),
+              FailsWith("node \"y\" (Add): input 1 is missing"));
+  EXPECT_THAT(ImportModel(ModelOf({{"", "Elu", {"x"}, {"y"}, {{"alpha", "big"}}}})),
+              FailsWith("\"alpha\" has the wrong kind"));
+  EXPECT_THAT(
+      ImportModel(ModelOf({{"", "MaxPool", {"x"}, {"a", "y"}, {{"kernel_shape", Dims{1}}}}})),
+      FailsWith("output 1 of node \"a\" (MaxPool)"));
+}
+
+TEST(OnnxModel, SortsNodesAndFoldsShapes) {
+  KILN_ASSERT_OK_AND_ASSIGN(
+      const Graph graph,
+      ImportModel(ModelOf({{"last", "Expand", {"x", "s"}, {"y"}}, {"", "Shape", {"x"}, {"s"}}})));
+  EXPECT_EQ(PrintGraph(graph),
+            "input %x : f32[1,2,3]\n%y = expand(%x, [1, 2, 3]) : f32[1,2,3] @last\noutput %y\n");
+}
+
+TEST(OnnxModel, GivesEachOpenDimensionItsOwnSymbolAndHidesInitializers) {
+  onnx::ModelProto proto = ConvModel();
+  proto.mutable_graph()->add_input()->set_name("w");
+  KILN_ASSERT_OK_AND_ASSIGN(const OnnxModel model,
+                            OnnxModel::Load(WriteTestFile("m.onnx", proto.SerializeAsString())));
+  ASSERT_EQ(model.inputs().size(), 1);
+  EXPECT_EQ(ToString(model.inputs()[0].type), "f32[s0,s1,2,2]");
+  KILN_ASSERT_OK_AND_ASSIGN(const Graph graph, model.Import({{{"image", {-1, 3, -1, 2}}}}));
+  EXPECT_EQ(ToString(graph[graph.body.outputs[0]].type), "f32[s0,1,2,2]");
+}
+
+TEST(OnnxModel, ChecksInputShapes) {
+  const auto import = [](const std::string& name, const Dims& shape) {
+    return ImportModel(ConvModel(), {{{name, shape}}});
+  };
+  EXPECT_THAT(
+      import("image", {1, 4, 2, 2}),
+      FailsWith(
+          R"(model.onnx: node "stem/conv" (Conv): the weights expect 3 input channels, but "image" has 4)"));
+  EXPECT_THAT(
+      import("image", {1, 3, 2, 5}),
+      FailsWith("input \"image\": the model needs shape [s0,s1,2,2], but is given [1,3,2,5]"));
+  EXPECT_THAT(import("image", {1, 3}), FailsWith("but is given [1,3]"));
+  EXPECT_THAT(import("img", {1}), FailsWith(R"(there is no input "img"; the model has "image")"));
+}
+
+absl::StatusOr<Graph> ImportWithExternalWeights(const std::string& location, int offset) {
+  onnx::ModelProto model = ConvModel();
+  onnx::TensorProto& w = *model.mutable_graph()->mutable_initializer(0);
+  WriteTestFile("weights.bin", "x" + w.raw_data());
+  WriteTestFile("../outside.bin", w.raw_data());
+  w.clear_raw_data();
+  w.set_data_location(onnx::TensorProto::EXTERNAL);
+  for (const auto& [key, value] :
+       {std::pair("location", location), {"offset", absl::StrCat(offset)}}) {
+    auto& entry = *w.add_external_data();
+    entry.set_key(key);
+    entry.set_value(value);
+  }
+  return ImportModel(model);
+}
+
+TEST(OnnxModel, ReadsExternalWeightsAtAnyOffset) {
+  KILN_ASSERT_OK_AND_ASSIGN(const Graph graph, ImportWithExternalWeights("weights.bin", 1));
+  EXPECT_THAT(graph[graph.body.nodes[0].inputs[1]].constant.value().ToInts(), ElementsAre(1, 2, 3));
+  EXPECT_THAT(ImportWithExternalWeights("weights.bin", 2),
+              FailsWith("\"weights.bin\" is cut short"));
+  EXPECT_THAT(ImportWithExternalWeights("absent.bin", 0), FailsWith("absent.bin: cannot read"));
+}
+
+TEST(OnnxModel, KeepsExternalWeightsInTheModelsFolder) {
+  const std::filesystem::path outside = WriteTestFile("../outside.bin", "");
+  std::filesystem::create_symlink(outside, outside.parent_path().parent_path() / "link.bin");
+  for (const std::string& location :
+       {std::string("../outside.bin"), outside.string(), std::string("link.bin")}) {
+    EXPECT_THAT(ImportWithExternalWeights(location, 0),
+                FailsWith("must lie in the model's folder"));
+  }
+}
+
+TEST(ReadOnnxTensor, DecodesTypedFieldsAndChecksTheirLength) {
+  onnx::TensorProto proto;
+  const auto read = [&] {
+    return ReadOnnxTensor(WriteTestFile("t.pb", proto.SerializeAsString()));
+  };
+  proto.set_name("t");
+  proto.add_dims(2);
+  proto.set_data_type(onnx::TensorProto::FLOAT16);
+  proto.add_int32_data(0x3C00);
+  EXPECT_THAT(read(), FailsWith("t.pb: f16[2] needs 2 values, but has 1"));
+  proto.add_int32_data(0xC100);
+  KILN_ASSERT_OK_AND_ASSIGN(const OnnxTensor decoded, read());
+  EXPECT_EQ(decoded.name, "t");
+  EXPECT_THAT(decoded.tensor.ToDoubles(), ElementsAre(1, -2.5));
+  proto.set_raw_data("abc");
+  EXPECT_THAT(read(), FailsWith("needs 4 bytes, but has 3"));
+  proto.set_data_type(onnx::TensorProto::STRING);
+  EXPECT_THAT(read(), FailsWith("element type string is not supported"));
+}
+
+}  // namespace
+}  // namespace kiln::ir

@@ -1,0 +1,185 @@
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include "base/status_matchers.h"
+#include "ir/interpreter.h"
+#include "ir/onnx/test_model.h"
+#include "ir/verifier.h"
+#include "third_party/onnx/onnx.pb.h"
+
+namespace kiln::ir {
+namespace {
+
+using Values = std::vector<double>;
+
+Tensor Floats(Dims shape, const Values& values) {
+  return Tensor::FromDoubles(DType::kF32, std::move(shape), values);
+}
+Tensor Floats(const Values& values) { return Floats({std::ssize(values)}, values); }
+Tensor List(const Dims& values) {
+  return Tensor::FromInts(DType::kI64, {std::ssize(values)}, values);
+}
+
+// One node. Its first input is the model's, the others are initializers, and its last output
+// counts.
+struct Case {
+  std::string type;
+  std::vector<Tensor> inputs;
+  decltype(OnnxNode::attributes) attributes;
+  Tensor expected;
+  int64_t opset = 21;
+  std::vector<std::string> outputs = {"y"};
+};
+
+void ExpectResult(const Case& test, bool open_shape) {
+  SCOPED_TRACE(test.type + (open_shape ? " with an open shape" : ""));
+  OnnxGraph source{test.opset, {{"x", test.inputs[0].type()}}};
+  if (open_shape) std::ranges::fill(source.inputs[0].type.shape, kUnknownDim);
+  OnnxNode& node =
+      source.nodes.emplace_back(OnnxNode{"", test.type, {"x"}, test.outputs, test.attributes});
+  for (size_t i = 1; i < test.inputs.size(); ++i)
+    source.initializers.emplace(node.inputs.emplace_back(absl::StrCat(i)), test.inputs[i]);
+  KILN_ASSERT_OK_AND_ASSIGN(const Graph graph, ImportModel(MakeModel(source)));
+  KILN_ASSERT_OK(Verify(graph));
+  EXPECT_TRUE(open_shape || graph[graph.body.outputs[0]].type.is_static());
+  KILN_ASSERT_OK_AND_ASSIGN(const auto outputs, Interpret(graph, {test.inputs.data(), 1}));
+  EXPECT_EQ(ToString(outputs[0].type()), ToString(test.expected.type()));
+  EXPECT_THAT(outputs[0].ToDoubles(),
+              testing::Pointwise(testing::DoubleNear(1e-5), test.expected.ToDoubles()));
+}
+
+void ExpectResults(const std::vector<Case>& cases) {
+  for (const Case& test : cases) {
+    ExpectResult(test, false);
+    ExpectResult(test, true);
+  }
+}
+
+TEST(OnnxOperators, Elementwise) {
+  const Tensor x = Floats({-2, 3});
+  const auto gelu = [](double v) {
+    return v / 2 * (1 + std::tanh(std::sqrt(2 / M_PI) * (v + 0.044715 * v * v * v)));
+  };
+  ExpectResults({
+      {"LeakyRelu", {x}, {{"alpha", 0.5}}, Floats({-1, 3})},
+      {"Clip", {x}, {{"max", 1.0}}, Floats({-2, 1}), 9},
+      {"Gelu", {x}, {{"approximate", "tanh"}}, Floats({gelu(-2), gelu(3)})},
+      {"Softplus", {Floats({-200, 200})}, {}, Floats({0, 200})},
+      {"Mod", {List({-7, 7, -6}), List({3, -3, 3})}, {}, List({2, -2, 0})},
+      {"Pow", {List({4, 9}), Floats({0.5})}, {}, List({2, 3})},
+      {"Mean", {x, Floats({2}), Floats({3})}, {}, Floats({1, 8.0 / 3})},
+  });
+}
+
+TEST(OnnxOperators, Layers) {
+  const Tensor line = Floats({1, 1, 4}, {1, 2, 3, 4});
+  ExpectResults({
+      {"Conv",
+       {line, Floats({1, 1, 2}, {1, 10}), Floats({0.5})},
+       {{"strides", Dims{2}}, {"pads", Dims{1, 0}}},
+       Floats({1, 1, 2}, {10.5, 32.5})},
+      {"MaxPool",
+       {line},
+       {{"kernel_shape", Dims{2}}, {"auto_pad", "SAME_UPPER"}},
+       Floats({1, 1, 4}, {2, 3, 4, 4})},
+      {"AveragePool",
+       {Floats({1, 1, 2, 2, 2}, {1, 2, 3, 4, 5, 6, 7, 8})},
+       {{"kernel_shape", Dims{2, 1, 2}}},
+       Floats({1, 1, 1, 2, 1}, {3.5, 5.5})},
+      {"MatMul", {line, Floats({1, 0, 0, 1})}, {}, Floats({1, 1}, {5})},
+      {"Gemm",
+       {Floats({2, 1}, {1, 2}), Floats({2, 1}, {3, 4}), Floats({1})},
+       {{"transA", 1}, {"alpha", 2.0}, {"beta", 3.0}},
+       Floats({1, 1}, {25})},
+      {"LRN",
+       {Floats({1, 2, 1}, {1, 2})},
+       {{"size", 2}, {"alpha", 2.0}, {"beta", 1.0}},
+       Floats({1, 2, 1}, {1.0 / 6, 0.4})},
+  });
+}
+
+TEST(OnnxOperators, ReductionsAndNorms) {
+  const Tensor x = Floats({1, 2, 2}, {1, 3, 4, 8});
+  const Tensor zeros = Floats({1, 2, 2}, {0, 0, 0, 0});
+  const Tensor scale = Floats({1, 10});
+  const Tensor shift = Floats({0, 1});
+  ExpectResults({
+      {"Softmax", {zeros}, {}, Floats({1, 2, 2}, Values(4, 0.25)), 11},
+      {"Softmax", {zeros}, {{"axis", 1}}, Floats({1, 2, 2}, Values(4, 0.5))},
+      {"ReduceSum", {x, List({})}, {{"keepdims", 0}}, Floats({}, {16})},
+      {"ReduceSum", {x, List({})}, {{"noop_with_empty_axes", 1}}, x},
+      {"ReduceL2", {Floats({3, 4})}, {{"axes", Dims{-1}}}, Floats({5}), 13},
+      {"ReduceLogSumExp", {Floats({100, -HUGE_VAL})}, {}, Floats({100})},
+      {"BatchNormalization",
+       {x, scale, shift, Floats({1, 4}), Floats({4, 16})},
+       {{"epsilon", 0.0}},
+       Floats({1, 2, 2}, {0, 1, 1, 11})},
+      {"InstanceNormalization",
+       {x, scale, shift},
+       {{"epsilon", 0.0}},
+       Floats({1, 2, 2}, {-1, 1, -9, 11})},
+      {"GroupNormalization",
+       {x, scale, shift},
+       {{"epsilon", 0.0}, {"num_groups", 2}},
+       Floats({1, 2, 2}, {-1, 1, -9, 11})},
+      {"LayerNormalization",
+       {x, scale, shift},
+       {{"epsilon", 0.0}},
+       Floats({1, 2, 2}, {-1, 11, -1, 11})},
+  });
+}
+
+TEST(OnnxOperators, Resize) {
+  const Tensor x = Floats({0, 4});
+  const Tensor ramp = Floats({0, 1, 2, 3});
+  const Tensor none = Floats({});
+  const std::string transform = "coordinate_transformation_mode";
+  ExpectResults({
+      {"Upsample", {x}, {{"scales", Values{2}}}, Floats({0, 0, 4, 4}), 7},
+      {"Resize", {x, Floats({2})}, {{"mode", "linear"}}, Floats({0, 2, 4, 4}), 10},
+      {"Resize", {x, none, Floats({2})}, {{"mode", "linear"}}, Floats({0, 1, 3, 4})},
+      {"Resize",
+       {x, none, none, List({5})},
+       {{"mode", "linear"}, {transform, "align_corners"}},
+       Floats({0, 1, 2, 3, 4})},
+      {"Resize",
+       {ramp, none, Floats({0.5})},
+       {{"nearest_mode", "round_prefer_ceil"}},
+       Floats({1, 3})},
+      {"Resize",
+       {ramp, none, Floats({0.5})},
+       {{"mode", "linear"}, {"antialias", 1}},
+       Floats({0.625, 2.375})},
+      {"Resize", {ramp, none, Floats({0.5})}, {{"mode", "cubic"}}, Floats({0.40625, 2.59375})},
+      {"Resize",
+       {x, Floats({0.5, 1.5}), none, List({3})},
+       {{"mode", "linear"}, {transform, "tf_crop_and_resize"}, {"extrapolation_value", 9.0}},
+       Floats({2, 4, 9})},
+  });
+}
+
+TEST(OnnxOperators, Rearranging) {
+  const Tensor x = Floats({2, 2}, {1, 2, 3, 4});
+  const Values eight = {0, 1, 2, 3, 4, 5, 6, 7};
+  const Tensor interleaved = Floats({1, 2, 2, 2}, {0, 2, 4, 6, 1, 3, 5, 7});
+  ExpectResults({
+      {"Flatten", {x}, {{"axis", 2}}, Floats({4, 1}, {1, 2, 3, 4})},
+      {"Unsqueeze", {Floats({}), List({-1, 0})}, {}, Floats({1, 0, 1}, {})},
+      {"Squeeze", {Floats({1, 2, 1}, {1, 2})}, {{"axes", Dims{-1}}}, Floats({1, 2}, {1, 2}), 11},
+      {"Slice", {x}, {{"starts", Dims{1}}, {"ends", Dims{9}}}, Floats({1, 2}, {3, 4}), 9},
+      {"Split", {Floats({1, 2, 3, 4, 5})}, {{"num_outputs", 2}}, Floats({4, 5}), 18, {"a", "y"}},
+      {"Pad", {x, List({1, 0}), Floats({9}), List({-1})}, {}, Floats({2, 3}, {9, 1, 2, 9, 3, 4})},
+      {"Tile", {x, List({1, 2})}, {}, Floats({2, 4}, {1, 2, 1, 2, 3, 4, 3, 4})},
+      {"DepthToSpace", {Floats({1, 8, 1, 1}, eight)}, {{"blocksize", 2}}, interleaved},
+      {"DepthToSpace",
+       {Floats({1, 8, 1, 1}, eight)},
+       {{"blocksize", 2}, {"mode", "CRD"}},
+       Floats({1, 2, 2, 2}, eight)},
+      {"SpaceToDepth", {interleaved}, {{"blocksize", 2}}, Floats({1, 8, 1, 1}, eight)},
+      {"Shape", {x}, {{"start", -1}}, List({2})},
+  });
+}
+
+}  // namespace
+}  // namespace kiln::ir
