@@ -162,7 +162,8 @@ absl::StatusOr<std::vector<Gap>> ParseGaps(absl::string_view cell) {
 }
 
 absl::StatusOr<int64_t> ParseNumber(absl::string_view cell, Column column) {
-  if (int64_t value = 0; absl::SimpleAtoi(cell, &value)) return value;
+  // pandas writes a column that has empty cells as floats.
+  if (int64_t value = 0; absl::SimpleAtoi(absl::StripSuffix(cell, ".0"), &value)) return value;
   const absl::string_view digits = absl::StripPrefix(cell, "-");
   if (!digits.empty() && std::ranges::all_of(digits, absl::ascii_isdigit)) {
     return Invalid("the ", NameOf(column), " ", Shown(cell), " overflows 64 bits");

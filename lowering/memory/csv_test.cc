@@ -18,7 +18,7 @@ TEST(ParseCsv, ReadsTheSameProblemInManyForms) {
            "id\tlower\tupper\tsize\na\t0\t2\t4\nb\t1\t3\t0\n",
            "\"id\",\"lower\",\"upper\",\"size\"\n\"a\",\"0\",\"2\",\"4\"\nb, \"1\" ,3,0\n",
            " Size , Buffer ID , START , Upper \n 4 , a , 0 , 2 \n0,b,1,3\n",
-           "buffer,begin,end,size\na,0,1,4\nb,1,2,0\n",
+           "buffer,begin,end,size\na,0,1,4.0\nb,1,2,0\n",
            "id,lower,upper,size,alignment,hint,gaps,offset\na,0,2,4,,-1,,\nb,1,3,0\n",
        }) {
     SCOPED_TRACE(text);

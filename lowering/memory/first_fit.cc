@@ -102,6 +102,7 @@ class Occupancy {
 
 std::optional<Offsets> FirstFit(const Packing& packing, std::span<const double> priorities,
                                 Budget& budget) {
+  if (budget.Exhausted()) return std::nullopt;
   const std::vector<Block>& blocks = packing.blocks;
   std::vector<int32_t> order(blocks.size());
   std::iota(order.begin(), order.end(), 0);

@@ -112,7 +112,7 @@ absl::Status CheckPins(const Problem& problem, const Reduction& reduction) {
 absl::StatusOr<Plan> PlanMemory(const Problem& problem, const PlanOptions& options) {
   const Clock::time_point start = Clock::now();
   KILN_ASSIGN_OR_RETURN(const Reduction reduction, Reduce(problem));
-  // The last step of the search and the final check each take about as long as this did.
+  // Cutting the search short and checking the plan each take about as long as this did.
   const Clock::duration reserve = 3 * (Clock::now() - start);
   KILN_RETURN_IF_ERROR(CheckPins(problem, reduction));
 

@@ -17,7 +17,7 @@ struct PlanOptions {
   std::optional<int64_t> capacity;
   // The budget for improving on the first plan, in steps of about a nanosecond. The same problem
   // and budget always give the same plan. The default suits a compiler: it grows with the problem,
-  // to a fifth of a second for 200 buffers and twice that for 20,000.
+  // to about a fifth of a second for 200 buffers and twice that for 20,000.
   std::optional<int64_t> work;
   // Replaces `work` with a limit on wall time.
   std::optional<std::chrono::duration<double>> timeout;

@@ -53,10 +53,11 @@ void Portfolio::Step(int64_t goal) {
   method.spent += budget_.spent() - before;
 }
 
-void Portfolio::Offer(Offsets offsets) {
-  const int64_t height = Height(packing_, offsets);
+void Portfolio::Offer(std::optional<Offsets> offsets) {
+  if (!offsets) return;
+  const int64_t height = Height(packing_, *offsets);
   if (height >= best_.height && !best_.offsets.empty()) return;
-  best_.offsets = std::move(offsets);
+  best_.offsets = *std::move(offsets);
   best_.height = height;
 }
 
@@ -69,7 +70,7 @@ int64_t Portfolio::Milestone() {
 void Portfolio::Search(std::optional<ExactSearch>& search, int64_t capacity) {
   if (!search) search.emplace(packing_, random_.Below(1 << 30));
   SearchResult result = search->Run(capacity, budget_);
-  if (result.offsets) Offer(*std::move(result.offsets));
+  Offer(std::move(result.offsets));
   if (result.impossible) best_.proven_bound = RoundUp(capacity + 1, height_step_);
 }
 
@@ -82,7 +83,7 @@ void Portfolio::PlaceByHintOrSize() {
     return block.hint ? -static_cast<double>(*block.hint)
                       : -kBeyondHints / static_cast<double>(block.size);
   });
-  if (auto offsets = FirstFit(packing_, priorities, budget_)) Offer(*std::move(offsets));
+  Offer(FirstFit(packing_, priorities, budget_));
 }
 
 void Portfolio::RepairPeak() {

@@ -43,7 +43,7 @@ class Portfolio {
     int64_t spent = 0;
   };
 
-  void Offer(Offsets offsets);
+  void Offer(std::optional<Offsets> offsets);
   int64_t Milestone();
   void Search(std::optional<ExactSearch>& search, int64_t capacity);
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 #include "lowering/memory/first_fit.h"
 
@@ -76,17 +77,18 @@ std::vector<double> PrioritySearch::Priorities() const {
   return priorities;
 }
 
-Offsets PrioritySearch::Pack(Budget& budget) {
+std::optional<Offsets> PrioritySearch::Pack(Budget& budget) {
   std::vector<double> priorities = Priorities();
-  if (round_.first_fit) {
-    if (auto offsets = FirstFit(packing_, priorities, budget)) return *std::move(offsets);
-  }
-  Offsets offsets = skyline_.Pack(priorities, budget);
-  if (only_free_rectangles_) return offsets;
+  if (round_.first_fit) return FirstFit(packing_, priorities, budget);
+  Budget unlimited(std::numeric_limits<int64_t>::max());
+  std::optional<Offsets> offsets =
+      skyline_.Pack(priorities, std::exchange(first_pass_, false) ? unlimited : budget);
+  if (!offsets || only_free_rectangles_) return offsets;
   // Lets the blocks sink, lowest first, into the space that the skyline could not see.
-  std::ranges::transform(offsets, priorities.begin(),
+  std::ranges::transform(*offsets, priorities.begin(),
                          [](int64_t offset) { return -static_cast<double>(offset); });
-  return FirstFit(packing_, priorities, budget).value_or(std::move(offsets));
+  if (auto sunk = FirstFit(packing_, priorities, budget)) return sunk;
+  return offsets;
 }
 
 void PrioritySearch::Learn(const Offsets& offsets, int64_t goal, int64_t height) {
@@ -104,10 +106,11 @@ void PrioritySearch::Learn(const Offsets& offsets, int64_t goal, int64_t height)
   }
 }
 
-Offsets PrioritySearch::Pass(int64_t goal, Budget& budget) {
-  Offsets offsets = Pack(budget);
-  budget.Spend(1000 + 60 * std::ssize(offsets));
-  const int64_t height = Height(packing_, offsets);
+std::optional<Offsets> PrioritySearch::Pass(int64_t goal, Budget& budget) {
+  std::optional<Offsets> offsets = Pack(budget);
+  if (!offsets) return std::nullopt;
+  budget.Spend(1000 + 60 * std::ssize(*offsets));
+  const int64_t height = Height(packing_, *offsets);
   if (height < round_.best_height) {
     round_.best_height = height;
     round_.stale_passes = 0;
@@ -115,7 +118,7 @@ Offsets PrioritySearch::Pass(int64_t goal, Budget& budget) {
   if (++round_.stale_passes > kPatience) {
     StartRound();
   } else if (height > goal) {
-    Learn(offsets, goal, height);
+    Learn(*offsets, goal, height);
   }
   return offsets;
 }

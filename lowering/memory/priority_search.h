@@ -7,6 +7,7 @@
 #define KILN_LOWERING_MEMORY_PRIORITY_SEARCH_H_
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "lowering/memory/budget.h"
@@ -21,8 +22,9 @@ class PrioritySearch {
   // `packing` must outlive this.
   explicit PrioritySearch(const Packing& packing);
 
-  // Makes one pass. Gives a plan even if the budget is exhausted.
-  Offsets Pass(int64_t goal, Budget& budget);
+  // Makes one pass. Gives nullopt if the budget runs out, except that the first always gives a
+  // plan.
+  std::optional<Offsets> Pass(int64_t goal, Budget& budget);
 
  private:
   // The settings and the progress of one round.
@@ -37,13 +39,14 @@ class PrioritySearch {
 
   void StartRound();
   std::vector<double> Priorities() const;
-  Offsets Pack(Budget& budget);
+  std::optional<Offsets> Pack(Budget& budget);
   void Learn(const Offsets& offsets, int64_t goal, int64_t height);
 
   const Packing& packing_;
   bool only_free_rectangles_;
   SkylinePacker skyline_;
   Random random_;
+  bool first_pass_ = true;
   int rounds_ = 0;
   Round round_;
   std::vector<double> weights_;  // By section.

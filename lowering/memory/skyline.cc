@@ -55,21 +55,18 @@ void SkylinePacker::Refresh(size_t node) {
                   std::min(left.first_end, right.first_end)};
 }
 
-void SkylinePacker::FindBest(size_t node, const Stretch& valley, int32_t& rank,
-                             Budget& budget) const {
+int32_t SkylinePacker::FindBest(size_t node, const Stretch& valley, int32_t rank,
+                                Budget& budget) const {
   budget.Spend(8);
   const auto [best_rank, last_begin, first_end] = nodes_[node];
-  if (best_rank >= rank || last_begin < valley.begin || first_end > valley.end) return;
-  if (leaves_[best_rank].begin >= valley.begin && leaves_[best_rank].end <= valley.end) {
-    rank = best_rank;
-    return;
-  }
+  if (best_rank >= rank || last_begin < valley.begin || first_end > valley.end) return rank;
+  const Leaf& best = leaves_[best_rank];
+  if (best.begin >= valley.begin && best.end <= valley.end) return best_rank;
   const size_t better = 2 * node + (nodes_[2 * node].best_rank == best_rank ? 0 : 1);
-  FindBest(better, valley, rank, budget);
-  FindBest(better ^ 1, valley, rank, budget);
+  return FindBest(better ^ 1, valley, FindBest(better, valley, rank, budget), budget);
 }
 
-Offsets SkylinePacker::Pack(std::span<const double> priorities, Budget& budget) {
+std::optional<Offsets> SkylinePacker::Pack(std::span<const double> priorities, Budget& budget) {
   Rank(priorities);
   budget.Spend(std::ssize(packing_.blocks) * 12 *
                static_cast<int64_t>(std::bit_width(nodes_.size())));
@@ -83,6 +80,7 @@ Offsets SkylinePacker::Pack(std::span<const double> priorities, Budget& budget) 
   std::vector<Stretch> left = {{0, 0, kWall}};
   std::vector<Stretch> right = {{0, 0, kWall}, {0, packing_.sections, base}};
   while (nodes_[1].best_rank != kNone) {
+    if (budget.Exhausted()) return std::nullopt;
     Stretch here = right.back();
     right.pop_back();
     if (left.back().level <= here.level) {
@@ -96,7 +94,7 @@ Offsets SkylinePacker::Pack(std::span<const double> priorities, Budget& budget) 
       right.back().begin = here.begin;
     } else if (right.back().level < here.level) {
       left.push_back(here);
-    } else if (int32_t rank = kNone; FindBest(1, here, rank, budget), rank == kNone) {
+    } else if (const int32_t rank = FindBest(1, here, kNone, budget); rank == kNone) {
       right.push_back({here.begin, here.end, std::min(left.back().level, right.back().level)});
     } else {
       const auto [id, begin, end, leaf] = leaves_[rank];

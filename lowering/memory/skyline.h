@@ -9,6 +9,7 @@
 #define KILN_LOWERING_MEMORY_SKYLINE_H_
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -23,8 +24,8 @@ class SkylinePacker {
   // `packing` must outlive this.
   explicit SkylinePacker(const Packing& packing);
 
-  // Charges the budget, but always finishes.
-  Offsets Pack(std::span<const double> priorities, Budget& budget);
+  // Gives nullopt if the budget runs out.
+  std::optional<Offsets> Pack(std::span<const double> priorities, Budget& budget);
 
  private:
   // A node of a k-d tree over the blocks' begins and ends. It sums up those not yet placed.
@@ -47,8 +48,8 @@ class SkylinePacker {
 
   void Rank(std::span<const double> priorities);
   void Refresh(size_t node);
-  // Lowers `rank` to the best under `node` that lies within the valley.
-  void FindBest(size_t node, const Stretch& valley, int32_t& rank, Budget& budget) const;
+  // The best rank under `node` that lies within the valley, or `rank` if that is better.
+  int32_t FindBest(size_t node, const Stretch& valley, int32_t rank, Budget& budget) const;
 
   const Packing& packing_;
   std::vector<Leaf> leaves_;  // By rank, during Pack.
