@@ -13,6 +13,12 @@
 
 namespace kiln::tile {
 
+// The cube multiplies blocks of this many rows and columns in one step.
+inline constexpr int64_t kFractalRows = 16;
+// Instructions address on-chip memory in units of this many bytes.
+inline constexpr int64_t kOnChipAlignment = 32;
+inline constexpr int kMaxEventIds = 16;
+
 enum class CoreKind : uint8_t { kCube, kVector };
 constexpr auto EnumNames(CoreKind) { return std::array{"cube", "vector"}; }
 
@@ -48,6 +54,8 @@ struct Chip {
   double dram_gbps = 0;
   int64_t l2_bytes = 0;
   int64_t l2_line_bytes = 0;
+  double l2_read_rate = 0;  // For all cores together, as is the next.
+  double l2_write_rate = 0;
   int64_t l2_latency = 0;
   int64_t dram_latency = 0;  // On top of l2_latency.
 

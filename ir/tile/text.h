@@ -12,7 +12,10 @@ namespace kiln::tile {
 
 std::string Print(const Program& program);
 
-// The result has passed Verify. An error starts with "LINE:COLUMN: ".
+// One line; a region's is its head.
+std::string Print(const Program& program, const Statement& statement);
+
+// The result has passed Verify. An error gives its line and column.
 absl::StatusOr<Program> Parse(absl::string_view text);
 
 }  // namespace kiln::tile

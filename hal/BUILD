@@ -1,0 +1,59 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+package(default_visibility = [
+    "//api:__subpackages__",
+    "//benchmarks:__subpackages__",
+    "//examples:__subpackages__",
+    "//hal:__subpackages__",
+    "//runtime:__subpackages__",
+    "//simulator:__subpackages__",
+    "//tests:__subpackages__",
+    "//tools:__subpackages__",
+])
+
+cc_library(
+    name = "buffer",
+    hdrs = ["buffer.h"],
+)
+
+cc_library(
+    name = "device",
+    hdrs = ["device.h"],
+    deps = [
+        ":buffer",
+        ":launch",
+        ":profile",
+        ":stream",
+        "//ir/tile:chip",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "launch",
+    hdrs = ["launch.h"],
+    deps = [
+        ":buffer",
+        "//ir:op_schema",
+        "//ir/tile:program",
+    ],
+)
+
+cc_library(
+    name = "profile",
+    hdrs = ["profile.h"],
+    deps = [
+        "//base:enum_names",
+        "//ir/tile:chip",
+    ],
+)
+
+cc_library(
+    name = "stream",
+    hdrs = ["stream.h"],
+    deps = [
+        ":buffer",
+        ":launch",
+        "@com_google_absl//:absl",
+    ],
+)

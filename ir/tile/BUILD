@@ -1,0 +1,182 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+package(default_visibility = [
+    "//api:__subpackages__",
+    "//benchmarks:__subpackages__",
+    "//examples:__subpackages__",
+    "//hal:__subpackages__",
+    "//ir/exec:__subpackages__",
+    "//ir/tiling:__subpackages__",
+    "//lowering:__subpackages__",
+    "//runtime:__subpackages__",
+    "//simulator:__subpackages__",
+    "//tests:__subpackages__",
+    "//tools:__subpackages__",
+])
+
+# The built-in descriptions, as a list of C++ string literals.
+genrule(
+    name = "chips_inc",
+    srcs = glob(["chips/*.json"]),
+    outs = ["chips.inc"],
+    cmd = "for f in $(SRCS); do echo 'R\"json('; cat $$f; echo ')json\",'; done >$@",
+)
+
+cc_library(
+    name = "builder",
+    srcs = ["builder.cc"],
+    hdrs = ["builder.h"],
+    deps = [
+        ":names",
+        ":program",
+        ":verifier",
+        "//base:arithmetic",
+        "//base:status",
+        "//ir:storage",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "chip",
+    srcs = [
+        "chip.cc",
+        ":chips_inc",
+    ],
+    hdrs = ["chip.h"],
+    deps = [
+        "//base:enum_names",
+        "//base:file",
+        "//base:status",
+        "@com_google_absl//:absl",
+        "@nlohmann_json//:json",
+    ],
+)
+
+cc_library(
+    name = "expr",
+    srcs = ["expr.cc"],
+    hdrs = ["expr.h"],
+)
+
+cc_library(
+    name = "expr_parser",
+    srcs = ["expr_parser.cc"],
+    hdrs = ["expr_parser.h"],
+    deps = [
+        ":expr",
+        "//base:status",
+        "//ir:scanner",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "footprint",
+    srcs = ["footprint.cc"],
+    hdrs = ["footprint.h"],
+    deps = [
+        ":instruction",
+        "//base:arithmetic",
+    ],
+)
+
+cc_library(
+    name = "instruction",
+    hdrs = ["instruction.h"],
+    deps = [
+        ":expr",
+        "//base:enum_names",
+        "//ir:scalar_op",
+    ],
+)
+
+cc_library(
+    name = "instruction_rules",
+    srcs = ["instruction_rules.cc"],
+    hdrs = ["instruction_rules.h"],
+    deps = [
+        ":program",
+        "//base:status",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "issue",
+    srcs = ["issue.cc"],
+    hdrs = ["issue.h"],
+    deps = [
+        ":footprint",
+        ":program",
+        "//base:arithmetic",
+        "//ir:storage",
+    ],
+)
+
+cc_library(
+    name = "latency",
+    srcs = ["latency.cc"],
+    hdrs = ["latency.h"],
+    deps = [
+        ":chip",
+        ":issue",
+        "//base:arithmetic",
+        "//ir:dtype",
+        "//ir:storage",
+    ],
+)
+
+cc_library(
+    name = "names",
+    hdrs = ["names.h"],
+    deps = [
+        ":program",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "program",
+    srcs = ["program.cc"],
+    hdrs = ["program.h"],
+    deps = [
+        ":chip",
+        ":instruction",
+        "//base:arithmetic",
+        "//base:status",
+        "//ir:storage",
+        "//ir:tensor_type",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "text",
+    srcs = [
+        "parser.cc",
+        "printer.cc",
+    ],
+    hdrs = ["text.h"],
+    deps = [
+        ":builder",
+        ":expr_parser",
+        ":program",
+        "//base:status",
+        "//ir:scanner",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "verifier",
+    srcs = ["verifier.cc"],
+    hdrs = ["verifier.h"],
+    deps = [
+        ":instruction_rules",
+        ":names",
+        ":program",
+        "//base:status",
+        "@com_google_absl//:absl",
+    ],
+)

@@ -1,0 +1,108 @@
+#include "ir/tile/program.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/arithmetic.h"
+#include "base/status.h"
+#include "ir/storage.h"
+
+namespace kiln::tile {
+
+int64_t Tile::bytes() const {
+  const int64_t elements =
+      is_matrix() ? RoundUp(shape[0], kFractalRows) * RoundUp(shape[1], ir::BlockElements(dtype))
+                  : ir::Product(shape);
+  return RoundUp(elements * ir::SizeOf(dtype), kOnChipAlignment);
+}
+
+void ForEachStatement(const Block& block, absl::FunctionRef<void(const Statement&)> visit) {
+  for (const Statement& statement : block.statements) {
+    visit(statement);
+    if (const auto* region = statement.As<Region>()) ForEachStatement(region->body, visit);
+  }
+}
+
+bool IsScheduled(const Program& program) {
+  return std::none_of(program.tiles.begin(), program.tiles.end(),
+                      [](const Tile& tile) { return tile.addresses.empty(); });
+}
+
+Pipe PipeOf(const Program& program, const Instruction& instruction) {
+  const TileId* target = instruction.operands[0].tile();
+  if (target == nullptr) {
+    return instruction.opcode == Opcode::kStore ? Pipe::kFixpipe : Pipe::kMte3;
+  }
+  switch (program[*target].memory) {
+    case Memory::kUB:
+      return instruction.operands[1].argument() ? Pipe::kMte2 : Pipe::kVector;
+    case Memory::kL1:
+      return Pipe::kMte2;
+    case Memory::kL0C:
+      return Pipe::kCube;
+    default:
+      return Pipe::kMte1;
+  }
+}
+
+ir::DType TypeOf(const Program& program, const Instruction& instruction, size_t operand) {
+  const auto declared = [&](const Operand& candidate) -> std::optional<ir::DType> {
+    if (const TileId* tile = candidate.tile()) return program[*tile].dtype;
+    const ArgumentId* id = candidate.argument();
+    if (id && program[*id].role != Argument::Role::kSpill) return program[*id].dtype;
+    return std::nullopt;
+  };
+  if (const auto type = declared(instruction.operands[operand])) return *type;
+  const bool selects =
+      instruction.opcode == Opcode::kCompute && instruction.op == ir::ScalarOp::kSelect;
+  if (selects && operand == 1) return ir::DType::kBool;
+  for (size_t other = selects ? 2 : 1; other < instruction.operands.size(); ++other) {
+    if (const auto type = declared(instruction.operands[other])) return *type;
+  }
+  return declared(instruction.operands[0]).value_or(ir::DType::kU8);
+}
+
+std::vector<int> SteeringArguments(const Program& program) {
+  std::set<int> arguments;
+  ForEachStatement(program.body, [&](const Statement& statement) {
+    if (const auto* read = statement.As<Read>()) arguments.insert(static_cast<int>(read->argument));
+  });
+  return {arguments.begin(), arguments.end()};
+}
+
+absl::StatusOr<ir::TensorType> ArgumentType(const Argument& argument,
+                                            std::span<const int64_t> tiling_data) {
+  if (!argument.shape) return Invalid("argument \"", argument.name, "\" declares no shape");
+  ir::TensorType type{.dtype = argument.dtype};
+  for (const Expr& dim : *argument.shape) {
+    const int64_t size = dim.Evaluate(tiling_data).value_or(-1);
+    if (size < 0) {
+      return Invalid("the tiling fields give argument \"", argument.name, "\" no valid shape");
+    }
+    type.shape.push_back(size);
+  }
+  KILN_RETURN_IF_ERROR(Annotate(ir::CheckType(type), argument.name));
+  return type;
+}
+
+absl::StatusOr<WorkspaceLayout> LayOutWorkspace(const Program& program,
+                                                std::span<const int64_t> tiling_data,
+                                                int64_t blocks) {
+  constexpr int64_t kPartAlignment = 64;
+  WorkspaceLayout layout;
+  for (const Argument& argument : program.arguments) {
+    if (argument.role < Argument::Role::kWorkspace) continue;
+    KILN_ASSIGN_OR_RETURN(const ir::TensorType type, ArgumentType(argument, tiling_data));
+    const bool per_block = argument.role == Argument::Role::kSpill;
+    const int64_t bytes = ir::StorageBytes(type);
+    const int64_t padded = RoundUp(bytes, kPartAlignment);
+    layout.parts.push_back({layout.bytes, bytes, per_block ? padded : 0});
+    const std::optional<int64_t> all = CheckedMul(padded, per_block ? blocks : 1);
+    const std::optional<int64_t> end = all ? CheckedAdd(layout.bytes, *all) : std::nullopt;
+    if (!end) return Exhausted("the workspace of kernel \"", program.name, "\" is too large");
+    layout.bytes = *end;
+  }
+  return layout;
+}
+
+}  // namespace kiln::tile

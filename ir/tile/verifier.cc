@@ -1,0 +1,261 @@
+#include "ir/tile/verifier.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "base/status.h"
+#include "ir/tile/instruction_rules.h"
+#include "ir/tile/names.h"
+
+namespace kiln::tile {
+namespace {
+
+constexpr int64_t kMaxTileElements = int64_t{1} << 30;
+
+template <typename Id, typename Items>
+bool Indexes(const Items& items, Id id) {
+  return static_cast<size_t>(id) < items.size();
+}
+
+// Every expression that a statement evaluates, outside any body.
+std::vector<const Expr*> ExprsOf(const Statement& statement) {
+  if (const auto* let = statement.As<Let>()) return {&let->value};
+  if (const auto* read = statement.As<Read>()) return {&read->index};
+  if (const auto* check = statement.As<Check>()) return {&check->index, &check->begin, &check->end};
+  if (const auto* flag = statement.As<Flag>()) return {&flag->id};
+  if (const auto* region = statement.As<Region>()) {
+    if (const Region::Loop* loop = region->loop()) return {&loop->begin, &loop->end, &loop->step};
+    return {&std::get<Expr>(region->control)};
+  }
+  std::vector<const Expr*> exprs;
+  if (const auto* instruction = statement.As<Instruction>()) {
+    for (const Expr& extent : instruction->extents) exprs.push_back(&extent);
+    for (const auto& [parameter, value] : instruction->parameters) exprs.push_back(&value);
+    for (const Operand& operand : instruction->operands) {
+      exprs.push_back(operand.scalar() ? operand.scalar() : &operand.offset);
+      for (const Expr& stride : operand.strides) exprs.push_back(&stride);
+    }
+  }
+  return exprs;
+}
+
+// Checks that each variable and tile is defined once, and is used only where it is in scope.
+class ScopeChecker {
+ public:
+  explicit ScopeChecker(const Program& program)
+      : program_(program), variables_(program.variables.size()), tiles_(program.tiles.size()) {}
+
+  absl::Status Run() {
+    for (int i = 0; i < program_.tiling_fields; ++i) {
+      KILN_RETURN_IF_ERROR(Define(static_cast<VariableId>(i)));
+    }
+    for (const Argument& argument : program_.arguments) {
+      for (const Expr& dim : argument.shape.value_or(std::vector<Expr>())) {
+        KILN_RETURN_IF_ERROR(Annotate(Use(dim), argument.name));
+      }
+    }
+    KILN_RETURN_IF_ERROR(Visit(program_.body, 0));
+    if (std::find(tiles_.begin(), tiles_.end(), State::kUndefined) != tiles_.end()) {
+      return Invalid("a tile is declared in no block");
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  enum class State : uint8_t { kUndefined, kInScope, kOutOfScope };
+
+  absl::Status Define(VariableId id) {
+    if (!Indexes(variables_, id) || variables_[static_cast<size_t>(id)] != State::kUndefined) {
+      return Invalid("a variable is unknown or defined twice");
+    }
+    variables_[static_cast<size_t>(id)] = State::kInScope;
+    defined_.push_back(id);
+    return absl::OkStatus();
+  }
+
+  absl::Status Use(const Expr& expr) const {
+    if (expr.size() > Expr::kMaxSize) {
+      return Invalid("an expression has over ", Expr::kMaxSize, " parts; name some with let");
+    }
+    if (expr.op() == ExprOp::kVariable) {
+      const VariableId id = expr.variable();
+      if (!Indexes(variables_, id)) return Invalid("a variable is unknown");
+      if (variables_[static_cast<size_t>(id)] != State::kInScope) {
+        return Invalid("\"", program_[id], "\" is not defined here");
+      }
+    }
+    for (const Expr& operand : expr.operands()) KILN_RETURN_IF_ERROR(Use(operand));
+    return absl::OkStatus();
+  }
+
+  absl::Status Declare(TileId id) {
+    if (!Indexes(tiles_, id) || tiles_[static_cast<size_t>(id)] != State::kUndefined) {
+      return Invalid("a tile is unknown or declared twice");
+    }
+    tiles_[static_cast<size_t>(id)] = State::kInScope;
+    KILN_RETURN_IF_ERROR(VerifyTile(program_.core, program_[id]));
+    return Annotate(Use(program_[id].slot), absl::StrCat("the slot of tile \"", program_[id].name,
+                                                         "\" is chosen on entering its block"));
+  }
+
+  absl::Status VisitHead(const Statement& statement) {
+    KILN_RETURN_IF_ERROR(VerifyStatement(program_, statement));
+    for (const Expr* expr : ExprsOf(statement)) KILN_RETURN_IF_ERROR(Use(*expr));
+    if (const auto* let = statement.As<Let>()) return Define(let->variable);
+    if (const auto* read = statement.As<Read>()) return Define(read->variable);
+    if (const auto* region = statement.As<Region>()) {
+      if (region->loop()) KILN_RETURN_IF_ERROR(Define(region->loop()->variable));
+      if (region->count) return Define(*region->count);
+    }
+    if (const auto* instruction = statement.As<Instruction>()) {
+      for (const Operand& operand : instruction->operands) {
+        const TileId* id = operand.tile();
+        if (id && tiles_[static_cast<size_t>(*id)] != State::kInScope) {
+          return Invalid("tile \"", program_[*id].name, "\" is not declared here");
+        }
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Visit(const Block& block, int depth) {
+    if (depth > kMaxNesting) {
+      return Invalid("loops and conditionals nest more than ", kMaxNesting, " deep");
+    }
+    for (const TileId id : block.tiles) KILN_RETURN_IF_ERROR(Declare(id));
+    for (const Statement& statement : block.statements) {
+      const size_t outer = defined_.size();
+      if (absl::Status status = VisitHead(statement); !status.ok()) {
+        return statement.line == 0 ? status
+                                   : Annotate(status, absl::StrCat("line ", statement.line));
+      }
+      if (const auto* region = statement.As<Region>()) {
+        KILN_RETURN_IF_ERROR(Visit(region->body, depth + 1));
+        for (; defined_.size() > outer; defined_.pop_back()) {
+          variables_[static_cast<size_t>(defined_.back())] = State::kOutOfScope;
+        }
+      }
+    }
+    for (const TileId id : block.tiles) tiles_[static_cast<size_t>(id)] = State::kOutOfScope;
+    return absl::OkStatus();
+  }
+
+  const Program& program_;
+  std::vector<State> variables_;
+  std::vector<State> tiles_;
+  std::vector<VariableId> defined_;  // Those in scope, in order.
+};
+
+bool IsIdentifier(absl::string_view name) {
+  return !name.empty() && !absl::ascii_isdigit(name[0]) &&
+         std::all_of(name.begin(), name.end(),
+                     [](char c) { return absl::ascii_isalnum(c) || c == '_'; });
+}
+
+absl::Status VerifyNames(const Program& program) {
+  std::vector<absl::string_view> all(program.variables.begin(), program.variables.end());
+  for (const Argument& argument : program.arguments) all.emplace_back(argument.name);
+  for (const Tile& tile : program.tiles) all.emplace_back(tile.name);
+  Names names;
+  for (const absl::string_view name : all) {
+    if (!IsIdentifier(name)) return Invalid("\"", name, "\" is not a valid name");
+    if (names.Claim(name) != name) return Invalid("the name \"", name, "\" is taken");
+  }
+  if (!IsIdentifier(program.name)) return Invalid("\"", program.name, "\" is not a valid name");
+  return absl::OkStatus();
+}
+
+absl::Status VerifyArguments(const Program& program) {
+  Argument::Role last = Argument::Role::kIn;
+  for (const Argument& argument : program.arguments) {
+    if (argument.role < last) {
+      return Invalid("argument \"", argument.name, "\" is out of order; the order is ",
+                     ListNames<Argument::Role>());
+    }
+    last = argument.role;
+    if (argument.role >= Argument::Role::kWorkspace && !argument.shape) {
+      return Invalid(NameOf(argument.role), " \"", argument.name, "\" needs a shape");
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status VerifyTile(CoreKind core, const Tile& tile) {
+  const std::string subject = absl::StrCat("tile \"", tile.name, "\"");
+  if (!HasMemory(core, tile.memory)) {
+    return Invalid(subject, " is in ", NameOf(tile.memory), ", which a ", NameOf(core),
+                   " core lacks");
+  }
+  if (tile.shape.empty() || tile.shape.size() > kMaxExtents) {
+    return Invalid(subject, " needs a rank of 1 to ", kMaxExtents);
+  }
+  int64_t elements = 1;
+  for (const int64_t dim : tile.shape) {
+    if (dim < 1 || dim > kMaxTileElements / elements) {
+      return Invalid(subject, " needs 1 to ", kMaxTileElements, " elements");
+    }
+    elements *= dim;
+  }
+  for (const int64_t address : tile.addresses) {
+    if (address < 0 || address % kOnChipAlignment != 0) {
+      return Invalid(subject, " is misaligned: its address ", address, " must be a multiple of ",
+                     kOnChipAlignment, ", from 0 up");
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status VerifyStatement(const Program& program, const Statement& statement) {
+  if (const auto* instruction = statement.As<Instruction>()) {
+    for (const Operand& operand : instruction->operands) {
+      if ((operand.tile() && !Indexes(program.tiles, *operand.tile())) ||
+          (operand.argument() && !Indexes(program.arguments, *operand.argument()))) {
+        return Invalid("an operand belongs to another program");
+      }
+    }
+    return VerifyInstruction(program, *instruction);
+  }
+  if (const auto* read = statement.As<Read>()) {
+    if (!Indexes(program.arguments, read->argument) ||
+        program[read->argument].role != Argument::Role::kIn ||
+        ir::IsFloat(program[read->argument].dtype)) {
+      return Invalid("a scalar can only be read from an input of integers or bools");
+    }
+  }
+  if (const auto* flag = statement.As<Flag>()) {
+    for (const Pipe pipe : {flag->from, flag->to}) {
+      if (pipe == Pipe::kScalar || !HasPipe(program.core, pipe)) {
+        return Invalid("a ", NameOf(program.core), " core has no flags for ", NameOf(pipe));
+      }
+    }
+    if (flag->from == flag->to) return Invalid("a flag goes between two different pipes");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Verify(const Program& program) {
+  KILN_RETURN_IF_ERROR(VerifyNames(program));
+  KILN_RETURN_IF_ERROR(VerifyArguments(program));
+  return ScopeChecker(program).Run();
+}
+
+absl::Status VerifyFits(const Program& program, const Chip& chip) {
+  for (const Tile& tile : program.tiles) {
+    if (tile.addresses.empty()) {
+      return Invalid("kernel \"", program.name, "\" is not scheduled: tile \"", tile.name,
+                     "\" has no address");
+    }
+    for (const int64_t address : tile.addresses) {
+      if (address > chip.Capacity(tile.memory) - tile.bytes()) {
+        return Invalid("tile \"", tile.name, "\" (", tile.bytes(), " bytes at ", address,
+                       ") is out of bounds: ", NameOf(tile.memory), " has ",
+                       chip.Capacity(tile.memory), " bytes");
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace kiln::tile

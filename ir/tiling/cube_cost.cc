@@ -1,0 +1,69 @@
+#include "ir/tiling/cube_cost.h"
+
+#include <algorithm>
+
+#include "base/arithmetic.h"
+#include "ir/tile/latency.h"
+
+namespace kiln::tiling {
+namespace {
+
+using tile::kFractalRows;
+
+int64_t Padded(int64_t size) { return RoundUp(size, kFractalRows); }
+
+}  // namespace
+
+int64_t CubeCapacity::KeyFor(int64_t m, int64_t n) const {
+  return Padded(m) * Padded(n) <= Accumulator(kHalfAccumulator) ? kHalfAccumulator
+                                                                : kWholeAccumulator;
+}
+
+int64_t CubeCapacity::SliceDepth(int64_t m, int64_t n) const {
+  constexpr int64_t kDeepest = 256;  // A deeper slice saves nothing, and delays the first product.
+  if (Padded(m) * Padded(n) > accumulator || n > columns) return 0;
+  return RoundDown(std::min({slice_a / Padded(m), slice_b / Padded(n), kDeepest}), kFractalRows);
+}
+
+CubeCapacity CubeCapacityOf(ir::DType dtype, const tile::Chip& chip) {
+  constexpr int64_t kColumns = 256;
+  const int64_t sum_bytes = ir::SizeOf(ir::DType::kF32);
+  const auto elements = [&](int64_t bytes) {
+    return RoundDown(bytes / ir::SizeOf(dtype), kFractalRows * kFractalRows);
+  };
+  return {.chunk = elements((chip.l1_bytes - 2 * kColumns * sum_bytes) / 4),
+          .slice_a = elements(chip.l0a_bytes / 2),
+          .slice_b = elements(chip.l0b_bytes / 2),
+          .accumulator = RoundDown(chip.l0c_bytes / sum_bytes, 2 * kFractalRows * kFractalRows),
+          .columns = kColumns};
+}
+
+int64_t ChunkDepth(int64_t depth, int64_t most, int64_t slice) {
+  constexpr int64_t kLeastChunks = 4;
+  const int64_t wanted = RoundUp(std::max<int64_t>(depth / kLeastChunks, 1), slice);
+  return std::min(wanted, most >= slice ? RoundDown(most, slice) : most);
+}
+
+double CubeCycles(const CubeWork& work, const CubeCapacity& capacity, const tile::Chip& chip) {
+  const int64_t slices = CeilDiv(work.chunk_depth, capacity.SliceDepth(work.m, work.n));
+  const int64_t column_bytes = Padded(work.chunk_depth) * ir::SizeOf(work.dtype);
+  const int64_t cube = tile::MmadCycles(chip, work.dtype, work.m, work.n, work.chunk_depth) +
+                       (slices - 1) * chip.cube_startup;
+  const int64_t feed =
+      tile::TransferCycles(chip, chip.l1_to_l0a_rate, 1, Padded(work.m) * column_bytes) +
+      tile::TransferCycles(chip, chip.l1_to_l0b_rate, 1, Padded(work.n) * column_bytes) +
+      2 * (slices - 1) * chip.transfer_startup;
+  const auto store = static_cast<double>(std::max(
+      work.store_cycles,
+      tile::TransferCycles(chip, chip.fixpipe_rate, 1,
+                           Padded(work.m) * Padded(work.n) * ir::SizeOf(ir::DType::kF32))));
+  const auto chunks = static_cast<double>(work.chunks);
+  const double sum = chunks * static_cast<double>(std::max({cube, feed, work.chunk_load_cycles}));
+  const bool overlaps = capacity.KeyFor(work.m, work.n) == kHalfAccumulator;
+  const double each = overlaps ? std::max(sum, store) : sum + store;
+  const auto later_waves = static_cast<double>(CeilDiv(work.tiles, chip.cube_cores) - 1);
+  const auto ramp = static_cast<double>(std::min(std::max(cube, feed), work.chunk_load_cycles));
+  return ramp + later_waves * each + sum + store;
+}
+
+}  // namespace kiln::tiling

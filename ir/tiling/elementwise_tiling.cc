@@ -1,0 +1,74 @@
+#include "ir/tiling/elementwise_tiling.h"
+
+#include <algorithm>
+
+#include "ir/ops/core_ops.h"
+#include "ir/storage.h"
+#include "ir/tiling/record.h"
+#include "ir/tiling/tile_sizes.h"
+#include "ir/tiling/walk.h"
+
+namespace kiln::tiling {
+namespace {
+
+// An input's strides along the storage axes of the output.
+ir::Dims BroadcastStrides(const ir::TensorType& input, const ir::TensorType& output) {
+  ir::Dims shape = ir::StorageOf(input).shape;
+  if (input.format != output.format) shape.push_back(1);  // The same for a whole channel block.
+  ir::Dims strides = ir::DenseStrides(shape);
+  for (size_t i = 0; i < shape.size(); ++i) {
+    if (shape[i] == 1) strides[i] = 0;
+  }
+  strides.insert(strides.begin(), ir::StorageOf(output).shape.size() - shape.size(), 0);
+  return strides;
+}
+
+}  // namespace
+
+int64_t ElementwiseCapacity(const ir::Formula& formula, const tile::Chip& chip) {
+  const std::vector<ir::Term>& terms = formula.terms;
+  std::vector<size_t> last_use(terms.size());
+  for (size_t i = 0; i < terms.size(); ++i) {
+    for (int j = 0; j < terms[i].arity(); ++j) last_use[terms[i].operands[j]] = i;
+  }
+  int64_t buffered = 2 * ir::SizeOf(terms.back().type);
+  int64_t widest = 0;
+  int64_t most_alive = 0;
+  for (size_t i = 0; i < terms.size(); ++i) {
+    if (terms[i].kind == ir::Term::Kind::kInput) buffered += 2 * ir::SizeOf(terms[i].type);
+    widest = std::max(widest, ir::SizeOf(terms[i].type));
+    int64_t alive = 0;
+    for (size_t j = 0; j <= i && j + 1 < terms.size(); ++j) {
+      if (terms[j].kind == ir::Term::Kind::kApply && last_use[j] >= i) {
+        alive += ir::SizeOf(terms[j].type);
+      }
+    }
+    most_alive = std::max(most_alive, alive);
+  }
+  // One spare tile leaves room for gaps between temporaries of different widths.
+  const int64_t elements = chip.ub_bytes / (buffered + most_alive + widest);
+  return std::max(RoundDown(elements, tile::kOnChipAlignment), tile::kOnChipAlignment);
+}
+
+absl::StatusOr<Tiling> TileElementwise(const Context& context) {
+  KILN_ASSIGN_OR_RETURN(const auto settings,
+                        ir::Decode<ir::ops::ElementwiseAttributes>(context.call.attributes));
+  const ir::TensorType& output = context.output();
+  Walk walk{.extents = ir::StorageOf(output).shape};
+  walk.views.push_back({0, ir::DenseStrides(walk.extents)});
+  for (const ir::Operand& input : context.call.inputs) {
+    walk.views.push_back({0, BroadcastStrides(*input.type, output)});
+  }
+  WalkLimits limits{.capacity = ElementwiseCapacity(settings.formula, context.chip),
+                    .share = ShareOf(ir::Product(walk.extents), context.chip.vector_cores)};
+  for (const ir::Term& term : settings.formula.terms) {
+    limits.alignment = std::max(limits.alignment, AlignmentOf(term.type));
+  }
+  const TiledWalk tiled = TileWalk(walk, limits);
+  Tiling tiling{tiled.rank, std::min(tiled.tiles.tiles, context.chip.vector_cores),
+                Pack(tiled.tiles)};
+  for (const WalkView<int64_t>& view : tiled.views) Append(view, tiling.data);
+  return tiling;
+}
+
+}  // namespace kiln::tiling

@@ -1,0 +1,81 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+package(default_visibility = [
+    "//api:__subpackages__",
+    "//benchmarks:__subpackages__",
+    "//examples:__subpackages__",
+    "//lowering:__subpackages__",
+    "//tests:__subpackages__",
+    "//tools:__subpackages__",
+])
+
+cc_library(
+    name = "generators",
+    srcs = [
+        "cube_kernels.cc",
+        "line_kernels.cc",
+        "walk_kernels.cc",
+        "window_kernels.cc",
+    ],
+    hdrs = ["generators.h"],
+    deps = [
+        ":kernel_parts",
+        ":sliding",
+        "//ir:storage",
+        "//ir/ops:core_ops",
+        "//ir/tile:program",
+        "//ir/tiling",
+        "//ir/tiling:conv_tiling",
+        "//ir/tiling:copy_tiling",
+        "//ir/tiling:cube_cost",
+        "//ir/tiling:elementwise_tiling",
+        "//ir/tiling:line_tiling",
+        "//ir/tiling:matmul_tiling",
+        "//ir/tiling:window_tiling",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "kernel_compiler",
+    srcs = ["kernel_compiler.cc"],
+    hdrs = ["kernel_compiler.h"],
+    deps = [
+        ":generators",
+        "//ir:op_schema",
+        "//ir/ops:core_ops",
+        "//ir/tile:chip",
+        "//ir/tile:program",
+        "//ir/tile:text",
+        "//ir/tiling",
+        "//ir/tiling:conv_tiling",
+        "//ir/tiling:copy_tiling",
+        "//ir/tiling:elementwise_tiling",
+        "//ir/tiling:line_tiling",
+        "//ir/tiling:matmul_tiling",
+        "//ir/tiling:window_tiling",
+        "//lowering/schedule",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "kernel_parts",
+    srcs = ["kernel_parts.cc"],
+    hdrs = ["kernel_parts.h"],
+    deps = [
+        "//ir/tile:builder",
+        "//ir/tiling:record",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "sliding",
+    hdrs = ["sliding.h"],
+    deps = [
+        ":kernel_parts",
+        "//ir/tile:builder",
+        "//ir/tiling:window_tiling",
+    ],
+)

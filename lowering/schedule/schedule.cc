@@ -1,0 +1,59 @@
+#include "lowering/schedule/schedule.h"
+
+#include "base/status.h"
+#include "ir/tile/verifier.h"
+#include "lowering/schedule/insert_flags.h"
+#include "lowering/schedule/list_scheduler.h"
+
+namespace kiln::lowering {
+namespace {
+
+absl::Status CheckAllVirtual(const tile::Program& program) {
+  constexpr absl::string_view kRule =
+      "; either give every tile an address and write the flags, or leave both to the scheduler";
+  for (const tile::Tile& tile : program.tiles) {
+    if (!tile.addresses.empty()) {
+      return Invalid("tile \"", tile.name, "\" has an address, but others have none", kRule);
+    }
+  }
+  for (const tile::Argument& argument : program.arguments) {
+    if (argument.role == tile::Argument::Role::kSpill) {
+      return Invalid("the spill area \"", argument.name, "\" is for the scheduler to declare");
+    }
+  }
+  absl::Status status;
+  ForEachStatement(program.body, [&](const tile::Statement& statement) {
+    if (statement.As<tile::Flag>() || statement.As<tile::Barrier>()) {
+      status.Update(Invalid(statement.line > 0 ? absl::StrCat("line ", statement.line, ": ") : "",
+                            "there is a flag or a barrier, but the tiles have no addresses",
+                            kRule));
+    }
+  });
+  return status;
+}
+
+absl::StatusOr<tile::Program> Attempt(tile::Program program, const tile::Chip& chip,
+                                      bool in_order) {
+  Draft draft(program);
+  KILN_RETURN_IF_ERROR(PlaceAndOrder(draft, chip, in_order));
+  InsertFlags(draft, static_cast<int>(chip.event_ids));
+  KILN_RETURN_IF_ERROR(Annotate(Verify(program), "the scheduler broke the program"));
+  return program;
+}
+
+}  // namespace
+
+absl::StatusOr<tile::Program> Schedule(tile::Program program, const tile::Chip& chip,
+                                       ScheduleOptions options) {
+  if (!IsScheduled(program)) {
+    KILN_RETURN_IF_ERROR(CheckAllVirtual(program));
+    absl::StatusOr<tile::Program> result = Attempt(program, chip, options.in_order);
+    // Running ahead can fragment a memory that has no way to spill or compact.
+    if (!result.ok() && !options.in_order) result = Attempt(std::move(program), chip, true);
+    KILN_ASSIGN_OR_RETURN(program, std::move(result));
+  }
+  KILN_RETURN_IF_ERROR(VerifyFits(program, chip));
+  return program;
+}
+
+}  // namespace kiln::lowering
