@@ -35,7 +35,7 @@ def supermalloc_fit(buffers: list[Buffer], capacity: int, seconds: float) -> flo
     from a greedy plan, and has a thread for each of its orderings.
     """
     problem = [_cpp.Allocation(i, b.size, b.lower, b.upper) for i, b in enumerate(buffers)]
-    # It goes on until it reaches the bound, so one more buffer, live alone, makes that the capacity.
+    # It goes on until it reaches the bound, so one more buffer, live alone, sets that bound.
     end = max(buffer.upper for buffer in buffers)
     problem.append(_cpp.Allocation(len(problem), capacity, end, end + 1))
     start = time.perf_counter()
