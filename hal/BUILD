@@ -43,6 +43,7 @@ cc_library(
     name = "profile",
     hdrs = ["profile.h"],
     deps = [
+        ":trace",
         "//base:enum_names",
         "//ir/tile:chip",
     ],
@@ -54,6 +55,15 @@ cc_library(
     deps = [
         ":buffer",
         ":launch",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "trace",
+    hdrs = ["trace.h"],
+    deps = [
+        "//ir/tile:chip",
         "@com_google_absl//:absl",
     ],
 )

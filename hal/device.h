@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "hal/buffer.h"
@@ -49,6 +50,9 @@ class Device {
   virtual absl::StatusOr<std::shared_ptr<const Kernel>> Prepare(KernelSpec spec) = 0;
 
   virtual absl::StatusOr<std::unique_ptr<Context>> CreateContext() = 0;
+
+  // For when every buffer should have been dropped: a hazard for each that still exists.
+  virtual std::vector<Hazard> FindLeaks() const = 0;
 };
 
 }  // namespace kiln::hal

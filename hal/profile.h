@@ -4,10 +4,12 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/enum_names.h"
+#include "hal/trace.h"
 #include "ir/tile/chip.h"
 
 namespace kiln::hal {
@@ -37,6 +39,7 @@ struct Profile {
   int64_t cycles = 0;
   std::vector<LaunchProfile> launches;  // In the order in which they were queued.
   std::vector<Hazard> hazards;
+  std::optional<Trace> trace;  // If the device was asked for one.
 };
 
 }  // namespace kiln::hal

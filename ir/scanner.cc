@@ -15,7 +15,9 @@
 namespace kiln::ir {
 namespace {
 
-bool IsWordCharacter(char c) { return absl::ascii_isalnum(c) || c == '_' || c == '.' || c == '/'; }
+bool IsWordCharacter(char c, absl::string_view marks) {
+  return absl::ascii_isalnum(c) || absl::StrContains(marks, c);
+}
 
 }  // namespace
 
@@ -34,11 +36,12 @@ void Scanner::Advance(size_t count) {
 
 absl::string_view Scanner::PeekWord() const {
   const absl::string_view rest = text_.substr(position_);
-  return rest.substr(0, std::ranges::find_if_not(rest, IsWordCharacter) - rest.begin());
+  const auto in_word = [&](char c) { return IsWordCharacter(c, word_marks_); };
+  return rest.substr(0, std::ranges::find_if_not(rest, in_word) - rest.begin());
 }
 
 bool Scanner::TryConsume(absl::string_view token) {
-  const bool found = IsWordCharacter(token.front())
+  const bool found = IsWordCharacter(token.front(), word_marks_)
                          ? PeekWord() == token
                          : absl::StartsWith(text_.substr(position_), token);
   if (found) Advance(token.size());
@@ -116,7 +119,8 @@ absl::Status Scanner::At(size_t position, const absl::Status& status) const {
 }
 
 std::string NameToText(absl::string_view name) {
-  if (!name.empty() && std::ranges::all_of(name, IsWordCharacter) && !absl::StartsWith(name, "//"))
+  const auto in_word = [](char c) { return IsWordCharacter(c, kNameMarks); };
+  if (!name.empty() && std::ranges::all_of(name, in_word) && !absl::StartsWith(name, "//"))
     return std::string(name);
   return absl::StrCat("\"", absl::Utf8SafeCEscape(name), "\"");
 }

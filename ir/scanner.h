@@ -1,4 +1,4 @@
-// The words, numbers and strings of the graph's text form.
+// The words, numbers and strings of the IRs' text forms.
 #ifndef KILN_IR_SCANNER_H_
 #define KILN_IR_SCANNER_H_
 
@@ -15,16 +15,22 @@
 
 namespace kiln::ir {
 
+inline constexpr absl::string_view kNameMarks = "_./";
+
 // Reads borrowed text from left to right, skipping white space and // comments. Errors start with
 // "line 3, column 7: ".
 class Scanner {
  public:
-  explicit Scanner(absl::string_view text) : text_(text) { Advance(0); }
+  // A word is a run of letters, digits and `word_marks`.
+  explicit Scanner(absl::string_view text, absl::string_view word_marks = kNameMarks)
+      : text_(text), word_marks_(word_marks) {
+    Advance(0);
+  }
 
   bool at_end() const { return position_ == text_.size(); }
   size_t position() const { return position_; }  // Of the next token.
   char Peek() const { return at_end() ? '\0' : text_[position_]; }
-  // The run of letters, digits and "_./" that comes next; it may be empty.
+  // The word that comes next; it may be empty.
   absl::string_view PeekWord() const;
 
   // A token that starts with a letter must be a whole word.
@@ -56,6 +62,7 @@ class Scanner {
   void Advance(size_t count);
 
   absl::string_view text_;
+  absl::string_view word_marks_;
   size_t position_ = 0;
 };
 

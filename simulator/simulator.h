@@ -6,12 +6,9 @@
 
 #include "hal/device.h"
 #include "ir/tile/chip.h"
+#include "simulator/options.h"
 
 namespace kiln::simulator {
-
-struct Options {
-  int threads = 0;  // Host threads; 0 means one for each processor. Results do not depend on it.
-};
 
 // Queued work runs when the host waits for it, so cycle counts never depend on the host's pace.
 std::unique_ptr<hal::Device> CreateDevice(tile::Chip chip, Options options = {});

@@ -1,0 +1,241 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+package(default_visibility = [
+    "//api:__subpackages__",
+    "//benchmarks:__subpackages__",
+    "//examples:__subpackages__",
+    "//simulator:__subpackages__",
+    "//tests:__subpackages__",
+    "//tools:__subpackages__",
+])
+
+cc_library(
+    name = "block_runner",
+    srcs = ["block_runner.cc"],
+    hdrs = ["block_runner.h"],
+    deps = [
+        ":checks",
+        ":lazy_array",
+        ":scalar_unit",
+        "//ir:elements",
+        "//simulator/sanitizer:core_sanitizer",
+        "//simulator/units:cube_unit",
+        "//simulator/units:planes",
+        "//simulator/units:vector_unit",
+    ],
+)
+
+cc_library(
+    name = "byte_set",
+    srcs = ["byte_set.cc"],
+    hdrs = ["byte_set.h"],
+    deps = [
+        ":lazy_array",
+        "//ir/tile:footprint",
+    ],
+)
+
+cc_library(
+    name = "bytecode",
+    srcs = ["bytecode.cc"],
+    hdrs = ["bytecode.h"],
+    deps = [
+        "//ir:elements",
+        "//ir/tile:issue",
+        "//ir/tile:program",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "checks",
+    srcs = ["checks.cc"],
+    hdrs = ["checks.h"],
+    deps = [
+        ":hazard",
+        ":job",
+        ":step",
+        "//base:arithmetic",
+        "//ir:storage",
+    ],
+)
+
+cc_library(
+    name = "chip_timeline",
+    srcs = ["chip_timeline.cc"],
+    hdrs = ["chip_timeline.h"],
+    deps = [":core_timeline"],
+)
+
+cc_library(
+    name = "command",
+    hdrs = ["command.h"],
+    deps = [":job"],
+)
+
+cc_library(
+    name = "control_cpu",
+    srcs = ["control_cpu.cc"],
+    hdrs = ["control_cpu.h"],
+    deps = [
+        ":job",
+        "//base:status",
+        "//ir/ops:evaluate",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "core_pool",
+    srcs = ["core_pool.cc"],
+    hdrs = ["core_pool.h"],
+    deps = [
+        ":block_runner",
+        ":hazard",
+        ":job",
+        "//simulator/sanitizer:core_sanitizer",
+        "@eigen",
+    ],
+)
+
+cc_library(
+    name = "core_timeline",
+    srcs = ["core_timeline.cc"],
+    hdrs = ["core_timeline.h"],
+    deps = [
+        ":memory_system",
+        ":scalar_unit",
+        ":trace_recorder",
+        "//ir/tile:latency",
+    ],
+)
+
+cc_library(
+    name = "device_memory",
+    srcs = ["device_memory.cc"],
+    hdrs = ["device_memory.h"],
+    deps = [
+        ":byte_set",
+        ":hazard",
+        "//base:status",
+        "//hal:buffer",
+        "//ir/tile:chip",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "dispatcher",
+    srcs = ["dispatcher.cc"],
+    hdrs = ["dispatcher.h"],
+    deps = [
+        ":chip_timeline",
+        ":command",
+        ":control_cpu",
+        ":core_pool",
+        ":options",
+        "//base:status",
+        "//hal:profile",
+        "//ir/tile:latency",
+        "//simulator/sanitizer:global_sanitizer",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "hazard",
+    hdrs = ["hazard.h"],
+    deps = [
+        "//base:enum_names",
+        "//hal:profile",
+        "//ir/tile:program",
+    ],
+)
+
+cc_library(
+    name = "job",
+    srcs = ["job.cc"],
+    hdrs = ["job.h"],
+    deps = [
+        ":bytecode",
+        ":device_memory",
+        "//base:status",
+        "//hal:launch",
+        "//ir:storage",
+        "//ir/tile:chip",
+        "//ir/tile:text",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "lazy_array",
+    hdrs = ["lazy_array.h"],
+)
+
+cc_library(
+    name = "memory_system",
+    srcs = ["memory_system.cc"],
+    hdrs = ["memory_system.h"],
+    deps = [
+        ":device_memory",
+        ":lazy_array",
+        "//ir/tile:chip",
+        "//ir/tile:footprint",
+        "//ir/tile:latency",
+    ],
+)
+
+cc_library(
+    name = "options",
+    hdrs = ["options.h"],
+)
+
+cc_library(
+    name = "scalar_unit",
+    srcs = ["scalar_unit.cc"],
+    hdrs = ["scalar_unit.h"],
+    deps = [
+        ":checks",
+        ":hazard",
+        ":job",
+        ":step",
+        "//base:arithmetic",
+        "//ir:elements",
+    ],
+)
+
+cc_library(
+    name = "simulator",
+    srcs = ["simulator.cc"],
+    hdrs = ["simulator.h"],
+    deps = [
+        ":dispatcher",
+        ":options",
+        "//base:status",
+        "//hal:device",
+        "//ir/ops:core_ops",
+        "//ir/tile:chip",
+        "//ir/tile:verifier",
+    ],
+)
+
+cc_library(
+    name = "step",
+    hdrs = ["step.h"],
+    deps = [
+        ":bytecode",
+        "//ir/tile:issue",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "trace_recorder",
+    srcs = ["trace_recorder.cc"],
+    hdrs = ["trace_recorder.h"],
+    deps = [
+        "//hal:trace",
+        "//ir/tile:chip",
+    ],
+)

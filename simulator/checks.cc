@@ -1,0 +1,127 @@
+#include "simulator/checks.h"
+
+#include "base/arithmetic.h"
+#include "ir/storage.h"
+
+namespace kiln::simulator {
+namespace {
+
+using tile::Opcode;
+using tile::Parameter;
+using Space = tile::Signature::Space;
+
+// Strides of 0 would otherwise let one instruction run for ever.
+constexpr int64_t kMostPositions = int64_t{1} << 32;
+constexpr int64_t kLargestParameter = int64_t{1} << 30;
+
+std::string NumberComplaint(const tile::Signature& signature, const tile::Issue& issue) {
+  int64_t positions = 1;
+  for (const int64_t extent : issue.extents) {
+    if (extent < 0) return absl::StrCat("an extent is ", extent);
+    positions = CheckedMul(positions, std::max<int64_t>(extent, 1)).value_or(INT64_MAX);
+  }
+  if (positions > kMostPositions) return "the extents are too large";
+  if (signature.opcode == Opcode::kGather && issue.parameters[Parameter::kLimit] < 0) {
+    return "limit is negative";
+  }
+  if (signature.opcode != Opcode::kIm2Col) return "";
+
+  for (const Parameter parameter : AllOf<Parameter>()) {
+    const int64_t value = issue.parameters[parameter];
+    const bool positive = parameter == Parameter::kOutWidth ||
+                          (parameter >= Parameter::kKernelH && parameter < Parameter::kPadTop);
+    if (value < (positive ? 1 : 0) || value > kLargestParameter) {
+      return absl::StrCat(NameOf(parameter), " is ", value);
+    }
+  }
+  const int64_t block = ir::BlockElements(signature.operands[0].dtype);
+  const int64_t group = issue.parameters[Parameter::kChannelGroup];
+  if ((group != 4 && group != block) || issue.parameters[Parameter::kFirstColumn] % block != 0) {
+    return absl::StrCat("channel_group must be 4 or ", block, ", and first_column a multiple of ",
+                        block);
+  }
+  return "";
+}
+
+// Moves within UB, gathers, and the single values that a row is folded into or takes as a scalar
+// are addressed by element.
+bool NeedsAlignment(const tile::Signature& signature, const tile::Issue& issue, int operand) {
+  const int64_t inner_stride = issue.operands[operand].strides[issue.inner_axis()];
+  switch (signature.opcode) {
+    case Opcode::kCopy:
+      return signature.global_operand.has_value();
+    case Opcode::kGather:
+      return false;
+    case Opcode::kReduce:
+      return operand != 0;
+    case Opcode::kCompute:
+      return operand == 0 || inner_stride != 0;
+    default:
+      return true;
+  }
+}
+
+bool IsAligned(const tile::Footprint& footprint) {
+  int64_t bits = footprint.bounds.begin;
+  for (const tile::Footprint::Axis& axis : footprint.axes) bits |= axis.stride;
+  return bits % tile::kOnChipAlignment == 0;
+}
+
+// reads ub [64, 96) of tile "a"; or for an argument: writes [64, 96) of "y"
+std::string DescribeAccess(const Job& job, const Step& step, int operand,
+                           const std::optional<tile::Footprint>& footprint) {
+  const tile::Operand& named = step.decoded->instruction->operands[operand];
+  const absl::string_view verb = operand == 0 ? "writes " : "reads ";
+  const tile::TileId* tile = named.tile();
+  const std::string bytes =
+      footprint ? ToString(footprint->ShiftedBy(tile ? step.bases[operand] : 0).bounds)
+                : "far outside";
+  if (tile == nullptr) {
+    return absl::StrCat(verb, "global memory ", bytes, " of \"",
+                        job.program()[*named.argument()].name, "\"");
+  }
+  return absl::StrCat(verb, NameOf(job.program()[*tile].memory), " ", bytes, " through tile \"",
+                      job.program()[*tile].name, "\"");
+}
+
+}  // namespace
+
+Hazard HazardAt(HazardKind kind, const Job& job, int64_t block, const Step& step,
+                const std::string& what) {
+  return {kind,
+          absl::StrCat(job.Title(), ", ", job.CoreName(block), ", ", NameOf(step.pipe), ": ",
+                       job.Quote(*step.statement), ": ", what),
+          {step.statement}};
+}
+
+std::optional<Hazard> CheckInstruction(const Job& job, int64_t block, Step& step) {
+  const tile::Signature& signature = step.decoded->signature;
+  if (const std::string complaint = NumberComplaint(signature, step.issue); !complaint.empty()) {
+    return HazardAt(HazardKind::kBadOperand, job, block, step, complaint);
+  }
+  std::optional<Hazard> misaligned;
+  for (int i = 0; i < signature.operand_count; ++i) {
+    const Space space = signature.operands[i].space;
+    if (space == Space::kImmediate) continue;
+    const DecodedInstruction::Operand& operand = step.decoded->operands[i];
+    const bool on_chip = space == Space::kOnChip;
+    const int64_t size = on_chip ? operand.tile_bytes : job.arguments[operand.argument].bytes;
+    const std::optional<tile::Footprint> footprint = FootprintOf(signature, step.issue, i);
+    if (!footprint || footprint->bounds.begin < 0 || footprint->bounds.end > size) {
+      const int64_t base = on_chip ? step.bases[i] : 0;
+      return HazardAt(HazardKind::kOutOfBounds, job, block, step,
+                      absl::StrCat("it ", DescribeAccess(job, step, i, footprint),
+                                   ", which lies at ", ToString({base, base + size})));
+    }
+    if (on_chip && !IsAligned(*footprint) && NeedsAlignment(signature, step.issue, i)) {
+      misaligned = HazardAt(HazardKind::kMisaligned, job, block, step,
+                            absl::StrCat("it ", DescribeAccess(job, step, i, footprint),
+                                         ", but each row must start at a multiple of ",
+                                         tile::kOnChipAlignment, " bytes"));
+    }
+    step.footprints[i] = footprint->ShiftedBy(step.bases[i]);
+  }
+  return misaligned;
+}
+
+}  // namespace kiln::simulator

@@ -1,0 +1,68 @@
+// When launches run: their blocks take cores as those come free, and share the memory system.
+#ifndef KILN_SIMULATOR_CHIP_TIMELINE_H_
+#define KILN_SIMULATOR_CHIP_TIMELINE_H_
+
+#include <cstdint>
+#include <deque>
+#include <list>
+#include <optional>
+#include <queue>
+#include <set>
+#include <vector>
+
+#include "simulator/core_timeline.h"
+
+namespace kiln::simulator {
+
+class ChipTimeline {
+ public:
+  struct Finished {
+    const Job* job = nullptr;
+    int64_t end = 0;
+    Tally tally;
+    std::optional<Hazard> fault;
+  };
+
+  // `trace` may be null.
+  ChipTimeline(const tile::Chip& chip, TraceRecorder* trace);
+
+  // The job must stay where it is until it has finished. `launch` is its index in the profile.
+  void Submit(const Job& job, int launch, int64_t cycle);
+
+  // Runs until a launch ends or faults. Gives nullopt if there is none. After a fault, the timeline
+  // is of no further use.
+  std::optional<Finished> Advance();
+
+ private:
+  struct Running {
+    Finished result;
+    int64_t arrival = 0;
+    int64_t started = 0;  // Blocks.
+    int64_t ended = 0;
+  };
+  using Launch = std::list<Running>::iterator;
+
+  struct Core {
+    CoreTimeline timeline;
+    tile::CoreKind kind;
+    Launch launch;
+  };
+
+  // Gives waiting blocks to the idle cores of one kind.
+  void Dispatch(tile::CoreKind kind, int64_t cycle);
+
+  const tile::Chip& chip_;
+  MemorySystem memory_;
+  std::deque<Core> cores_;
+  std::list<Running> running_;
+  std::vector<Launch> arriving_;  // Latest first.
+  EnumArray<tile::CoreKind, std::deque<Launch>> waiting_;
+  EnumArray<tile::CoreKind, std::set<int>> idle_;
+  // Each busy core's next cycle, earliest first.
+  std::priority_queue<std::pair<int64_t, int>, std::vector<std::pair<int64_t, int>>, std::greater<>>
+      events_;
+};
+
+}  // namespace kiln::simulator
+
+#endif  // KILN_SIMULATOR_CHIP_TIMELINE_H_

@@ -1,0 +1,54 @@
+#include "simulator/control_cpu.h"
+
+#include <algorithm>
+
+#include "base/status.h"
+#include "ir/ops/evaluate.h"
+
+namespace kiln::simulator {
+
+int64_t ControlCpuCycles(const Job& job) {
+  int64_t cycles = job.chip->Cycles(job.chip->control_cpu_launch_us);
+  for (const std::optional<hal::TensorBinding>& input : job.launch.inputs) {
+    if (input) cycles += input->type.elements();
+  }
+  for (const hal::TensorBinding& output : job.launch.outputs) cycles += output.type.elements();
+  return cycles;
+}
+
+absl::Status RunOnControlCpu(const Job& job) {
+  auto argument = job.arguments.begin();
+  std::vector<ir::Tensor> values;
+  values.reserve(job.launch.inputs.size());  // The operands point into it.
+  std::vector<ir::Operand> operands;
+  for (const std::optional<hal::TensorBinding>& input : job.launch.inputs) {
+    ir::Operand& operand = operands.emplace_back();
+    if (!input) continue;
+    if (input->host_value) {
+      values.push_back(*input->host_value);
+    } else {
+      const Extent& extent = (argument++)->extent;
+      values.push_back(ir::Tensor::Wrap(input->type, {extent.allocation, extent.data()}));
+    }
+    operand = {&values.back().type(), &values.back()};
+  }
+
+  const hal::KernelSpec& spec = job.kernel->spec;
+  KILN_ASSIGN_OR_RETURN(const std::vector<ir::Tensor> results,
+                        ir::ops::Evaluate(*spec.op, {spec.attributes, operands}));
+  if (results.size() != job.launch.outputs.size()) {
+    return Invalid(spec.op->name, " has ", results.size(), " outputs, not ",
+                   job.launch.outputs.size());
+  }
+  for (size_t i = 0; i < results.size(); ++i, ++argument) {
+    const ir::TensorType& expected = job.launch.outputs[i].type;
+    if (results[i].type() != expected) {
+      return Invalid("output ", i, " is ", ToString(results[i].type()), ", not ",
+                     ToString(expected));
+    }
+    std::copy(results[i].bytes().begin(), results[i].bytes().end(), argument->extent.data());
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace kiln::simulator

@@ -1,0 +1,19 @@
+// The chip's control CPU, which runs the rare ops that have no tile kernel.
+#ifndef KILN_SIMULATOR_CONTROL_CPU_H_
+#define KILN_SIMULATOR_CONTROL_CPU_H_
+
+#include <cstdint>
+
+#include "absl/status/status.h"
+#include "simulator/job.h"
+
+namespace kiln::simulator {
+
+// A launch's fixed cost, and a cycle for each element of its inputs and outputs.
+int64_t ControlCpuCycles(const Job& job);
+
+absl::Status RunOnControlCpu(const Job& job);
+
+}  // namespace kiln::simulator
+
+#endif  // KILN_SIMULATOR_CONTROL_CPU_H_

@@ -1,0 +1,81 @@
+#include "simulator/core_pool.h"
+
+#include <algorithm>
+#include <atomic>
+
+#include "simulator/block_runner.h"
+#include "unsupported/Eigen/CXX11/ThreadPool"
+
+namespace kiln::simulator {
+
+struct CorePool::Worker {
+  explicit Worker(const tile::Chip& chip) : runner(chip), sanitizer(chip) {}
+
+  BlockRunner runner;
+  CoreSanitizer sanitizer;
+};
+
+struct CorePool::Threads : Eigen::ThreadPool {
+  using Eigen::ThreadPool::ThreadPoolTempl;
+};
+
+CorePool::CorePool(const tile::Chip& chip, int threads) : chip_(chip) {
+  // No launch has work for more threads than the chip has cores.
+  const auto useful = std::min<int64_t>(threads, std::max(chip.cube_cores, chip.vector_cores));
+  if (useful > 1) threads_ = std::make_unique<Threads>(static_cast<int>(useful) - 1);
+}
+
+CorePool::~CorePool() = default;
+
+std::unique_ptr<CorePool::Worker> CorePool::TakeWorker() {
+  const std::lock_guard lock(mutex_);
+  if (idle_.empty()) return std::make_unique<Worker>(chip_);
+  std::unique_ptr<Worker> worker = std::move(idle_.back());
+  idle_.pop_back();
+  return worker;
+}
+
+void CorePool::ReturnWorker(std::unique_ptr<Worker> worker) {
+  const std::lock_guard lock(mutex_);
+  idle_.push_back(std::move(worker));
+}
+
+std::optional<Hazard> CorePool::Run(const Job& job, std::vector<BlockFindings>* findings) {
+  const int64_t blocks = job.launch.blocks;
+  if (findings != nullptr) findings->resize(blocks);
+  std::vector<std::optional<Hazard>> faults(blocks);
+  std::atomic<int64_t> next = 0;
+  const auto work = [&] {
+    std::unique_ptr<Worker> worker = TakeWorker();
+    for (int64_t block = next++; block < blocks; block = next++) {
+      if (findings != nullptr) worker->sanitizer.Start(job, block, (*findings)[block]);
+      faults[block] = worker->runner.Run(job, block, findings ? &worker->sanitizer : nullptr);
+      if (faults[block]) next = blocks;  // All earlier blocks have started, and will finish.
+    }
+    ReturnWorker(std::move(worker));
+  };
+
+  // Atomic sums depend on the order of the blocks, and so may a hand-written kernel that races.
+  const bool in_order = job.bytecode().has_atomics || job.kernel->spec.op == nullptr;
+  const int helpers = threads_ == nullptr || in_order
+                          ? 0
+                          : static_cast<int>(std::min<int64_t>(threads_->NumThreads(), blocks - 1));
+  Eigen::Barrier done(helpers);
+  for (int i = 0; i < helpers; ++i) {
+    threads_->Schedule([&] {
+      work();
+      done.Notify();
+    });
+  }
+  work();
+  done.Wait();
+
+  for (int64_t block = 0; block < blocks; ++block) {
+    if (!faults[block]) continue;
+    if (findings != nullptr) findings->resize(block + 1);
+    return faults[block];
+  }
+  return std::nullopt;
+}
+
+}  // namespace kiln::simulator

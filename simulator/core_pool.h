@@ -1,0 +1,42 @@
+// Computes a launch's values, with its blocks spread over host threads.
+#ifndef KILN_SIMULATOR_CORE_POOL_H_
+#define KILN_SIMULATOR_CORE_POOL_H_
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "simulator/hazard.h"
+#include "simulator/job.h"
+#include "simulator/sanitizer/core_sanitizer.h"
+
+namespace kiln::simulator {
+
+// Thread-safe.
+class CorePool {
+ public:
+  // The calling thread counts as one of `threads`.
+  CorePool(const tile::Chip& chip, int threads);
+  ~CorePool();
+
+  // Gives the fault of the first block that has one. If `findings` is not null, the blocks are
+  // sanitized, and it gets an entry for each up to that one.
+  std::optional<Hazard> Run(const Job& job, std::vector<BlockFindings>* findings);
+
+ private:
+  struct Worker;
+  struct Threads;
+
+  std::unique_ptr<Worker> TakeWorker();
+  void ReturnWorker(std::unique_ptr<Worker> worker);
+
+  const tile::Chip& chip_;
+  std::unique_ptr<Threads> threads_;  // Null for one thread.
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Worker>> idle_;
+};
+
+}  // namespace kiln::simulator
+
+#endif  // KILN_SIMULATOR_CORE_POOL_H_

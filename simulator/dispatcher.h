@@ -1,0 +1,63 @@
+// Runs the commands of one context's streams. A launch's values are computed when it starts, and
+// its cycles are then counted together with those of the launches that run beside it.
+#ifndef KILN_SIMULATOR_DISPATCHER_H_
+#define KILN_SIMULATOR_DISPATCHER_H_
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+
+#include "absl/status/status.h"
+#include "hal/profile.h"
+#include "simulator/chip_timeline.h"
+#include "simulator/command.h"
+#include "simulator/core_pool.h"
+#include "simulator/sanitizer/global_sanitizer.h"
+#include "simulator/options.h"
+
+namespace kiln::simulator {
+
+class Dispatcher {
+ public:
+  Dispatcher(const tile::Chip& chip, const Options& options, CorePool& cores);
+
+  int AddStream();
+  void Enqueue(int stream, decltype(Command::work) work);
+  const StreamClock& ClockOf(int stream) const { return streams_[stream].clock; }
+
+  // Runs all that is queued. The host then knows of what `waited_for` counts.
+  absl::Status Drain(const StreamClock& waited_for);
+
+  void BeginProfile();
+  hal::Profile EndProfile();
+
+ private:
+  struct Queue {
+    std::deque<Command> commands;
+    StreamClock clock;     // Of the last one queued.
+    int64_t cycle = 0;     // When the first can start.
+    bool running = false;  // The first is on the timeline.
+  };
+
+  // Gives whether the command is done.
+  absl::StatusOr<bool> Start(Queue& queue, const Command& command);
+  absl::StatusOr<bool> StartJob(Queue& queue, const Command& command);
+  void RunTransfer(Queue& queue, const Command& command);
+  absl::Status Finish(const ChipTimeline::Finished& finished);
+  absl::Status RunAll();
+  absl::Status Fail(const Hazard& fault);
+
+  const tile::Chip& chip_;
+  Options options_;
+  CorePool& cores_;
+  std::deque<Queue> streams_;
+  StreamClock host_;
+  hal::Profile profile_;
+  std::optional<TraceRecorder> trace_;
+  std::optional<ChipTimeline> timeline_;
+  std::optional<GlobalSanitizer> sanitizer_;
+};
+
+}  // namespace kiln::simulator
+
+#endif  // KILN_SIMULATOR_DISPATCHER_H_

@@ -1,0 +1,77 @@
+// The mistakes that the simulator finds in a program.
+#ifndef KILN_SIMULATOR_HAZARD_H_
+#define KILN_SIMULATOR_HAZARD_H_
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/enum_names.h"
+#include "hal/profile.h"
+#include "ir/tile/program.h"
+
+namespace kiln::simulator {
+
+enum class HazardKind : uint8_t {
+  // Always checked.
+  kOutOfBounds,
+  kMisaligned,
+  kBadIndex,
+  kBadOperand,
+  kDeadlock,
+  // Checked by the sanitizer.
+  kUninitializedRead,
+  kUseAfterFree,
+  kPipeRace,
+  kCoreRace,
+  kStreamRace,
+  kFlagSetTwice,
+  kFlagNotWaited,
+  kLeak,
+};
+constexpr auto EnumNames(HazardKind) {
+  return std::array{"out_of_bounds", "misaligned",         "bad_index",      "bad_operand",
+                    "deadlock",      "uninitialized_read", "use_after_free", "pipe_race",
+                    "core_race",     "stream_race",        "flag_set_twice", "flag_not_waited",
+                    "leak"};
+}
+
+struct Hazard {
+  HazardKind kind = HazardKind::kOutOfBounds;
+  std::string message;
+  // Those involved.
+  std::array<const tile::Statement*, 2> statements{};
+
+  hal::Hazard ToHal() const { return {std::string(NameOf(kind)), message}; }
+};
+
+// One hazard for each kind and set of statements, and no more than a reader can use.
+class HazardList {
+ public:
+  bool IsNew(HazardKind kind, const tile::Statement* first,
+             const tile::Statement* second = nullptr) const {
+    return hazards_.size() < kMost &&
+           std::none_of(hazards_.begin(), hazards_.end(), [&](const Hazard& known) {
+             return known.kind == kind && known.statements == std::array{first, second};
+           });
+  }
+
+  void Add(Hazard hazard) {
+    if (IsNew(hazard.kind, hazard.statements[0], hazard.statements[1])) {
+      hazards_.push_back(std::move(hazard));
+    }
+  }
+
+  const std::vector<Hazard>& all() const { return hazards_; }
+
+ private:
+  static constexpr size_t kMost = 50;
+
+  std::vector<Hazard> hazards_;
+};
+
+}  // namespace kiln::simulator
+
+#endif  // KILN_SIMULATOR_HAZARD_H_

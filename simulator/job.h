@@ -1,0 +1,60 @@
+// One launch of a tile program, with its arguments bound.
+#ifndef KILN_SIMULATOR_JOB_H_
+#define KILN_SIMULATOR_JOB_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "hal/launch.h"
+#include "ir/tile/chip.h"
+#include "simulator/bytecode.h"
+#include "simulator/device_memory.h"
+
+namespace kiln::simulator {
+
+struct SimulatedKernel final : hal::Kernel {
+  hal::KernelSpec spec;
+  std::shared_ptr<const Bytecode> bytecode;  // Null for the control CPU.
+};
+
+struct BoundArgument {
+  Extent extent;             // For a spill area, that of all blocks.
+  int64_t block_stride = 0;  // In a spill area, how far apart the blocks' parts are.
+  int64_t bytes = 0;         // What one block may use.
+  bool writable = false;
+  bool workspace = false;
+  std::optional<int64_t> tenant;
+
+  int64_t Begin(int64_t block) const { return extent.range.begin + block * block_stride; }
+};
+
+struct Job {
+  const tile::Chip* chip = nullptr;
+  hal::Launch launch;
+  const SimulatedKernel* kernel = nullptr;  // `launch` keeps it alive.
+  std::vector<BoundArgument> arguments;     // On the control CPU: the tensors in device memory.
+  bool keep_going = false;                  // Past an access that is out of bounds or misaligned.
+
+  const Bytecode& bytecode() const { return *kernel->bytecode; }
+  const tile::Program& program() const { return *kernel->spec.program; }
+
+  // Parts of messages.
+  std::string Title() const;                  // launch "conv1"
+  std::string CoreName(int64_t block) const;  // vector core 3, or: vector core 3 (block 43)
+  // line 12 `add c[0; 1], a[0; 1], b[0; 1] shape(n)`
+  std::string Quote(const tile::Statement& statement) const;
+  // global memory [0, 64) of "x", for a range within that argument's allocation
+  std::string DescribeBytes(int argument, const tile::ByteRange& range) const;
+};
+
+// Checks the launch's tensors against its kernel.
+absl::StatusOr<Job> Bind(hal::Launch launch, const tile::Chip& chip);
+
+std::string ToString(const tile::ByteRange& range);  // [0, 64)
+
+}  // namespace kiln::simulator
+
+#endif  // KILN_SIMULATOR_JOB_H_

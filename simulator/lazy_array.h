@@ -1,0 +1,41 @@
+// A large array of zeros that takes host memory only where it is touched.
+#ifndef KILN_SIMULATOR_LAZY_ARRAY_H_
+#define KILN_SIMULATOR_LAZY_ARRAY_H_
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <new>
+
+namespace kiln::simulator {
+
+template <typename T>
+class LazyArray {
+ public:
+  // Throws std::bad_alloc if the host has no address space for it, as a container would.
+  explicit LazyArray(int64_t count) {
+    const size_t bytes = std::max<size_t>(count * sizeof(T), 1);
+    void* start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start == MAP_FAILED) throw std::bad_alloc();
+    data_ = {static_cast<T*>(start), Unmap{bytes}};
+  }
+
+  T* data() const { return data_.get(); }
+  T& operator[](int64_t index) const { return data_.get()[index]; }
+
+ private:
+  struct Unmap {
+    size_t bytes;
+    void operator()(T* start) const { munmap(start, bytes); }
+  };
+
+  std::unique_ptr<T, Unmap> data_;
+};
+
+}  // namespace kiln::simulator
+
+#endif  // KILN_SIMULATOR_LAZY_ARRAY_H_

@@ -1,0 +1,17 @@
+// How the simulator runs.
+#ifndef KILN_SIMULATOR_OPTIONS_H_
+#define KILN_SIMULATOR_OPTIONS_H_
+
+namespace kiln::simulator {
+
+struct Options {
+  int threads = 0;  // Host threads; 0 means one for each processor. Results do not depend on it.
+  // Looks for races, reads of memory never written and misused flags. An access that is out of
+  // bounds is then skipped and the run goes on, so that one run finds all it can.
+  bool sanitize = false;
+  bool trace = false;  // Fills in Profile::trace.
+};
+
+}  // namespace kiln::simulator
+
+#endif  // KILN_SIMULATOR_OPTIONS_H_

@@ -1,0 +1,224 @@
+#include "simulator/sanitizer/core_sanitizer.h"
+
+#include <algorithm>
+
+#include "simulator/checks.h"
+
+namespace kiln::simulator {
+namespace {
+
+using tile::Parameter;
+using tile::Pipe;
+
+// A loop touches the same few footprints over and over, and only the latest touch of each matters.
+constexpr size_t kRecentTouches = 8;
+
+GlobalAccess* FindFor(std::vector<GlobalAccess>& accesses, const tile::Statement* statement) {
+  const auto found =
+      std::find_if(accesses.rbegin(), accesses.rend(),
+                   [&](const GlobalAccess& access) { return access.statement == statement; });
+  return found == accesses.rend() ? nullptr : &*found;
+}
+
+}  // namespace
+
+absl::string_view VerbOf(Access access) {
+  return access == Access::kRead ? "reads" : access == Access::kWrite ? "writes" : "adds to";
+}
+
+CoreSanitizer::CoreSanitizer(const tile::Chip& chip) : chip_(chip) {
+  for (const tile::Memory memory : AllOf<tile::Memory>())
+    written_.emplace_back(chip.Capacity(memory));
+}
+
+void CoreSanitizer::Start(const Job& job, int64_t block, BlockFindings& findings) {
+  job_ = &job;
+  block_ = block;
+  findings_ = &findings;
+  mutable_.clear();
+  for (const BoundArgument& argument : job.arguments) {
+    mutable_.push_back(
+        std::any_of(job.arguments.rbegin(), job.arguments.rend(), [&](const auto& other) {
+          return other.writable && other.extent.Overlaps(argument.extent);
+        }));
+  }
+  used_pipes_ = {};
+  for (const DecodedInstruction& instruction : job.bytecode().instructions) {
+    used_pipes_[instruction.signature.pipe] = true;
+  }
+  clocks_ = {};
+  flags_.clear();
+  global_.clear();
+  for (const tile::Memory memory : AllOf<tile::Memory>()) {
+    if (!HasMemory(job.program().core, memory)) continue;
+    written_[static_cast<size_t>(memory)].Remove({0, chip_.Capacity(memory)});
+    for (std::deque<Touch>& touches : on_chip_[memory]) touches.clear();
+  }
+}
+
+void CoreSanitizer::Set(const Step& step) {
+  FlagState& flag = flags_[step.flag.index()];
+  const bool cleared = flag.raised.empty() && clocks_[step.pipe][step.flag.to] >= flag.wait_tick;
+  if (!cleared && hazards().IsNew(HazardKind::kFlagSetTwice, step.statement, flag.set)) {
+    Hazard hazard = HazardAt(
+        HazardKind::kFlagSetTwice, *job_, block_, step,
+        absl::StrCat("it sets ", step.flag.ToString(), ", which may still be set from ",
+                     job_->Quote(*flag.set), ": ",
+                     flag.raised.empty()
+                         ? absl::StrCat("nothing orders it after ", job_->Quote(*flag.wait))
+                         : "there is no wait between them"));
+    hazard.statements[1] = flag.set;
+    hazards().Add(std::move(hazard));
+  }
+  flag.raised.push_back(clocks_[step.pipe]);
+  if (flag.raised.size() > kQueueCapacity) flag.raised.pop_front();
+  flag.id = step.flag;
+  flag.set = step.statement;
+}
+
+void CoreSanitizer::Wait(const Step& step) {
+  FlagState& flag = flags_[step.flag.index()];
+  Clock& clock = clocks_[step.pipe];
+  if (!flag.raised.empty()) {
+    for (const Pipe pipe : AllOf<Pipe>())
+      clock[pipe] = std::max(clock[pipe], flag.raised.front()[pipe]);
+    flag.raised.pop_front();
+  }
+  flag.wait = step.statement;
+  flag.wait_tick = clock[step.pipe];
+}
+
+// Drops the touches that every other pipe is known to come after.
+void CoreSanitizer::Forget(History& history, Pipe pipe) {
+  int64_t known = INT64_MAX;
+  for (const Pipe other : AllOf<Pipe>()) {
+    if (used_pipes_[other]) known = std::min(known, clocks_[other][pipe]);
+  }
+  std::deque<Touch>& touches = history[pipe];
+  while (!touches.empty() && touches.front().tick <= known) touches.pop_front();
+}
+
+void CoreSanitizer::FindRaces(History& history, const Step& step, const Touch& touch,
+                              absl::string_view memory, std::optional<int> argument) {
+  for (const Pipe other : AllOf<Pipe>()) {
+    const std::deque<Touch>& touches = history[other];
+    for (auto earlier = touches.rbegin();
+         earlier != touches.rend() && earlier->tick > clocks_[step.pipe][other]; ++earlier) {
+      if (!(earlier->writes || touch.writes) ||
+          !earlier->bytes.bounds.Overlaps(touch.bytes.bounds) ||
+          !hazards().IsNew(HazardKind::kPipeRace, step.statement, earlier->statement)) {
+        continue;
+      }
+      const std::optional<tile::ByteRange> overlap = FirstOverlap(earlier->bytes, touch.bytes);
+      if (!overlap) continue;
+      const std::string bytes = argument ? job_->DescribeBytes(*argument, *overlap)
+                                         : absl::StrCat(memory, " ", ToString(*overlap));
+      Hazard hazard =
+          HazardAt(HazardKind::kPipeRace, *job_, block_, step,
+                   absl::StrCat("it ", touch.writes ? "writes " : "reads ", bytes, ", which ",
+                                NameOf(other), earlier->writes ? " writes at " : " reads at ",
+                                job_->Quote(*earlier->statement), "; no flag from ", NameOf(other),
+                                " to ", NameOf(step.pipe), " orders them"));
+      hazard.statements[1] = earlier->statement;
+      hazards().Add(std::move(hazard));
+    }
+  }
+  Forget(history, step.pipe);
+  std::deque<Touch>& own = history[step.pipe];
+  const auto recent = own.end() - static_cast<ptrdiff_t>(std::min(own.size(), kRecentTouches));
+  const auto same = std::find_if(recent, own.end(), [&](const Touch& earlier) {
+    return earlier.statement == touch.statement && earlier.writes == touch.writes &&
+           earlier.bytes == touch.bytes;
+  });
+  if (same != own.end()) own.erase(same);
+  own.push_back(touch);
+}
+
+void CoreSanitizer::Global(const Step& step, const GlobalAccess& access) {
+  const Allocation& allocation = *job_->arguments[access.argument].extent.allocation;
+  if (!allocation.written) return;
+  if (mutable_[access.argument]) {
+    findings_->accesses.push_back(access);
+    FindRaces(global_[&allocation], step,
+              {clocks_[step.pipe][step.pipe], step.statement, access.access != Access::kRead,
+               access.bytes},
+              "", access.argument);
+    return;
+  }
+  GlobalAccess* all = FindFor(findings_->read_bounds, step.statement);
+  if (all == nullptr) all = &findings_->read_bounds.emplace_back(access);
+  all->bytes = AsFootprint({std::min(all->bytes.bounds.begin, access.bytes.bounds.begin),
+                            std::max(all->bytes.bounds.end, access.bytes.bounds.end)});
+  if (!access.verbatim && allocation.written->FirstMissing(access.bytes) &&
+      FindFor(findings_->unwritten_reads, step.statement) == nullptr) {
+    findings_->unwritten_reads.push_back(access);
+  }
+}
+
+void CoreSanitizer::Instruction(const Step& step) {
+  const tile::Signature& signature = step.decoded->signature;
+  const auto& parameters = step.issue.parameters;
+  const bool verbatim = parameters[Parameter::kVerbatim] != 0;
+  for (int i = signature.operand_count - 1; i >= 0; --i) {
+    const tile::Signature::Slot& slot = signature.operands[i];
+    const tile::Footprint& bytes = step.footprints[i];
+    if (slot.space == tile::Signature::Space::kImmediate || bytes.run == 0) continue;
+    if (slot.space == tile::Signature::Space::kGlobal) {
+      const Access write =
+          parameters[Parameter::kAtomic] != 0 ? Access::kAtomicAdd : Access::kWrite;
+      Global(step, {step.statement, step.pipe, step.decoded->operands[i].argument,
+                    i == 0 ? write : Access::kRead, bytes, verbatim});
+      continue;
+    }
+    ByteSet& written = written_[static_cast<size_t>(slot.memory)];
+    const bool reads = i > 0 || parameters[Parameter::kAccumulate] != 0;
+    const std::optional<tile::ByteRange> missing =
+        reads && !verbatim ? written.FirstMissing(bytes) : std::nullopt;
+    if (missing && hazards().IsNew(HazardKind::kUninitializedRead, step.statement)) {
+      const tile::TileId tile = *step.decoded->instruction->operands[i].tile();
+      hazards().Add(HazardAt(HazardKind::kUninitializedRead, *job_, block_, step,
+                             absl::StrCat("it reads ", NameOf(slot.memory), " ", ToString(*missing),
+                                          " through tile \"", job_->program()[tile].name,
+                                          "\", which nothing has written")));
+    }
+    if (i == 0 && (!reads || missing)) written.Add(bytes);
+    FindRaces(on_chip_[slot.memory], step,
+              {clocks_[step.pipe][step.pipe], step.statement, i == 0, bytes}, NameOf(slot.memory),
+              std::nullopt);
+  }
+}
+
+void CoreSanitizer::Observe(const Step& step) {
+  ++clocks_[step.pipe][step.pipe];
+  switch (step.kind) {
+    case Step::Kind::kInstruction:
+      return Instruction(step);
+    case Step::Kind::kSet:
+      return Set(step);
+    case Step::Kind::kWait:
+      return Wait(step);
+    case Step::Kind::kRead:
+      Global(step, {step.statement, step.pipe,
+                    static_cast<int>(step.statement->As<tile::Read>()->argument), Access::kRead,
+                    step.footprints[0]});
+      // The scalar unit has its value before it issues anything more.
+      for (Clock& clock : clocks_) clock[Pipe::kScalar] = clocks_[Pipe::kScalar][Pipe::kScalar];
+      return;
+    case Step::Kind::kBarrier:
+      for (Clock& clock : clocks_) {
+        for (const Pipe pipe : AllOf<Pipe>()) clock[pipe] = clocks_[pipe][pipe];
+      }
+      return;
+  }
+}
+
+void CoreSanitizer::Finish() {
+  for (const auto& [index, flag] : flags_) {
+    if (flag.raised.empty()) continue;
+    hazards().Add(HazardAt(
+        HazardKind::kFlagNotWaited, *job_, block_, {.pipe = flag.id.from, .statement = flag.set},
+        absl::StrCat("it sets ", flag.id.ToString(), ", and nothing waits for it")));
+  }
+}
+
+}  // namespace kiln::simulator

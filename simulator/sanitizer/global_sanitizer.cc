@@ -1,0 +1,215 @@
+#include "simulator/sanitizer/global_sanitizer.h"
+
+#include <algorithm>
+#include <array>
+
+namespace kiln::simulator {
+namespace {
+
+using tile::ByteRange;
+
+constexpr size_t kLongestReport = 200;
+
+bool Conflicts(Access a, Access b) { return a != b || a == Access::kWrite; }
+
+// vector core 0, mte2: line 7 `copy ...`
+std::string Who(const Job& job, int64_t block, const GlobalAccess& access) {
+  if (access.statement == nullptr) return "the control CPU";
+  return absl::StrCat(job.CoreName(block), ", ", NameOf(access.pipe), ": ",
+                      job.Quote(*access.statement));
+}
+
+Allocation& AllocationOf(const Job& job, const GlobalAccess& access) {
+  return *job.arguments[access.argument].extent.allocation;
+}
+
+void Append(const HazardList& hazards, std::vector<hal::Hazard>& report) {
+  for (const Hazard& hazard : hazards.all()) {
+    if (report.size() < kLongestReport) report.push_back(hazard.ToHal());
+  }
+}
+
+// Reports the first access of an earlier block that `access` collides with in `bytes`.
+void ReportCoreRace(const Job& job, std::span<const BlockFindings> earlier,
+                    const GlobalAccess& access, const ByteRange& bytes, HazardList& hazards) {
+  for (int64_t block = 0; block < std::ssize(earlier); ++block) {
+    for (const GlobalAccess& other : earlier[block].accesses) {
+      if (&AllocationOf(job, other) != &AllocationOf(job, access) ||
+          !Conflicts(other.access, access.access)) {
+        continue;
+      }
+      const std::optional<ByteRange> overlap = FirstOverlap(other.bytes, AsFootprint(bytes));
+      if (!overlap) continue;
+      hazards.Add(
+          {HazardKind::kCoreRace,
+           absl::StrCat(job.Title(), ", ", Who(job, std::ssize(earlier), access), ": it ",
+                        VerbOf(access.access), " ", job.DescribeBytes(access.argument, *overlap),
+                        ", and ", Who(job, block, other), " ", VerbOf(other.access),
+                        " the same bytes; nothing orders two blocks"),
+           {access.statement}});
+      return;
+    }
+  }
+}
+
+// Compares each block's accesses with all that the blocks before it touched.
+void FindCoreRaces(const Job& job, std::span<const BlockFindings> blocks, HazardList& hazards) {
+  constexpr std::array kAccesses = {Access::kRead, Access::kWrite, Access::kAtomicAdd};
+  std::map<std::pair<int64_t, Access>, ByteSet> touched;  // By allocation.
+  for (size_t block = 0; block < blocks.size(); ++block) {
+    for (const GlobalAccess& access : blocks[block].accesses) {
+      for (const Access other : kAccesses) {
+        const auto set = touched.find({AllocationOf(job, access).id, other});
+        if (set == touched.end() || !Conflicts(other, access.access)) continue;
+        const std::optional<ByteRange> bytes = set->second.FirstIn(access.bytes);
+        if (bytes && hazards.IsNew(HazardKind::kCoreRace, access.statement)) {
+          ReportCoreRace(job, blocks.first(block), access, *bytes, hazards);
+        }
+      }
+    }
+    for (const GlobalAccess& access : blocks[block].accesses) {
+      const Allocation& allocation = AllocationOf(job, access);
+      touched.try_emplace({allocation.id, access.access}, allocation.bytes)
+          .first->second.Add(access.bytes);
+    }
+  }
+}
+
+}  // namespace
+
+void GlobalSanitizer::BeginRun() {
+  tenancy_.Clear();
+  history_.clear();
+}
+
+void GlobalSanitizer::BeginLaunch(const Job& job) {
+  for (const BoundArgument& argument : job.arguments) {
+    if (argument.tenant || argument.workspace) {
+      tenancy_.Claim(argument.extent, argument.tenant, job.Title());
+    }
+  }
+}
+
+void GlobalSanitizer::ReportUnwritten(const Job& job, int64_t block, const GlobalAccess& access,
+                                      HazardList& hazards) const {
+  const Allocation& allocation = AllocationOf(job, access);
+  const std::optional<ByteRange> missing = allocation.written->FirstMissing(access.bytes);
+  if (!missing || !hazards.IsNew(HazardKind::kUninitializedRead, access.statement) ||
+      !hazards.IsNew(HazardKind::kUseAfterFree, access.statement)) {
+    return;
+  }
+  const std::optional<int64_t> tenant = job.arguments[access.argument].tenant;
+  const Tenancy::Handover* handover =
+      tenant ? tenancy_.Explain(allocation, missing->begin, *tenant) : nullptr;
+  const bool freed = handover != nullptr && handover->from == tenant;
+  const std::string why =
+      freed ? absl::StrCat("which ", handover->to_launch, " has since taken for another tensor")
+      : handover ? absl::StrCat("which still holds an earlier tensor, of ", handover->from_launch)
+                 : "which nothing has written";
+  hazards.Add(
+      {freed ? HazardKind::kUseAfterFree : HazardKind::kUninitializedRead,
+       absl::StrCat(job.Title(), ", ", Who(job, block, access), ": it ", VerbOf(access.access), " ",
+                    job.DescribeBytes(access.argument, *missing), ", ", why),
+       {access.statement}});
+}
+
+void GlobalSanitizer::CheckStreams(const Command& command, const Allocation& allocation,
+                                   StreamAccess access, HazardList& hazards) {
+  access.tick = command.clock[command.stream];
+  std::map<int, std::vector<StreamAccess>>& streams = history_[allocation.id];
+  for (const auto& [stream, accesses] : streams) {
+    for (auto other = accesses.rbegin();
+         other != accesses.rend() && other->tick > command.clock[stream]; ++other) {
+      if (!Conflicts(other->access, access.access) || !other->range.Overlaps(access.range))
+        continue;
+      const ByteRange overlap = {std::max(other->range.begin, access.range.begin),
+                                 std::min(other->range.end, access.range.end)};
+      hazards.Add(
+          {HazardKind::kStreamRace,
+           absl::StrCat("on stream ", command.stream, ", ", access.who, " ", VerbOf(access.access),
+                        " global memory ", ToString(overlap), " of allocation ", allocation.id,
+                        ", and on stream ", stream, ", ", other->who, " ", VerbOf(other->access),
+                        " the same bytes; no event orders them")});
+      break;
+    }
+  }
+  streams[command.stream].push_back(std::move(access));
+}
+
+void GlobalSanitizer::CheckLaunch(const Command& command, std::span<const BlockFindings> blocks,
+                                  std::vector<hal::Hazard>& report) {
+  const Job& job = std::get<Job>(command.work);
+  HazardList hazards;
+  // For each statement and argument, in order of first use, with the block of that use.
+  std::vector<std::pair<int64_t, GlobalAccess>> bounds;
+  std::map<std::pair<const tile::Statement*, int>, size_t> index_of;
+  const auto widen = [&](int64_t block, const GlobalAccess& access) {
+    const auto [entry, added] =
+        index_of.try_emplace({access.statement, access.argument}, bounds.size());
+    if (added) bounds.emplace_back(block, access);
+    ByteRange& range = bounds[entry->second].second.bytes.bounds;
+    range = {std::min(range.begin, access.bytes.bounds.begin),
+             std::max(range.end, access.bytes.bounds.end)};
+  };
+
+  for (int64_t block = 0; block < std::ssize(blocks); ++block) {
+    const BlockFindings& findings = blocks[block];
+    for (const Hazard& hazard : findings.hazards.all()) hazards.Add(hazard);
+    for (const GlobalAccess& access : findings.unwritten_reads)
+      ReportUnwritten(job, block, access, hazards);
+    for (const GlobalAccess& access : findings.read_bounds) widen(block, access);
+    for (const GlobalAccess& access : findings.accesses) {
+      if (access.access != Access::kWrite && !access.verbatim)
+        ReportUnwritten(job, block, access, hazards);
+      if (access.access != Access::kRead) AllocationOf(job, access).written->Add(access.bytes);
+      widen(block, access);
+    }
+  }
+  if (blocks.size() > 1) FindCoreRaces(job, blocks, hazards);
+  for (const auto& [block, access] : bounds) {
+    CheckStreams(command, AllocationOf(job, access),
+                 {0, access.bytes.bounds, access.access,
+                  absl::StrCat(job.Title(), ", ", Who(job, block, access))},
+                 hazards);
+  }
+  Append(hazards, report);
+}
+
+void GlobalSanitizer::CheckControlCpu(const Command& command, std::vector<hal::Hazard>& report) {
+  const Job& job = std::get<Job>(command.work);
+  BlockFindings findings;
+  for (int i = 0; i < std::ssize(job.arguments); ++i) {
+    const BoundArgument& argument = job.arguments[i];
+    if (argument.bytes == 0 || !argument.extent.allocation->written) continue;
+    findings.accesses.push_back({.argument = i,
+                                 .access = argument.writable ? Access::kWrite : Access::kRead,
+                                 .bytes = AsFootprint(argument.extent.range)});
+  }
+  CheckLaunch(command, {&findings, 1}, report);
+}
+
+void GlobalSanitizer::CheckTransfer(const Command& command, std::vector<hal::Hazard>& report) {
+  const Transfer& transfer = std::get<Transfer>(command.work);
+  const std::string who = !transfer.source   ? "a copy from the host"
+                          : !transfer.target ? "a copy to the host"
+                                             : "a copy on the device";
+  HazardList hazards;
+  if (transfer.source && transfer.source->allocation->written) {
+    const auto& [allocation, range] = *transfer.source;
+    if (const std::optional<ByteRange> missing =
+            allocation->written->FirstMissing(AsFootprint(range))) {
+      hazards.Add({HazardKind::kUninitializedRead,
+                   absl::StrCat(who, " reads global memory ", ToString(*missing), " of allocation ",
+                                allocation->id, ", which nothing has written")});
+    }
+    CheckStreams(command, *allocation, {0, range, Access::kRead, who}, hazards);
+  }
+  if (transfer.target && transfer.target->allocation->written) {
+    const auto& [allocation, range] = *transfer.target;
+    allocation->written->Add(AsFootprint(range));
+    CheckStreams(command, *allocation, {0, range, Access::kWrite, who}, hazards);
+  }
+  Append(hazards, report);
+}
+
+}  // namespace kiln::simulator

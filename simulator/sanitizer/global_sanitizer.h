@@ -1,0 +1,56 @@
+// Finds the hazards in global memory: reads of what was never written or belongs to another tensor
+// by now, races between the blocks of a launch, and races between streams.
+#ifndef KILN_SIMULATOR_SANITIZER_GLOBAL_SANITIZER_H_
+#define KILN_SIMULATOR_SANITIZER_GLOBAL_SANITIZER_H_
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "hal/profile.h"
+#include "simulator/command.h"
+#include "simulator/sanitizer/core_sanitizer.h"
+#include "simulator/sanitizer/tenancy.h"
+
+namespace kiln::simulator {
+
+// Commands must come in an order that their streams and events allow. Each check adds to `report`.
+class GlobalSanitizer {
+ public:
+  // All streams are idle, and what earlier runs left in shared buffers is stale.
+  void BeginRun();
+
+  // Before the launch runs.
+  void BeginLaunch(const Job& job);
+  void CheckControlCpu(const Command& command, std::vector<hal::Hazard>& report);
+
+  // After its blocks have run.
+  void CheckLaunch(const Command& command, std::span<const BlockFindings> blocks,
+                   std::vector<hal::Hazard>& report);
+
+  void CheckTransfer(const Command& command, std::vector<hal::Hazard>& report);
+
+ private:
+  // One instruction's use of one allocation in one command, by its bounds.
+  struct StreamAccess {
+    int64_t tick = 0;
+    tile::ByteRange range;
+    Access access = Access::kRead;
+    std::string who;
+  };
+
+  void ReportUnwritten(const Job& job, int64_t block, const GlobalAccess& access,
+                       HazardList& hazards) const;
+  void CheckStreams(const Command& command, const Allocation& allocation, StreamAccess access,
+                    HazardList& hazards);
+
+  Tenancy tenancy_;
+  std::map<int64_t, std::map<int, std::vector<StreamAccess>>>
+      history_;  // By allocation and stream.
+};
+
+}  // namespace kiln::simulator
+
+#endif  // KILN_SIMULATOR_SANITIZER_GLOBAL_SANITIZER_H_

@@ -1,0 +1,53 @@
+// Which tensor each byte of a shared buffer last belonged to.
+#ifndef KILN_SIMULATOR_SANITIZER_TENANCY_H_
+#define KILN_SIMULATOR_SANITIZER_TENANCY_H_
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "simulator/device_memory.h"
+
+namespace kiln::simulator {
+
+// Bytes that pass from one tensor to another count as never written.
+class Tenancy {
+ public:
+  struct Handover {
+    tile::ByteRange range;
+    std::optional<int64_t> from;  // None for a workspace.
+    std::optional<int64_t> to;
+    std::string from_launch;  // The first to use the bytes for each.
+    std::string to_launch;
+  };
+
+  // A workspace has no tenant, and differs even from itself.
+  void Claim(const Extent& extent, std::optional<int64_t> tenant, const std::string& launch);
+
+  // The latest handover of this byte from `tenant`, or else to it.
+  const Handover* Explain(const Allocation& allocation, int64_t offset, int64_t tenant) const;
+
+  // Every claimed byte counts as never written again.
+  void Clear();
+
+ private:
+  struct Lease {
+    int64_t end = 0;
+    std::optional<int64_t> tenant;
+    std::string launch;
+  };
+  struct Building {
+    std::weak_ptr<Allocation> allocation;
+    std::map<int64_t, Lease> leases;  // By first byte.
+    std::vector<Handover> handovers;
+  };
+
+  std::map<int64_t, Building> buildings_;  // By allocation.
+};
+
+}  // namespace kiln::simulator
+
+#endif  // KILN_SIMULATOR_SANITIZER_TENANCY_H_

@@ -1,0 +1,205 @@
+#include "simulator/units/cube_unit.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/arithmetic.h"
+#include "simulator/units/gemm.h"
+#include "simulator/units/planes.h"
+#include "simulator/units/simd.h"
+#include "simulator/units/vector_unit.h"
+
+namespace kiln::simulator {
+namespace {
+
+using tile::Parameter;
+
+constexpr int64_t kBlock = kGemmBlock;
+
+// The block of columns that starts at `column`, as a plane.
+Array BlockOf(const Array& matrix, int64_t row, int64_t column) {
+  return {
+      matrix.At(row * matrix.strides[0] + column / kBlock * matrix.strides[1] + column % kBlock),
+      matrix.dtype,
+      {0, 0, matrix.strides[0], 1}};
+}
+
+void ZeroRows(const Array& plane, int64_t first, int64_t end, int64_t columns) {
+  const int64_t stride = plane.strides[kRowAxis];
+  const int64_t bytes = columns * ir::SizeOf(plane.dtype);
+  if (first < end && stride == columns) {
+    std::memset(plane.At(first * stride), 0, (end - first) * bytes);
+    return;
+  }
+  for (int64_t r = first; r < end; ++r) std::memset(plane.At(r * stride), 0, bytes);
+}
+
+void CopyRows(int64_t rows, int64_t columns, const Array& target, const Array& source) {
+  if (target.strides[kRowAxis] == columns && source.strides[kRowAxis] == columns) {
+    std::memcpy(target.data, source.data, rows * columns * ir::SizeOf(target.dtype));
+  } else {
+    CopyPlane(rows, columns, target, source);
+  }
+}
+
+// Clears the last block, if the matrix ends inside it, before the matrix is written.
+void ClearLastBlock(const Array& matrix, int64_t rows, int64_t columns) {
+  if (columns % kBlock != 0)
+    ZeroRows(BlockOf(matrix, 0, RoundDown(columns, kBlock)), 0, rows, kBlock);
+}
+
+// The first of the positions first, first + step, ... that is at least `bound`, at most `count`.
+int64_t StepsTo(int64_t bound, int64_t first, int64_t step, int64_t count) {
+  return std::min(first >= bound ? 0 : CeilDiv(bound - first, step), count);
+}
+
+}  // namespace
+
+void LoadMatrix(const tile::Issue& issue, const Arrays& arrays) {
+  const int64_t rows = issue.extents[0];
+  const int64_t columns = issue.extents[1];
+  const Array& target = arrays[0];
+  const Array& source = arrays[1];
+  ClearLastBlock(target, rows, columns);
+  // A row-major source is read a few rows at a time, to stay within a few pages and cache lines.
+  const bool transpose = issue.parameters[Parameter::kTranspose] != 0;
+  const int64_t step = transpose || source.strides[0] != kBlock ? kBlock : rows;
+  for (int64_t row = 0; row < rows; row += step) {
+    for (int64_t column = 0; column < columns; column += kBlock) {
+      const int64_t height = std::min(step, rows - row);
+      const int64_t width = std::min(kBlock, columns - column);
+      if (transpose) {
+        Array from = BlockOf(source, column, row);
+        std::swap(from.strides[kRowAxis], from.strides[kColumnAxis]);
+        CopyPlane(height, width, BlockOf(target, row, column), from);
+      } else {
+        CopyRows(height, width, BlockOf(target, row, column), BlockOf(source, row, column));
+      }
+    }
+  }
+}
+
+void Im2Col(const tile::Issue& issue, const Arrays& arrays) {
+  const auto& p = issue.parameters;
+  const int64_t rows = issue.extents[0];
+  const int64_t columns = issue.extents[1];
+  const Array& image = arrays[1];
+  const int64_t group = p[Parameter::kChannelGroup];
+  const int64_t out_width = p[Parameter::kOutWidth];
+  const int64_t stride = p[Parameter::kStrideW];
+  const int64_t taps = p[Parameter::kKernelH] * p[Parameter::kKernelW];
+  // Whole blocks of real channels clear only their own padding.
+  const bool cleared = group != kBlock || p[Parameter::kChannels] % kBlock != 0;
+  for (int64_t column = 0; cleared && column < columns; column += kBlock) {
+    ZeroRows(BlockOf(arrays[0], 0, column), 0, rows, kBlock);
+  }
+  ClearLastBlock(arrays[0], rows, columns);
+
+  for (int64_t column = 0; column < columns; column += group) {
+    const int64_t unit = (p[Parameter::kFirstColumn] + column) / group;
+    const int64_t channel = unit / taps * group;
+    const int64_t top =
+        unit % taps / p[Parameter::kKernelW] * p[Parameter::kDilationH] - p[Parameter::kPadTop];
+    const int64_t left =
+        unit % p[Parameter::kKernelW] * p[Parameter::kDilationW] - p[Parameter::kPadLeft];
+    const int64_t width = std::min({group, columns - column, p[Parameter::kChannels] - channel});
+    const int64_t first_inside = StepsTo(0, left, stride, out_width);
+    const int64_t end_inside = StepsTo(p[Parameter::kWidth], left, stride, out_width);
+
+    for (int64_t row = 0, y = top; row < rows; row += out_width, y += p[Parameter::kStrideH]) {
+      const int64_t count = std::min(out_width, rows - row);
+      const bool inside = y >= 0 && y < p[Parameter::kHeight] && width > 0;
+      const int64_t begin = inside ? std::min(first_inside, count) : count;
+      const int64_t end = std::clamp(end_inside, begin, count);
+      if (!cleared) {
+        const Array line = BlockOf(arrays[0], row, column);
+        ZeroRows(line, 0, begin, kBlock);
+        ZeroRows(line, end, count, kBlock);
+      }
+      if (begin == end) continue;
+      const Array pixels = {image.At(channel / kBlock * image.strides[0] + y * image.strides[1] +
+                                     (left + begin * stride) * kBlock + channel % kBlock),
+                            image.dtype,
+                            {0, 0, stride * kBlock, 1}};
+      CopyRows(end - begin, width, BlockOf(arrays[0], row + begin, column), pixels);
+    }
+  }
+}
+
+void Mmad(const tile::Issue& issue, const Arrays& arrays) {
+  // The factors are widened a piece at a time: B's to fit the first-level cache, A's the second.
+  constexpr int64_t kDepth = 128;
+  constexpr int64_t kWidth = 64;
+  constexpr int64_t kHeight = 256;
+  // Blocks are a cache line further apart than they need be, so that they fall in different sets.
+  alignas(64) std::array<float, (kHeight + 1) * kDepth> a_piece;
+  alignas(64) std::array<float, (kDepth + 1) * kWidth> b_piece;
+  const auto widen = [](const Array& matrix, int64_t row, int64_t column, int64_t rows,
+                        int64_t columns, float* piece) {
+    const int64_t block_stride = (rows | 1) * kBlock;
+    for (int64_t c = 0; c < columns; c += kBlock, piece += block_stride) {
+      const bool dense = matrix.strides[0] == kBlock;
+      Widen(matrix.dtype, BlockOf(matrix, row, column + c).data,
+            dense ? Rows{1, rows * kBlock, 0} : Rows{rows, kBlock, matrix.strides[0]}, piece);
+    }
+    return block_stride;
+  };
+
+  const auto [m, ragged_n, k, unused] = issue.extents;
+  const int64_t n = RoundUp(ragged_n, kBlock);
+  GemmProblem problem{.a = a_piece.data(),
+                      .b = b_piece.data(),
+                      .c_row_stride = arrays[0].strides[0],
+                      .c_block_stride = arrays[0].strides[1]};
+  for (int64_t row = 0; row < m; row += kHeight) {
+    for (int64_t depth = 0; depth < std::max<int64_t>(k, 1); depth += kDepth) {
+      problem.m = std::min(kHeight, m - row);
+      problem.k = std::min(kDepth, k - depth);
+      problem.accumulate = depth > 0 || issue.parameters[Parameter::kAccumulate] != 0;
+      problem.a_block_stride = widen(arrays[1], row, depth, problem.m, problem.k, a_piece.data());
+      for (int64_t column = 0; column < n; column += kWidth) {
+        problem.n = std::min(kWidth, n - column);
+        problem.b_block_stride =
+            widen(arrays[2], depth, column, problem.k, problem.n, b_piece.data());
+        problem.c = reinterpret_cast<float*>(BlockOf(arrays[0], row, column).data);
+        Gemm(problem);
+      }
+    }
+  }
+}
+
+void StoreMatrix(const tile::Issue& issue, const Arrays& arrays,
+                 std::optional<float> negative_slope) {
+  constexpr int64_t kHeight = 64;
+  alignas(64) std::array<float, kHeight * kBlock> finished;
+  alignas(64) std::array<std::byte, sizeof finished> converted;
+  const ir::DType dtype = arrays[0].dtype;
+  const bool atomic = issue.parameters[Parameter::kAtomic] != 0;
+  for (int64_t row = 0; row < issue.extents[0]; row += kHeight) {
+    for (int64_t column = 0; column < issue.extents[1]; column += kBlock) {
+      const int64_t rows = std::min(kHeight, issue.extents[0] - row);
+      const int64_t columns = std::min(kBlock, issue.extents[1] - column);
+      std::array<float, kBlock> bias{};
+      if (arrays.size() > 2) {
+        std::memcpy(bias.data(), BlockOf(arrays[2], 0, column).data, columns * sizeof(float));
+      }
+      FinishSums(reinterpret_cast<const float*>(BlockOf(arrays[1], row, column).data),
+                 {rows, kBlock, arrays[1].strides[0]}, bias.data(), negative_slope,
+                 finished.data());
+      const Array target = BlockOf(arrays[0], row, column);
+      if (columns == kBlock && !atomic) {
+        Narrow(finished.data(), dtype, target.data, {rows, kBlock, target.strides[kRowAxis]});
+        continue;
+      }
+      const Array staged = {converted.data(), dtype, {0, 0, kBlock, 1}};
+      Narrow(finished.data(), dtype, staged.data, {rows, kBlock, kBlock});
+      if (atomic) {
+        Compute(ir::ScalarOp::kAdd, {1, 1, rows, columns}, {target, target, staged});
+      } else {
+        CopyPlane(rows, columns, target, staged);
+      }
+    }
+  }
+}
+
+}  // namespace kiln::simulator
