@@ -3,6 +3,24 @@ load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 package(default_visibility = ["//tests:__pkg__"])
 
 cc_library(
+    name = "check_command",
+    srcs = ["check_command.cc"],
+    deps = [
+        ":command",
+        ":compare",
+        ":compile_flags",
+        ":device",
+        ":model_source",
+        ":report",
+        ":tensor_files",
+        ":test_folder",
+        "//base:status",
+        "//runtime:session",
+        "@nlohmann_json//:json",
+    ],
+)
+
+cc_library(
     name = "command",
     srcs = ["command.cc"],
     hdrs = ["command.h"],
@@ -15,10 +33,92 @@ cc_library(
 )
 
 cc_library(
+    name = "compare",
+    srcs = ["compare.cc"],
+    hdrs = ["compare.h"],
+    deps = [
+        "//base:status",
+        "//ir:tensor",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
+    name = "compare_test",
+    srcs = ["compare_test.cc"],
+    deps = [
+        ":compare",
+        "//base:status_matchers",
+    ],
+)
+
+cc_library(
+    name = "compile_command",
+    srcs = ["compile_command.cc"],
+    deps = [
+        ":command",
+        ":compile_flags",
+        ":flags",
+        ":model_source",
+        ":report",
+        ":stopwatch",
+        ":summary",
+        "//base:status",
+        "//ir/exec:kiln_file",
+        "@nlohmann_json//:json",
+    ],
+)
+
+cc_library(
+    name = "compile_flags",
+    srcs = ["compile_flags.cc"],
+    hdrs = ["compile_flags.h"],
+    deps = [
+        ":command",
+        ":device",
+        ":flags",
+        "//base:enum_names",
+        "//base:status",
+        "//ir:tensor_type",
+        "//lowering:pipeline",
+        "@com_github_gflags_gflags//:gflags",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "device",
+    srcs = ["device.cc"],
+    hdrs = ["device.h"],
+    deps = [
+        ":command",
+        ":flags",
+        "//base:status",
+        "//hal:device",
+        "//ir/tile:chip",
+        "//simulator",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
     name = "flags",
     srcs = ["flags.cc"],
     hdrs = ["flags.h"],
     deps = ["@com_github_gflags_gflags//:gflags"],
+)
+
+cc_library(
+    name = "inspect_command",
+    srcs = ["inspect_command.cc"],
+    deps = [
+        ":command",
+        ":report",
+        ":summary",
+        "//base:status",
+        "//ir/exec:kiln_file",
+        "@nlohmann_json//:json",
+    ],
 )
 
 cc_library(
@@ -38,7 +138,160 @@ cc_binary(
     srcs = ["main.cc"],
     visibility = ["//visibility:public"],
     deps = [
+        ":check_command",
         ":command",
+        ":compile_command",
+        ":inspect_command",
+        ":opt_command",
+        ":run_command",
         "@com_github_google_glog//:glog",
+    ],
+)
+
+cc_library(
+    name = "model_source",
+    srcs = ["model_source.cc"],
+    hdrs = ["model_source.h"],
+    deps = [
+        ":compile_flags",
+        "//base:file",
+        "//base:status",
+        "//ir:graph",
+        "//ir:scanner",
+        "//ir:text",
+        "//ir/exec:executable",
+        "//ir/exec:kiln_file",
+        "//ir/onnx:model",
+        "//lowering:pipeline",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "npy",
+    srcs = ["npy.cc"],
+    hdrs = ["npy.h"],
+    deps = [
+        "//base:arithmetic",
+        "//base:status",
+        "//ir:tensor",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
+    name = "npy_test",
+    srcs = ["npy_test.cc"],
+    deps = [
+        ":npy",
+        "//base:status_matchers",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "opt_command",
+    srcs = ["opt_command.cc"],
+    deps = [
+        ":command",
+        ":compile_flags",
+        ":device",
+        ":json_report",
+        ":model_source",
+        "//base:file",
+        "//base:status",
+        "//ir:scanner",
+        "//ir:text",
+        "//ir/exec:text",
+        "//ir/tile:text",
+        "//ir/tile:verifier",
+        "//lowering/schedule",
+        "@com_github_gflags_gflags//:gflags",
+        "@com_google_absl//:absl",
+        "@nlohmann_json//:json",
+    ],
+)
+
+cc_library(
+    name = "report",
+    srcs = ["report.cc"],
+    hdrs = ["report.h"],
+    deps = [
+        ":json_report",
+        "//hal:profile",
+        "//ir/exec:executable",
+        "//ir/exec:footprint",
+        "//ir/tile:chip",
+        "//runtime:session",
+        "@nlohmann_json//:json",
+    ],
+)
+
+cc_library(
+    name = "run_command",
+    srcs = ["run_command.cc"],
+    deps = [
+        ":command",
+        ":compile_flags",
+        ":device",
+        ":flags",
+        ":model_source",
+        ":report",
+        ":stopwatch",
+        ":summary",
+        ":tensor_files",
+        "//base:status",
+        "//ir/exec:kiln_file",
+        "//runtime:session",
+        "@com_google_absl//:absl",
+        "@nlohmann_json//:json",
+    ],
+)
+
+cc_library(
+    name = "stopwatch",
+    hdrs = ["stopwatch.h"],
+)
+
+cc_library(
+    name = "summary",
+    srcs = ["summary.cc"],
+    hdrs = ["summary.h"],
+    deps = [
+        "//hal:profile",
+        "//ir:elements",
+        "//ir:tensor",
+        "//ir/exec:executable",
+        "//ir/exec:footprint",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "tensor_files",
+    srcs = ["tensor_files.cc"],
+    hdrs = ["tensor_files.h"],
+    deps = [
+        ":command",
+        ":npy",
+        "//base:file",
+        "//base:status",
+        "//ir:elements",
+        "//ir:tensor",
+        "//ir/exec:executable",
+        "//ir/onnx:tensor_file",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "test_folder",
+    srcs = ["test_folder.cc"],
+    hdrs = ["test_folder.h"],
+    deps = [
+        "//base:file",
+        "//base:status",
+        "@com_google_absl//:absl",
+        "@nlohmann_json//:json",
     ],
 )

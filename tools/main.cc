@@ -13,7 +13,8 @@ int main(int argc, char** argv) {
   google::InitGoogleLogging(argv[0]);
   try {
     const std::vector<Command> commands = {
-        // One line for each command, in the order that help lists them.
+        // In the order that help lists them.
+        CompileCommand(), RunCommand(), CheckCommand(), OptCommand(), InspectCommand(),
     };
     return static_cast<int>(Dispatch(commands, std::vector<std::string>(argv + 1, argv + argc)));
   } catch (const std::bad_alloc&) {

@@ -1,0 +1,148 @@
+#include <filesystem>
+#include <iostream>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "base/status.h"
+#include "nlohmann/json.hpp"
+#include "runtime/session.h"
+#include "tools/command.h"
+#include "tools/compare.h"
+#include "tools/compile_flags.h"
+#include "tools/device.h"
+#include "tools/model_source.h"
+#include "tools/report.h"
+#include "tools/tensor_files.h"
+#include "tools/test_folder.h"
+
+namespace kiln::tools {
+namespace {
+
+namespace fs = std::filesystem;
+
+Tolerance ToleranceFor(const TestFolder& folder, ir::DType dtype, lowering::Precision precision) {
+  if (precision == lowering::Precision::kBf16) dtype = ir::DType::kBF16;
+  if (precision == lowering::Precision::kFp16 && dtype != ir::DType::kBF16) dtype = ir::DType::kF16;
+  const Tolerance fallback = DefaultTolerance(dtype);
+  return {folder.rtol.value_or(fallback.rtol), folder.atol.value_or(fallback.atol)};
+}
+
+class Checker {
+ public:
+  Checker(lowering::CompileOptions options, InputShapes shapes)
+      : options_(std::move(options)),
+        shapes_(std::move(shapes)),
+        device_(OpenDevice(options_.chip)) {}
+
+  void CheckAllBelow(const fs::path& root) {
+    const absl::StatusOr<std::vector<fs::path>> folders = FindTestFolders(root);
+    if (!folders.ok()) return Conclude(root, folders.status(), Json::array());
+    for (const fs::path& folder : *folders) {
+      Json runs = Json::array();
+      const absl::Status verdict = CheckFolder(folder, runs);
+      Conclude(folder, verdict, std::move(runs));
+    }
+  }
+
+  absl::StatusOr<ExitStatus> Finish() {
+    std::cout << passed_ << " passed, " << failed_ << " failed\n";
+    KILN_RETURN_IF_ERROR(WriteJsonReport({{"target", options_.chip.name},
+                                          {"passed", passed_},
+                                          {"failed", failed_},
+                                          {"hazards", std::move(hazards_)},
+                                          {"cases", std::move(cases_)}}));
+    return failed_ == 0 ? ExitStatus::kSuccess : ExitStatus::kFailure;
+  }
+
+ private:
+  void Conclude(const fs::path& folder, const absl::Status& verdict, Json runs) {
+    ++(verdict.ok() ? passed_ : failed_);
+    Json entry = {{"name", folder.string()}, {"passed", verdict.ok()}};
+    std::cout << (verdict.ok() ? "PASS " : "FAIL ") << folder.string() << "\n";
+    if (!verdict.ok()) {
+      std::cout << "     " << verdict.message() << "\n";
+      entry["error"] = std::string(verdict.message());
+    }
+    std::cout.flush();
+    entry["runs"] = std::move(runs);
+    cases_.push_back(std::move(entry));
+  }
+
+  absl::Status CheckFolder(const fs::path& path, Json& runs) {
+    KILN_ASSIGN_OR_RETURN(const TestFolder folder, ReadTestFolder(path));
+    KILN_ASSIGN_OR_RETURN(const ModelSource source, ModelSource::Load(folder.model, shapes_));
+    for (const fs::path& data_set : folder.data_sets) {
+      KILN_RETURN_IF_ERROR(
+          Annotate(CheckDataSet(folder, source, data_set, runs), data_set.filename().string()));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status CheckDataSet(const TestFolder& folder, ModelSource source, const fs::path& data_set,
+                            Json& runs) {
+    KILN_ASSIGN_OR_RETURN(const auto inputs, ReadInputs(data_set.string(), source.inputs()));
+    KILN_ASSIGN_OR_RETURN(const auto expected, ReadOutputs(data_set));
+    if (expected.empty()) return Invalid("nothing to check: there is no output_0.pb");
+    KILN_RETURN_IF_ERROR(source.SpecialiseFor(inputs));
+    KILN_ASSIGN_OR_RETURN(exec::Executable executable, std::move(source).Compile(options_));
+    const std::vector<exec::Port> ports = executable.outputs;
+    if (expected.size() != ports.size()) {
+      return Invalid("it holds ", expected.size(), " outputs, but the model has ", ports.size());
+    }
+    KILN_ASSIGN_OR_RETURN(const auto actual, Run(std::move(executable), inputs, runs));
+    for (size_t i = 0; i < ports.size(); ++i) {
+      const Tolerance tolerance =
+          ToleranceFor(folder, ports[i].type.dtype, options_.graph.precision);
+      KILN_RETURN_IF_ERROR(Annotate(Compare(actual[i], expected[i], tolerance),
+                                    absl::StrCat("output \"", ports[i].name, "\"")));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::vector<ir::Tensor>> Run(exec::Executable executable,
+                                              std::span<const ir::Tensor> inputs, Json& runs) {
+    KILN_ASSIGN_OR_RETURN(const auto model, runtime::Model::Load(std::move(executable), *device_));
+    KILN_ASSIGN_OR_RETURN(const auto session, runtime::Session::Create(model));
+    absl::StatusOr<std::vector<ir::Tensor>> outputs = session->Run(inputs);
+    runs.push_back(RunReport(model->executable(), *session));
+    for (const Json& hazard : runs.back()["hazards"]) hazards_.push_back(hazard);
+    const std::vector<hal::Hazard>& hazards = session->profile().hazards;
+    if (!hazards.empty()) return Invalid("hazard (", hazards[0].kind, "): ", hazards[0].message);
+    return outputs;
+  }
+
+  lowering::CompileOptions options_;
+  InputShapes shapes_;
+  std::unique_ptr<hal::Device> device_;
+  int passed_ = 0;
+  int failed_ = 0;
+  Json cases_ = Json::array();
+  Json hazards_ = Json::array();
+};
+
+absl::StatusOr<ExitStatus> Check(std::span<const std::string> operands) {
+  KILN_ASSIGN_OR_RETURN(InputShapes shapes, InputShapesFromFlags());
+  KILN_ASSIGN_OR_RETURN(lowering::CompileOptions options, CompileOptionsFromFlags());
+  Checker checker(std::move(options), std::move(shapes));
+  for (const std::string& root : operands) checker.CheckAllBelow(root);
+  return checker.Finish();
+}
+
+}  // namespace
+
+Command CheckCommand() {
+  return {
+      .name = "check",
+      .operand = "DIR...",
+      .summary =
+          "Run folders in ONNX's test layout and compare the outputs. Such a folder holds "
+          "model.onnx and test_data_set_N, and DIR may also be a folder of them. Tolerances "
+          "come from data.json, else rtol 1e-3 and atol 1e-5, wider for 16-bit floats.",
+      .example = "kiln check models/mnist models/yunet",
+      .flags = WithCompileFlags({kThreadsFlag}),
+      .run = Check,
+  };
+}
+
+}  // namespace kiln::tools

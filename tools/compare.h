@@ -1,0 +1,25 @@
+// Comparing a result with the one expected.
+#ifndef KILN_TOOLS_COMPARE_H_
+#define KILN_TOOLS_COMPARE_H_
+
+#include "absl/status/status.h"
+#include "ir/tensor.h"
+
+namespace kiln::tools {
+
+// A float may be off by atol + rtol * |expected|.
+struct Tolerance {
+  double rtol = 0;
+  double atol = 0;
+};
+
+// rtol 1e-3 and atol 1e-5, and wider for 16-bit floats.
+Tolerance DefaultTolerance(ir::DType dtype);
+
+// The types and shapes must be equal, and so must integers and bools. NaN matches only NaN, and an
+// infinity only itself. The error counts the mismatches and shows the worst. Both are in format nd.
+absl::Status Compare(const ir::Tensor& actual, const ir::Tensor& expected, Tolerance tolerance);
+
+}  // namespace kiln::tools
+
+#endif  // KILN_TOOLS_COMPARE_H_

@@ -1,0 +1,53 @@
+#include <filesystem>
+#include <iostream>
+#include <system_error>
+#include <utility>
+
+#include "base/status.h"
+#include "ir/exec/kiln_file.h"
+#include "nlohmann/json.hpp"
+#include "tools/command.h"
+#include "tools/compile_flags.h"
+#include "tools/flags.h"
+#include "tools/model_source.h"
+#include "tools/report.h"
+#include "tools/stopwatch.h"
+#include "tools/summary.h"
+
+namespace kiln::tools {
+namespace {
+
+absl::StatusOr<ExitStatus> Compile(std::span<const std::string> operands) {
+  if (std::error_code ignored; std::filesystem::equivalent(operands[0], FLAGS_output, ignored)) {
+    return AsWrongUsage(Invalid("--output would overwrite the model, ", operands[0]));
+  }
+  KILN_ASSIGN_OR_RETURN(const InputShapes shapes, InputShapesFromFlags());
+  KILN_ASSIGN_OR_RETURN(const lowering::CompileOptions options, CompileOptionsFromFlags());
+  const Stopwatch stopwatch;
+  KILN_ASSIGN_OR_RETURN(ModelSource source, ModelSource::Load(operands[0], shapes));
+  KILN_ASSIGN_OR_RETURN(const exec::Executable executable, std::move(source).Compile(options));
+  Json report = ModelReport(executable);
+  report["host_seconds"]["compile"] = stopwatch.Seconds();
+
+  KILN_RETURN_IF_ERROR(exec::WriteKilnFile(executable, FLAGS_output));
+  KILN_RETURN_IF_ERROR(WriteJsonReport(report));
+  std::cout << "Wrote " << FLAGS_output << " for " << executable.chip.name
+            << "\nLaunches: " << report["launches"].size() << "\n"
+            << MemorySummary(executable);
+  return ExitStatus::kSuccess;
+}
+
+}  // namespace
+
+Command CompileCommand() {
+  return {
+      .name = "compile",
+      .operand = "MODEL",
+      .summary = "Compile an ONNX model, or graph IR text, to a .kiln file.",
+      .example = "kiln compile model.onnx --input_shape=\"x:1,3,224,224\" --output=model.kiln",
+      .flags = WithCompileFlags({{.name = "output", .value = "FILE.kiln", .required = true}}),
+      .run = Compile,
+  };
+}
+
+}  // namespace kiln::tools

@@ -1,0 +1,95 @@
+#include "tools/compile_flags.h"
+
+#include <array>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
+#include "base/enum_names.h"
+#include "base/status.h"
+#include "gflags/gflags.h"
+#include "tools/device.h"
+#include "tools/flags.h"
+
+DEFINE_string(precision, "keep",
+              "The type of floats inside the model (default keep). Its inputs and outputs keep "
+              "their types.");
+DEFINE_validator(precision, [](const char*, const std::string& name) {
+  return kiln::EnumNamed<kiln::lowering::Precision>(name).has_value();
+});
+DEFINE_string(
+    input_shape, "",
+    "Fix open dimensions of inputs, as in \"x:1,3,224,224;y:-1,8\". A size of -1 stays as the "
+    "model has it.");
+DEFINE_int32(streams, 1, "Streams that independent branches may use, from 1 (the default) to 32.");
+DEFINE_validator(streams, [](const char*, int32_t count) {
+  return count >= 1 && count <= kiln::exec::kMaxStreams;
+});
+DEFINE_string(dump_ir, "", "Write the IR after each pass to this folder.");
+
+namespace kiln::tools {
+namespace {
+
+constexpr std::array kCompilerOnlyFlags = {kPrecisionFlag, kInputShapeFlag, Flag{"streams", "N"},
+                                           Flag{"dump_ir", "DIR"}};
+
+absl::Status AddInputShape(absl::string_view entry, InputShapes& shapes) {
+  const size_t colon = entry.rfind(':');  // Names may hold colons.
+  if (colon == absl::string_view::npos) {
+    return Invalid("expected NAME:SIZE,..., but found \"", entry, "\"");
+  }
+  const std::string name(absl::StripAsciiWhitespace(entry.substr(0, colon)));
+  const absl::string_view sizes = absl::StripAsciiWhitespace(entry.substr(colon + 1));
+  const auto [shape, added] = shapes.try_emplace(name);
+  if (!added) return Invalid("\"", name, "\" is given twice");
+  if (sizes.empty()) return absl::OkStatus();
+  for (const absl::string_view text : absl::StrSplit(sizes, ',')) {
+    int64_t& size = shape->second.emplace_back();
+    if (!absl::SimpleAtoi(text, &size) || size < -1) {
+      return Invalid("the shape of \"", name, "\" holds \"", text, "\", which is not a size");
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+std::vector<Flag> WithCompileFlags(std::initializer_list<Flag> own) {
+  std::vector<Flag> flags = own;
+  flags.insert(flags.end(), {kDeviceFlag, kTargetFlag, kTargetOverridesFlag});
+  flags.insert(flags.end(), kCompilerOnlyFlags.begin(), kCompilerOnlyFlags.end());
+  return flags;
+}
+
+absl::StatusOr<lowering::CompileOptions> CompileOptionsFromFlags() {
+  lowering::CompileOptions options{.streams = FLAGS_streams, .dump_directory = FLAGS_dump_ir};
+  options.graph.precision =
+      EnumNamed<lowering::Precision>(FLAGS_precision).value_or(options.graph.precision);
+  KILN_ASSIGN_OR_RETURN(options.chip, ChipFromFlags());
+  return options;
+}
+
+absl::StatusOr<InputShapes> InputShapesFromFlags() {
+  InputShapes shapes;
+  for (const absl::string_view entry :
+       absl::StrSplit(FLAGS_input_shape, ';', absl::SkipWhitespace())) {
+    KILN_RETURN_IF_ERROR(AsWrongUsage(Annotate(AddInputShape(entry, shapes), "--input_shape")));
+  }
+  return shapes;
+}
+
+absl::Status CheckFlagsSuitCompiledFile(const tile::Chip& chip) {
+  for (const Flag& flag : kCompilerOnlyFlags) {
+    if (gflags::GetCommandLineFlagInfoOrDie(std::string(flag.name).c_str()).is_default) continue;
+    return AsWrongUsage(
+        Invalid("the file is already compiled; give --", flag.name, " to `kiln compile` instead"));
+  }
+  if (FLAGS_target.empty() && FLAGS_target_overrides.empty()) return absl::OkStatus();
+  KILN_ASSIGN_OR_RETURN(const tile::Chip wanted, ChipFromFlags());
+  if (wanted == chip) return absl::OkStatus();
+  return AsWrongUsage(Invalid("the file runs on the description of ", chip.name,
+                              " that it holds; give --target and --target_overrides to `kiln "
+                              "compile` instead"));
+}
+
+}  // namespace kiln::tools

@@ -1,0 +1,130 @@
+#include "tools/model_source.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/file.h"
+#include "base/status.h"
+#include "ir/exec/kiln_file.h"
+#include "ir/scanner.h"
+#include "ir/text.h"
+
+namespace kiln::tools {
+namespace {
+
+bool IsGraphText(const std::filesystem::path& path) {
+  if (path.extension() == ".graph") return true;
+  const auto file = MappedFile::Open(path);
+  if (!file.ok()) return false;
+  const std::span<const std::byte> bytes = (*file)->bytes();
+  const absl::string_view word =
+      ir::Scanner({reinterpret_cast<const char*>(bytes.data()), bytes.size()}).PeekWord();
+  return word == "input" || word == "const";
+}
+
+// Gives the input's open dimensions the known sizes of `shape`.
+absl::Status Narrow(exec::Port& input, const ir::Dims& shape) {
+  ir::TensorType& type = input.type;
+  if (!type.ranked) type = {type.dtype, ir::Dims(shape.size(), ir::kUnknownDim)};
+  const auto agree = [](int64_t a, int64_t b) {
+    return a == b || !ir::IsKnown(a) || !ir::IsKnown(b);
+  };
+  const std::string place = absl::StrCat("input \"", input.name, "\"");
+  if (!std::ranges::equal(type.shape, shape, agree)) {
+    return Invalid(place, " has the wrong shape: the model needs ", ir::ToString(type),
+                   ", but was given ", ir::ToString({type.dtype, shape}));
+  }
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (ir::IsKnown(shape[axis])) type.shape[axis] = shape[axis];
+  }
+  return Annotate(ir::CheckType(type), place);
+}
+
+// Infers every type again from those of the inputs.
+absl::Status Retype(ir::Graph& graph, std::span<const exec::Port> inputs) {
+  for (size_t i = 0; i < inputs.size(); ++i) graph[graph.body.inputs[i]].type = inputs[i].type;
+  for (const ir::Node& node : graph.body.nodes) {
+    const std::vector<ir::Operand> operands = graph.OperandsOf(node);
+    KILN_ASSIGN_OR_RETURN(
+        const std::vector<ir::TensorType> types,
+        Annotate(node.op->infer({node.attributes, operands}), ir::Describe(node)));
+    for (size_t i = 0; i < types.size(); ++i) {
+      KILN_RETURN_IF_ERROR(Annotate(ir::CheckType(types[i]), ir::Describe(node)));
+      graph[node.outputs[i]].type = types[i];
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+ModelSource::ModelSource(std::filesystem::path path, Contents contents)
+    : path_(std::move(path)), contents_(std::move(contents)) {
+  if (const auto* graph = std::get_if<ir::Graph>(&contents_)) {
+    for (const ir::ValueId id : graph->body.inputs) {
+      inputs_.push_back({(*graph)[id].name, (*graph)[id].type});
+    }
+  } else {
+    for (const ir::OnnxInput& input : std::get<ir::OnnxModel>(contents_).inputs()) {
+      inputs_.push_back({input.name, input.type});
+    }
+  }
+}
+
+absl::StatusOr<ModelSource> ModelSource::Load(const std::filesystem::path& path,
+                                              const InputShapes& shapes) {
+  if (exec::IsKilnFile(path)) {
+    return Invalid(path.string(), ": this file is already compiled; give the model it came from");
+  }
+  Contents contents;
+  if (IsGraphText(path)) {
+    KILN_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
+    KILN_ASSIGN_OR_RETURN(contents,
+                          Annotate(ir::ParseGraph(text, ir::OpRegistry()), path.string()));
+  } else {
+    KILN_ASSIGN_OR_RETURN(contents, ir::OnnxModel::Load(path));
+  }
+  ModelSource source(path, std::move(contents));
+  for (const auto& [name, shape] : shapes) {
+    KILN_RETURN_IF_ERROR(Annotate(source.SetShape(name, shape), path.string() + ": --input_shape"));
+  }
+  return source;
+}
+
+absl::Status ModelSource::SetShape(const std::string& name, const ir::Dims& shape) {
+  const auto input = std::ranges::find(inputs_, name, &exec::Port::name);
+  if (input == inputs_.end()) {
+    return Invalid("there is no input \"", name, "\"; the model has ", exec::Describe(inputs_));
+  }
+  return Narrow(*input, shape);
+}
+
+absl::Status ModelSource::SpecialiseFor(std::span<const ir::Tensor> tensors) {
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    KILN_RETURN_IF_ERROR(Annotate(Narrow(inputs_[i], tensors[i].type().shape), path_.string()));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<ir::Graph> ModelSource::ToGraph() && {
+  Contents contents = std::move(contents_);
+  if (auto* graph = std::get_if<ir::Graph>(&contents)) {
+    KILN_RETURN_IF_ERROR(Annotate(Retype(*graph, inputs_), path_.string()));
+    return std::move(*graph);
+  }
+  ir::ImportOptions options;
+  for (const auto& [name, type] : inputs_) {
+    if (!type.ranked) continue;
+    ir::Dims& shape = options.input_shapes[name];
+    for (const int64_t size : type.shape) shape.push_back(std::max(size, ir::kUnknownDim));
+  }
+  return std::get<ir::OnnxModel>(contents).Import(options);
+}
+
+absl::StatusOr<exec::Executable> ModelSource::Compile(const lowering::CompileOptions& options) && {
+  const std::string path = path_.string();
+  KILN_ASSIGN_OR_RETURN(ir::Graph graph, std::move(*this).ToGraph());
+  return Annotate(lowering::Compile(std::move(graph), options), path);
+}
+
+}  // namespace kiln::tools

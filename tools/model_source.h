@@ -1,0 +1,51 @@
+// A model that is yet to be compiled: an ONNX file, or graph IR text.
+#ifndef KILN_TOOLS_MODEL_SOURCE_H_
+#define KILN_TOOLS_MODEL_SOURCE_H_
+
+#include <filesystem>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "ir/exec/executable.h"
+#include "ir/graph.h"
+#include "ir/onnx/model.h"
+#include "lowering/pipeline.h"
+#include "tools/compile_flags.h"
+
+namespace kiln::tools {
+
+// Copies share the weights. Every error starts with the file's path.
+class ModelSource {
+ public:
+  // `shapes` fix open dimensions, and must agree with the others.
+  static absl::StatusOr<ModelSource> Load(const std::filesystem::path& path,
+                                          const InputShapes& shapes);
+
+  // Their types may have open dimensions.
+  std::span<const exec::Port> inputs() const { return inputs_; }
+
+  // Gives the open dimensions the sizes that these tensors, one for each input, have. Fails if
+  // a tensor differs in another size.
+  absl::Status SpecialiseFor(std::span<const ir::Tensor> tensors);
+
+  // These consume the source, so that passes can free the weights that they replace.
+  absl::StatusOr<ir::Graph> ToGraph() &&;
+  absl::StatusOr<exec::Executable> Compile(const lowering::CompileOptions& options) &&;
+
+ private:
+  using Contents = std::variant<ir::Graph, ir::OnnxModel>;
+
+  ModelSource(std::filesystem::path path, Contents contents);
+
+  absl::Status SetShape(const std::string& name, const ir::Dims& shape);
+
+  std::filesystem::path path_;
+  Contents contents_;
+  std::vector<exec::Port> inputs_;
+};
+
+}  // namespace kiln::tools
+
+#endif  // KILN_TOOLS_MODEL_SOURCE_H_

@@ -1,0 +1,25 @@
+// The parts of the JSON report that describe models and runs.
+#ifndef KILN_TOOLS_REPORT_H_
+#define KILN_TOOLS_REPORT_H_
+
+#include "hal/profile.h"
+#include "ir/exec/executable.h"
+#include "ir/tile/chip.h"
+#include "runtime/session.h"
+#include "tools/json_report.h"
+
+namespace kiln::tools {
+
+// What is known without running: target, roofline_us, inputs, outputs, memory, output_copy_bytes,
+// and launches without their times.
+Json ModelReport(const exec::Executable& executable);
+
+// What a device measured: target, cycles, time_us, launches and hazards.
+Json ProfileReport(const hal::Profile& profile, const tile::Chip& chip);
+
+// Both of those for the session's last run, with host_syncs.
+Json RunReport(const exec::Executable& executable, const runtime::Session& session);
+
+}  // namespace kiln::tools
+
+#endif  // KILN_TOOLS_REPORT_H_

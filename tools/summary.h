@@ -1,0 +1,30 @@
+// Models and runs, in brief, for people to read. Each function gives whole lines.
+#ifndef KILN_TOOLS_SUMMARY_H_
+#define KILN_TOOLS_SUMMARY_H_
+
+#include <span>
+#include <string>
+
+#include "hal/profile.h"
+#include "ir/exec/executable.h"
+#include "ir/tensor.h"
+
+namespace kiln::tools {
+
+// A titled list of names and types, with each one's first values and range if there are `tensors`.
+std::string PortsSummary(absl::string_view title, std::span<const exec::Port> ports,
+                         std::span<const ir::Tensor> tensors = {});
+
+std::string MemorySummary(const exec::Executable& executable);
+
+// The time beside the roofline, the memory, and the costliest launches of a run that finished.
+std::string RunSummary(const exec::Executable& executable, const hal::Profile& profile);
+
+// Every launch and copy.
+std::string StepsSummary(const exec::Executable& executable);
+
+std::string HazardsSummary(const hal::Profile& profile);
+
+}  // namespace kiln::tools
+
+#endif  // KILN_TOOLS_SUMMARY_H_
