@@ -50,7 +50,9 @@ ir::Tensor HostValue(const Executable& executable, ValueId id) {
 }
 
 int64_t PaddedBytes(const tile::Chip& chip, int64_t bytes) {
-  return bytes == 0 ? 0 : RoundUp(bytes, chip.buffer_granule) + chip.buffer_guard_bytes;
+  if (bytes == 0) return 0;
+  return RoundUp(RoundUp(bytes, chip.buffer_granule) + chip.buffer_guard_bytes,
+                 chip.buffer_alignment);
 }
 
 }  // namespace kiln::exec

@@ -131,7 +131,7 @@ Accesses AccessesOf(const Step& step);
 // The tensor that a launch's host input stands for.
 ir::Tensor HostValue(const Executable& executable, ValueId id);
 
-// The room that the chip's rule gives a buffer of this many bytes. Nothing takes none.
+// The room that the chip's rule gives a buffer of this many bytes, up to where the next may start.
 int64_t PaddedBytes(const tile::Chip& chip, int64_t bytes);
 
 }  // namespace kiln::exec

@@ -87,11 +87,11 @@ TEST(Lower, DoesNotOverwriteAnOperandThatIsAlsoBroadcast) {
 
 TEST(Lower, PadsRootBuffersByTheChipsRule) {
   KILN_ASSERT_OK_AND_ASSIGN(const Executable executable, Lower(R"(
-    input %x : f32[9]
+    input %x : f32[9]  // 36 bytes, rounded to 64, plus 32, and the next start is at 128.
     %a = softmax(%x)
     %y = softmax(%a)
     output %y)"));
-  EXPECT_EQ(exec::FootprintOf(executable).arena_lower_bound, 64 + 32);
+  EXPECT_EQ(exec::FootprintOf(executable).arena_lower_bound, 128);
 }
 
 TEST(Lower, LetsProducersWriteIntoAConcat) {
