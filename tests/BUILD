@@ -1,0 +1,70 @@
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+
+cc_test(
+    name = "cli_test",
+    srcs = ["cli_test.cc"],
+    data = [
+        "//examples:classifier.onnx",
+        "//tools:kiln",
+    ],
+    deps = [
+        "//base:file",
+        "//base:status_matchers",
+        "//third_party/onnx",
+        "//tools:npy",
+        "@com_google_absl//:absl",
+        "@nlohmann_json//:json",
+    ],
+)
+
+genquery(
+    name = "dependency_graph",
+    expression = "deps(//tools:kiln)",
+    opts = [
+        "--output=graph",
+        "--nograph:factored",
+        "--noimplicit_deps",
+    ],
+    scope = ["//tools:kiln"],
+)
+
+cc_test(
+    name = "layering_test",
+    srcs = ["layering_test.cc"],
+    data = [":dependency_graph"],
+    deps = [
+        "//base:file",
+        "//base:status_matchers",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
+    name = "model_test",
+    srcs = ["model_test.cc"],
+    deps = [
+        ":random_graph",
+        "//base:status_matchers",
+        "//ir:interpreter",
+        "//ir:storage",
+        "//ir:text",
+        "//ir/exec:footprint",
+        "//lowering:pipeline",
+        "//runtime:demand",
+        "//runtime:session",
+        "//simulator",
+        "//tools:compare",
+        "//tools:tensor_files",
+    ],
+)
+
+cc_library(
+    name = "random_graph",
+    testonly = True,
+    srcs = ["random_graph.cc"],
+    hdrs = ["random_graph.h"],
+    deps = [
+        "//ir:tensor_type",
+        "@com_google_absl//:absl",
+    ],
+)

@@ -1,0 +1,287 @@
+// The kiln command, run as a user runs it.
+#include <sys/wait.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_format.h"
+#include "base/file.h"
+#include "base/status_matchers.h"
+#include "nlohmann/json.hpp"
+#include "third_party/onnx/onnx.pb.h"
+#include "tools/npy.h"
+
+namespace kiln::tests {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::EndsWith;
+using testing::HasSubstr;
+using testing::Not;
+
+// A chain of unary ops from "x" to "y", of type f32[rows,3]. Rows below 0 are open.
+std::string OnnxChain(const std::vector<std::string>& ops, int64_t rows = 2) {
+  onnx::ModelProto model;
+  model.set_ir_version(8);
+  model.add_opset_import()->set_version(13);
+  onnx::GraphProto& graph = *model.mutable_graph();
+  onnx::ValueInfoProto& input = *graph.add_input();
+  input.set_name("x");
+  onnx::TypeProto::Tensor& type = *input.mutable_type()->mutable_tensor_type();
+  type.set_elem_type(onnx::TensorProto::FLOAT);
+  onnx::TensorShapeProto::Dimension& first = *type.mutable_shape()->add_dim();
+  if (rows >= 0) first.set_dim_value(rows);
+  type.mutable_shape()->add_dim()->set_dim_value(3);
+  for (size_t i = 0; i < ops.size(); ++i) {
+    onnx::NodeProto& node = *graph.add_node();
+    node.set_op_type(ops[i]);
+    node.add_input(i == 0 ? "x" : ops[i - 1]);
+    node.add_output(i + 1 == ops.size() ? "y" : ops[i]);
+  }
+  graph.add_output()->set_name("y");
+  return model.SerializeAsString();
+}
+
+std::string Npy(const std::vector<double>& values, ir::DType dtype = ir::DType::kF32) {
+  return tools::EncodeNpy(ir::Tensor::FromDoubles(dtype, {std::ssize(values) / 3, 3}, values));
+}
+
+std::string Pb(const std::vector<float>& values) {
+  onnx::TensorProto tensor;
+  tensor.set_data_type(onnx::TensorProto::FLOAT);
+  tensor.add_dims(std::ssize(values) / 3);
+  tensor.add_dims(3);
+  for (const float value : values) tensor.add_float_data(value);
+  return tensor.SerializeAsString();
+}
+
+class Cli : public testing::Test {
+ protected:
+  void SetUp() override {
+    fs::remove_all(folder_);
+    Put("relu.onnx", OnnxChain({"Relu"}));
+    Put("open.onnx", OnnxChain({"Relu"}, -1));
+    Put("x.npy", Npy({-1, 2, -3, 4, -5, 6}));
+  }
+
+  void Put(const std::string& name, absl::string_view content) const {
+    fs::create_directories((folder_ / name).parent_path());
+    KILN_ASSERT_OK(WriteFile(folder_ / name, content));
+  }
+  std::string Get(const std::string& name) const { return ReadFile(folder_ / name).value(); }
+  nlohmann::json Report() const { return nlohmann::json::parse(Get("report.json")); }
+  std::vector<double> Values(const std::string& name) const {
+    return tools::ParseNpy(Get(name)).value().tensor.ToDoubles();
+  }
+
+  // Runs in the test's folder, and returns the exit status.
+  int Kiln(const std::string& arguments) {
+    const std::string line =
+        absl::StrFormat("cd '%s' && '%s' %s >stdout 2>stderr", folder_.string(),
+                        fs::absolute("tools/kiln").string(), arguments);
+    const int status = std::system(line.c_str());
+    out_ = Get("stdout");
+    err_ = Get("stderr");
+    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+  }
+
+  // Expects that exit status, and no new file. Returns the error.
+  std::string Refusal(const std::string& arguments, int status = 1) {
+    Put("stdout", "");
+    Put("stderr", "");
+    const auto count_files = [&] { return std::distance(fs::directory_iterator(folder_), {}); };
+    const auto files = count_files();
+    EXPECT_EQ(Kiln(arguments), status) << arguments;
+    EXPECT_EQ(out_, "") << arguments;
+    EXPECT_EQ(count_files(), files) << arguments;
+    return err_;
+  }
+
+  std::string RefusalToCompile(absl::string_view model) {
+    Put("bad.onnx", model);
+    return Refusal("compile bad.onnx --output=bad.kiln --json=report.json");
+  }
+
+  const fs::path folder_ = fs::path(testing::TempDir()) / "cli";
+  std::string out_;
+  std::string err_;
+};
+
+TEST_F(Cli, CompilesInspectsAndRuns) {
+  ASSERT_EQ(Kiln("compile relu.onnx --output relu.kiln --target_overrides=clock_mhz=1000"), 0)
+      << err_;
+  ASSERT_EQ(Kiln("inspect relu.kiln"), 0) << err_;
+  EXPECT_THAT(out_, AllOf(HasSubstr("x : f32[2,3]"), HasSubstr("elementwise")));
+  ASSERT_EQ(Kiln("run relu.kiln --inputs=x=x.npy --outputs=out --repeat=2 --json=report.json"), 0)
+      << err_;
+  EXPECT_THAT(Values("out/output_0.npy"), ElementsAre(0, 2, 0, 4, 0, 6));
+  const nlohmann::json report = Report();
+  EXPECT_DOUBLE_EQ(report["time_us"].get<double>() * 1000, report["cycles"].get<double>());
+  EXPECT_THAT(Refusal("run relu.kiln --precision=fp16", 2), HasSubstr("already compiled"));
+}
+
+TEST_F(Cli, ReportsEveryKeyOfARun) {
+  ASSERT_EQ(Kiln("run relu.onnx --json=report.json"), 0) << err_;
+  EXPECT_THAT(out_, AllOf(HasSubstr("seeded random"), HasSubstr("roofline")));
+  const nlohmann::json report = Report().flatten();
+  for (const char* key : {"/target",
+                          "/cycles",
+                          "/time_us",
+                          "/roofline_us",
+                          "/host_seconds/compile",
+                          "/host_seconds/run",
+                          "/memory/arena_bytes",
+                          "/memory/lower_bound_bytes",
+                          "/memory/weight_bytes",
+                          "/output_copy_bytes",
+                          "/host_syncs",
+                          "/hazards",
+                          "/launches/0/name",
+                          "/launches/0/op",
+                          "/launches/0/engine",
+                          "/launches/0/stream",
+                          "/launches/0/start_cycle",
+                          "/launches/0/cycles",
+                          "/launches/0/macs",
+                          "/launches/0/dram_bytes",
+                          "/launches/0/spill_bytes",
+                          "/launches/0/busy/mte2"}) {
+    EXPECT_TRUE(report.contains(key)) << key;
+  }
+}
+
+TEST_F(Cli, CompilesTheSameBytesTwice) {
+  for (const std::string name : {"a.kiln", "b.kiln"}) {
+    ASSERT_EQ(Kiln(absl::StrCat("compile '", fs::absolute("examples/classifier.onnx").string(),
+                                "' --streams=2 --output=", name)),
+              0)
+        << err_;
+  }
+  EXPECT_TRUE(Get("a.kiln") == Get("b.kiln"));
+}
+
+TEST_F(Cli, TakesShapesFromInputsOrFromTheFlag) {
+  EXPECT_THAT(Refusal("compile open.onnx --output=open.kiln"),
+              HasSubstr("--input_shape=\"x:N,3\""));
+  EXPECT_THAT(Refusal("run open.onnx --input_shape=z:1"), HasSubstr("there is no input \"z\""));
+  EXPECT_THAT(Refusal("run open.onnx --input_shape=x:1"), HasSubstr("wrong shape"));
+  EXPECT_EQ(Kiln("run open.onnx --input_shape=x:5,-1"), 0) << err_;
+  EXPECT_THAT(out_, HasSubstr("y : f32[5,3]"));
+  EXPECT_EQ(Kiln("run open.onnx --inputs=x.npy"), 0) << err_;
+  EXPECT_THAT(out_, HasSubstr("y : f32[2,3]"));
+}
+
+TEST_F(Cli, ConvertsInputsOnlyWithinTheirKind) {
+  Put("bytes.graph", "input %x : u8[?,3] output %x");
+  Put("fits.npy", Npy({0, 1, 255}, ir::DType::kI64));
+  Put("large.npy", Npy({0, 1, 256}, ir::DType::kI64));
+  ASSERT_EQ(Kiln("run bytes.graph --inputs=x=fits.npy --outputs=out"), 0) << err_;
+  EXPECT_THAT(err_, HasSubstr("converted from i64 to u8"));
+  EXPECT_THAT(Values("out/output_0.npy"), ElementsAre(0, 1, 255));
+  EXPECT_THAT(Refusal("run bytes.graph --inputs=x=large.npy"), HasSubstr("256 does not fit in u8"));
+  EXPECT_THAT(Refusal("run bytes.graph --inputs=x=x.npy"), HasSubstr("needs the type u8"));
+}
+
+TEST_F(Cli, RefusesFilesThatAreNotModels) {
+  const std::string model = Get("relu.onnx");
+  EXPECT_THAT(RefusalToCompile(""), AllOf(HasSubstr("bad.onnx"), HasSubstr("empty")));
+  EXPECT_THAT(RefusalToCompile(model.substr(0, model.size() / 2)), HasSubstr("cut short"));
+  EXPECT_THAT(
+      RefusalToCompile("version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n"),
+      HasSubstr("Git LFS"));
+  EXPECT_THAT(RefusalToCompile("<html></html>"), HasSubstr("not an ONNX"));
+  EXPECT_THAT(Refusal("run absent.onnx"), HasSubstr("absent.onnx: cannot read"));
+}
+
+TEST_F(Cli, ListsAllUnsupportedOperators) {
+  EXPECT_THAT(RefusalToCompile(OnnxChain({"Twist", "Relu", "Fold"})),
+              AllOf(HasSubstr("Twist"), HasSubstr("Fold"), Not(HasSubstr("Relu"))));
+}
+
+TEST_F(Cli, RefusesAWrongInputShape) {
+  Put("short.npy", Npy({1, 2, 3}));
+  ASSERT_EQ(Kiln("compile relu.onnx --output=relu.kiln"), 0) << err_;
+  for (const std::string model : {"relu.onnx", "relu.kiln"}) {
+    EXPECT_THAT(
+        Refusal("run " + model + " --inputs=x=short.npy --outputs=out --json=report.json"),
+        HasSubstr("\"x\" has the wrong shape: the model needs f32[2,3], but was given f32[1,3]"));
+  }
+}
+
+TEST_F(Cli, RefusesAModelTooLargeForTheChip) {
+  EXPECT_THAT(RefusalToCompile(OnnxChain({"Relu"}, 1'000'000'000'000)),
+              AllOf(HasSubstr("too large for Ascend910B4"), HasSubstr("12000000000000")));
+}
+
+TEST_F(Cli, ReportsAFaultAsAHazard) {
+  Put("lookup.graph", "input %i : i32[1,3] const %t : f32[4,64] = 1 %y = gather(%t, %i) output %y");
+  Put("i.npy", Npy({0, 9, 1}, ir::DType::kI32));
+  EXPECT_EQ(Kiln("run lookup.graph --inputs=i.npy --outputs=out --json=report.json"), 1);
+  EXPECT_THAT(err_, HasSubstr("hazard"));
+  EXPECT_EQ(Report()["hazards"].size(), 1U);
+  EXPECT_FALSE(fs::exists(folder_ / "out"));
+}
+
+TEST_F(Cli, WrongUsageHasItsOwnStatus) {
+  for (const char* arguments :
+       {"", "frobnicate", "run", "run a b", "compile relu.onnx", "run relu.onnx --nonsense",
+        "inspect x.kiln --threads=2", "run relu.onnx --threads=many", "run relu.onnx --repeat=0",
+        "run relu.onnx --precision=fp8", "run relu.onnx --input_shape=x:a", "run relu.onnx --json",
+        "run relu.onnx --timing_only --outputs=out", "compile relu.onnx --output=./relu.onnx",
+        "opt relu.onnx --passes=polish"}) {
+    EXPECT_THAT(Refusal(arguments, 2), HasSubstr("--help")) << arguments;
+  }
+}
+
+TEST_F(Cli, HelpShowsOneCommandsFlagsAndAnExample) {
+  EXPECT_EQ(Kiln("compile --help"), 0);
+  EXPECT_THAT(out_,
+              AllOf(HasSubstr("--precision"), HasSubstr("Example:"), Not(HasSubstr("--repeat"))));
+}
+
+TEST_F(Cli, CheckGoesOnAfterAFailureAndShowsTheWorstElement) {
+  for (const std::string name : {"cases/a_wrong", "cases/deep/right", "cases/loose"}) {
+    Put(name + "/model.onnx", Get("open.onnx"));
+    Put(name + "/test_data_set_0/input_0.pb", Pb({-1, 2, 3}));
+    Put(name + "/test_data_set_0/output_0.pb", Pb({0, 2, 3}));
+    Put(name + "/test_data_set_1/input_0.pb", Pb({1, 2, 3, -4, 5, 6}));
+    Put(name + "/test_data_set_1/output_0.pb",
+        Pb({1, 2, 3, 0, name.ends_with("right") ? 5 : 5.5F, 6}));
+  }
+  Put("cases/loose/data.json", R"({"atol": 1})");
+  EXPECT_EQ(Kiln("check cases --json=report.json"), 1);
+  EXPECT_THAT(out_,
+              AllOf(HasSubstr("FAIL cases/a_wrong"), HasSubstr("[1,1]: expected 5.5, found 5"),
+                    EndsWith("2 passed, 1 failed\n")));
+  EXPECT_EQ(Report()["failed"], 1);
+  EXPECT_EQ(Kiln("check cases/deep cases/loose"), 0) << out_;
+}
+
+TEST_F(Cli, CheckFailsWithNothingToCheck) {
+  Put("bare/model.onnx", Get("relu.onnx"));
+  Put("empty/notes.txt", "");
+  EXPECT_EQ(Kiln("check bare empty absent"), 1);
+  EXPECT_THAT(out_, AllOf(HasSubstr("nothing to check"), EndsWith("0 passed, 3 failed\n")));
+}
+
+TEST_F(Cli, OptReadsBackEveryDump) {
+  ASSERT_EQ(Kiln("compile relu.onnx --output=relu.kiln --dump_ir=dump"), 0) << err_;
+  std::string executable;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder_ / "dump")) {
+    const std::string name = "dump/" + entry.path().filename().string();
+    EXPECT_EQ(Kiln("opt " + name), 0) << err_;
+    EXPECT_EQ(out_, Get(name));
+    if (name.ends_with(".exec")) executable = out_;
+  }
+  const std::string kernel = executable.substr(executable.find("// kernel 0"));
+  Put("one.tile", kernel);
+  EXPECT_EQ(Kiln("opt one.tile"), 0) << err_;
+  EXPECT_EQ("// kernel 0\n" + out_, kernel);
+}
+
+}  // namespace
+}  // namespace kiln::tests

@@ -1,0 +1,98 @@
+// Every dependency below the kiln command must be one that the table of packages allows. Bazel's
+// sandbox sees to it that a source includes only what it depends on.
+#include <algorithm>
+#include <array>
+#include <string>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "base/file.h"
+#include "base/status_matchers.h"
+
+namespace kiln::tests {
+namespace {
+
+// A package may use what its row names, whatever those may use, and its own subpackages. "ir/*" is
+// ir with all below it. The first row that matches counts.
+struct Row {
+  absl::string_view package;
+  absl::string_view may_use;
+};
+constexpr std::array kTable = {
+    Row{"base", ""},
+    Row{"ir", "base ir/ops"},
+    Row{"ir/ops", "base ir"},
+    Row{"ir/onnx", "ir third_party/onnx"},
+    Row{"ir/tile", "ir"},
+    Row{"ir/tiling", "ir ir/tile"},
+    Row{"ir/exec", "ir ir/tile"},
+    Row{"lowering/memory", "base"},
+    Row{"lowering/*", "ir/* lowering/*"},
+    Row{"hal", "ir/*"},
+    Row{"hal/ascend", "hal"},
+    Row{"simulator/*", "hal"},
+    Row{"runtime/*", "hal ir/* runtime/*"},
+    Row{"api/*", "lowering/* runtime/* hal/* simulator/*"},
+    Row{"tools/*", "api/*"},
+};
+
+bool Matches(absl::string_view pattern, absl::string_view package) {
+  const bool with_subpackages = absl::ConsumeSuffix(&pattern, "/*");
+  return package == pattern ||
+         (with_subpackages && absl::StartsWith(package, absl::StrCat(pattern, "/")));
+}
+
+bool MayUse(absl::string_view user, absl::string_view used) {
+  const auto* row =
+      std::ranges::find_if(kTable, [&](const Row& entry) { return Matches(entry.package, user); });
+  if (row == kTable.end()) return user == used;
+  std::vector<absl::string_view> allowed = {row->package};
+  std::vector<const Row*> pending = {row};
+  while (!pending.empty()) {
+    const absl::string_view may_use = pending.back()->may_use;
+    pending.pop_back();
+    for (const absl::string_view pattern : absl::StrSplit(may_use, ' ', absl::SkipEmpty())) {
+      if (std::ranges::count(allowed, pattern) > 0) continue;
+      allowed.push_back(pattern);
+      for (const Row& next : kTable) {
+        if (Matches(pattern, absl::StripSuffix(next.package, "/*"))) pending.push_back(&next);
+      }
+    }
+  }
+  return std::ranges::any_of(allowed, [&](auto pattern) { return Matches(pattern, used); });
+}
+
+// The package of a label in this repository, or else nothing.
+absl::string_view PackageOf(absl::string_view label) {
+  return absl::ConsumePrefix(&label, "//") ? label.substr(0, label.find(':')) : "";
+}
+
+TEST(Layering, TheTableForbidsWhatTheDesignForbids) {
+  EXPECT_FALSE(MayUse("runtime", "lowering/memory"));
+  EXPECT_FALSE(MayUse("runtime", "simulator"));
+  EXPECT_FALSE(MayUse("lowering/memory", "ir"));
+  EXPECT_FALSE(MayUse("lowering/exec", "hal"));
+  EXPECT_FALSE(MayUse("ir/tile", "ir/exec"));
+  EXPECT_FALSE(MayUse("unlisted", "base"));
+  EXPECT_TRUE(MayUse("simulator", "base"));
+}
+
+TEST(Layering, EveryEdgeIsAllowed) {
+  KILN_ASSERT_OK_AND_ASSIGN(const std::string graph, ReadFile("tests/dependency_graph"));
+  int edges = 0;
+  for (const absl::string_view line : absl::StrSplit(graph, '\n')) {
+    const std::vector<absl::string_view> parts = absl::StrSplit(line, '"');  // "a" -> "b"
+    if (parts.size() < 5 || parts[2] != " -> ") continue;
+    const absl::string_view user = PackageOf(parts[1]);
+    const absl::string_view used = PackageOf(parts[3]);
+    if (user.empty() || used.empty()) continue;
+    ++edges;
+    EXPECT_TRUE(MayUse(user, used)) << line;
+  }
+  EXPECT_GT(edges, 100);
+}
+
+}  // namespace
+}  // namespace kiln::tests

@@ -1,0 +1,240 @@
+// Whole models, compiled and run on the simulator.
+#include <algorithm>
+#include <memory>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "base/status_matchers.h"
+#include "ir/exec/footprint.h"
+#include "ir/interpreter.h"
+#include "ir/storage.h"
+#include "ir/text.h"
+#include "lowering/pipeline.h"
+#include "runtime/demand.h"
+#include "runtime/session.h"
+#include "simulator/simulator.h"
+#include "tests/random_graph.h"
+#include "tools/compare.h"
+#include "tools/tensor_files.h"
+
+namespace kiln::tests {
+namespace {
+
+using exec::Executable;
+using testing::ElementsAre;
+using Tensors = std::vector<ir::Tensor>;
+
+constexpr absl::string_view kNetwork = R"(
+  input %x : f32[1,3,20,18]
+  const %stem_w : f32[16,3,3,3] = 0.05
+  const %left_w : f32[16,16,1,1] = -0.1
+  const %right_w : f32[10,16,3,3] = 0.01
+  const %head_w : f32[26,7] = 0.3
+  %stem = conv(%x, %stem_w) {strides = [2, 2], activation = relu}
+  %left = conv(%stem, %left_w)
+  %right = conv(%stem, %right_w) {pads = [1, 1, 1, 1]}
+  %both = concat(%left, %right) {axis = 1}
+  %pooled = pool(%both) {kernel = [2, 2]}
+  %mean = reduce(%pooled, [2, 3]) {kind = mean}
+  %flat = reshape(%mean, [1, -1])
+  %logits = matmul(%flat, %head_w)
+  output %logits
+  output %pooled)";
+
+// Where the rows come from depends on the values of `picks`, and on no others.
+constexpr absl::string_view kLookup = R"(
+  input %table : f32[64,4096]
+  input %picks : i32[40]
+  %scaled = elementwise(%table) {formula = <mul($0, 2)>}
+  %rows = elementwise(%picks) {formula = <mul($0, 63)>}
+  %y = gather(%scaled, %rows)
+  output %y)";
+
+absl::StatusOr<Executable> CompileText(absl::string_view text, int streams = 1) {
+  KILN_ASSIGN_OR_RETURN(ir::Graph graph, ir::ParseGraph(text, ir::OpRegistry()));
+  KILN_ASSIGN_OR_RETURN(const tile::Chip chip, tile::LoadChip(tile::kDefaultChip));
+  return lowering::Compile(std::move(graph), {.chip = chip, .streams = streams});
+}
+
+Tensors RandomInputs(const Executable& executable, uint32_t seed = 0) {
+  Tensors inputs;
+  for (const exec::Port& port : executable.inputs) {
+    inputs.push_back(tools::RandomTensor(port.type, seed++).value());
+  }
+  return inputs;
+}
+
+// A model on a simulator of its own.
+struct Loaded {
+  explicit Loaded(const Executable& executable, int threads = 1)
+      : device(simulator::CreateDevice(executable.chip, {.threads = threads})),
+        model(runtime::Model::Load(executable, *device).value()) {}
+
+  std::unique_ptr<runtime::Session> NewSession(runtime::SessionOptions options = {}) const {
+    return runtime::Session::Create(model, options).value();
+  }
+
+  std::unique_ptr<hal::Device> device;
+  std::shared_ptr<const runtime::Model> model;
+};
+
+absl::Status CompareWithReference(absl::string_view text, runtime::Session& session,
+                                  const Tensors& inputs) {
+  KILN_ASSIGN_OR_RETURN(const ir::Graph graph, ir::ParseGraph(text, ir::OpRegistry()));
+  KILN_ASSIGN_OR_RETURN(const Tensors expected, ir::Interpret(graph, inputs));
+  KILN_ASSIGN_OR_RETURN(const Tensors actual, session.Run(inputs));
+  if (actual.size() != expected.size()) return Invalid("there are ", actual.size(), " outputs");
+  for (size_t i = 0; i < expected.size(); ++i) {
+    const tools::Tolerance tolerance = tools::DefaultTolerance(expected[i].type().dtype);
+    KILN_RETURN_IF_ERROR(
+        Annotate(tools::Compare(actual[i], expected[i], tolerance), graph.output_names[i]));
+  }
+  return absl::OkStatus();
+}
+
+// For each step, which steps are sure to be done before it. Shares no code with the compiler.
+std::vector<std::vector<bool>> Precedence(const std::vector<exec::Step>& steps) {
+  std::vector<std::vector<bool>> before(steps.size(), std::vector<bool>(steps.size()));
+  for (size_t late = 0; late < steps.size(); ++late) {
+    const auto* wait = std::get_if<exec::Wait>(&steps[late].action);
+    for (size_t early = 0; early < late; ++early) {
+      const auto* record = std::get_if<exec::Record>(&steps[early].action);
+      const bool linked = wait != nullptr && record != nullptr && wait->event == record->event;
+      if (!linked && steps[early].stream != steps[late].stream) continue;
+      before[late][early] = true;
+      for (size_t i = 0; i < early; ++i) before[late][i] = before[late][i] || before[early][i];
+    }
+  }
+  return before;
+}
+
+bool WritesWhatOtherTouches(const Executable& executable, size_t writer, size_t other) {
+  auto [touched, written] = exec::AccessesOf(executable.steps[other]);
+  touched.insert(touched.end(), written.begin(), written.end());
+  for (const exec::ValueId first : exec::AccessesOf(executable.steps[writer]).writes) {
+    for (const exec::ValueId second : touched) {
+      const exec::Value& a = executable[first];
+      const exec::Value& b = executable[second];
+      if (a.place.space == b.place.space && a.place.index == b.place.index &&
+          a.place.offset < b.place.offset + ir::StorageBytes(b.type) &&
+          b.place.offset < a.place.offset + ir::StorageBytes(a.type)) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+void ExpectEventsOrderAllSharing(const Executable& executable) {
+  const std::vector<std::vector<bool>> before = Precedence(executable.steps);
+  for (size_t a = 0; a < before.size(); ++a) {
+    for (size_t b = 0; b < before.size(); ++b) {
+      if (a == b || before[a][b] || before[b][a]) continue;
+      EXPECT_FALSE(WritesWhatOtherTouches(executable, a, b)) << "steps " << a << " and " << b;
+    }
+  }
+}
+
+TEST(Model, RandomGraphsEqualTheReferenceOnAnyNumberOfStreams) {
+  int events = 0;
+  for (uint32_t seed = 0; seed < 60; ++seed) {
+    const std::string text = RandomGraph(seed, 24);
+    const int streams = 1 + static_cast<int>(seed % 4);
+    SCOPED_TRACE(absl::StrCat("seed ", seed, ", ", streams, " streams:\n", text));
+    KILN_ASSERT_OK_AND_ASSIGN(const Executable executable, CompileText(text, streams));
+    ExpectEventsOrderAllSharing(executable);
+    events += executable.events;
+    const Loaded loaded(executable);
+    KILN_ASSERT_OK(
+        CompareWithReference(text, *loaded.NewSession(), RandomInputs(executable, seed)));
+  }
+  EXPECT_GT(events, 0);
+}
+
+TEST(Model, ASessionRunsAgainWithOtherInputsAndTheSameCycles) {
+  KILN_ASSERT_OK_AND_ASSIGN(const Executable executable, CompileText(kNetwork, 2));
+  const Loaded loaded(executable);
+  const auto session = loaded.NewSession();
+  KILN_EXPECT_OK(CompareWithReference(kNetwork, *session, RandomInputs(executable, 1)));
+  const int64_t cycles = session->profile().cycles;
+  KILN_EXPECT_OK(CompareWithReference(kNetwork, *session, RandomInputs(executable, 2)));
+  EXPECT_EQ(session->profile().cycles, cycles);
+  EXPECT_EQ(session->host_syncs(), 0);
+}
+
+TEST(Model, SessionsOnSeveralThreadsShareOneModel) {
+  KILN_ASSERT_OK_AND_ASSIGN(const Executable executable, CompileText(kNetwork));
+  const Loaded loaded(executable, 2);
+  std::vector<std::jthread> threads;
+  for (uint32_t seed = 0; seed < 3; ++seed) {
+    threads.emplace_back([&, seed] {
+      KILN_EXPECT_OK(
+          CompareWithReference(kNetwork, *loaded.NewSession(), RandomInputs(executable, seed)));
+    });
+  }
+}
+
+TEST(Model, ASessionRefusesWrongInputsAndStaysUsable) {
+  KILN_ASSERT_OK_AND_ASSIGN(const Executable executable, CompileText(kLookup));
+  const Loaded loaded(executable);
+  const auto session = loaded.NewSession();
+  const Tensors inputs = RandomInputs(executable);
+  const auto with_picks = [&](ir::DType dtype, int64_t count, int64_t value) {
+    return Tensors{inputs[0], ir::Tensor::FromInts(dtype, {count}, std::vector(count, value))};
+  };
+  EXPECT_THAT(session->Run({}), FailsWith("the wrong number of inputs"));
+  EXPECT_THAT(session->Run(with_picks(ir::DType::kI32, 39, 0)),
+              FailsWith("\"picks\" has the wrong shape: the model needs i32[40]"));
+  EXPECT_THAT(session->Run(with_picks(ir::DType::kI64, 40, 0)), FailsWith("the wrong type"));
+  EXPECT_FALSE(session->Run(with_picks(ir::DType::kI32, 40, 2)).ok());  // Past the last row.
+  KILN_EXPECT_OK(CompareWithReference(kLookup, *session, inputs));
+}
+
+int64_t Cycles(const Executable& executable, const Tensors& inputs, bool timing_only, int threads) {
+  const Loaded loaded(executable, threads);
+  const auto session = loaded.NewSession({.timing_only = timing_only});
+  KILN_EXPECT_OK(session->Run(inputs));
+  return session->profile().cycles;
+}
+
+TEST(Timing, IsTheSameWithoutValuesAndOnAnyNumberOfThreads) {
+  for (const absl::string_view text : {kNetwork, kLookup}) {
+    KILN_ASSERT_OK_AND_ASSIGN(const Executable executable, CompileText(text, 2));
+    const Tensors inputs = RandomInputs(executable);
+    const int64_t cycles = Cycles(executable, inputs, false, 1);
+    EXPECT_GE(executable.chip.Microseconds(cycles), exec::RooflineMicroseconds(executable));
+    EXPECT_EQ(Cycles(executable, inputs, false, 3), cycles);
+    EXPECT_EQ(Cycles(executable, inputs, true, 1), cycles);
+  }
+}
+
+TEST(Timing, NeedsOnlyTheValuesThatSteer) {
+  KILN_ASSERT_OK_AND_ASSIGN(const Executable executable, CompileText(kLookup));
+  const runtime::Demand demand = runtime::TimingDemand(executable);
+  EXPECT_THAT(demand.inputs, ElementsAre(false, true));
+  std::vector<std::string> computed;
+  for (size_t i = 0; i < demand.steps.size(); ++i) {
+    if (!demand.steps[i]) continue;
+    computed.push_back(executable[exec::AccessesOf(executable.steps[i]).writes[0]].name);
+  }
+  EXPECT_THAT(computed, ElementsAre("rows"));
+}
+
+TEST(Timing, OfAnAddLargerThanL2DoublesWithHalfTheBandwidth) {
+  KILN_ASSERT_OK_AND_ASSIGN(const tile::Chip chip, tile::LoadChip(tile::kDefaultChip));
+  const std::string type = absl::StrCat("f32[", chip.l2_bytes, "]");  // Four times its size.
+  KILN_ASSERT_OK_AND_ASSIGN(
+      Executable executable,
+      CompileText(absl::StrCat("input %a : ", type, " input %b : ", type,
+                               " %y = elementwise(%a, %b) {formula = <add($0, $1)>} output %y")));
+  KILN_ASSERT_OK_AND_ASSIGN(const ir::Tensor zeros,
+                            ir::Tensor::Allocate(executable.inputs[0].type));
+  const auto full = static_cast<double>(Cycles(executable, {zeros, zeros}, true, 1));
+  executable.chip.dram_gbps /= 2;
+  const auto half = static_cast<double>(Cycles(executable, {zeros, zeros}, true, 1));
+  EXPECT_NEAR(half / full, 2, 0.2);
+}
+
+}  // namespace
+}  // namespace kiln::tests
