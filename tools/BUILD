@@ -143,6 +143,7 @@ cc_binary(
         ":compile_command",
         ":inspect_command",
         ":opt_command",
+        ":plan_command",
         ":run_command",
         "@com_github_google_glog//:glog",
     ],
@@ -209,6 +210,37 @@ cc_library(
         "@com_github_gflags_gflags//:gflags",
         "@com_google_absl//:absl",
         "@nlohmann_json//:json",
+    ],
+)
+
+cc_library(
+    name = "plan_command",
+    srcs = ["plan_command.cc"],
+    deps = [
+        ":command",
+        ":flags",
+        ":json_report",
+        ":stopwatch",
+        "//base:file",
+        "//base:status",
+        "//lowering/memory:csv",
+        "//lowering/memory:planner",
+        "//lowering/memory:svg",
+        "@com_github_gflags_gflags//:gflags",
+        "@com_google_absl//:absl",
+        "@nlohmann_json//:json",
+    ],
+)
+
+cc_test(
+    name = "plan_command_test",
+    srcs = ["plan_command_test.cc"],
+    deps = [
+        ":command",
+        ":plan_command",
+        "//base:file",
+        "//base:status_matchers",
+        "@com_github_gflags_gflags//:gflags",
     ],
 )
 
