@@ -67,8 +67,8 @@ Tensors RandomInputs(const Executable& executable, uint32_t seed = 0) {
 
 // A model on a simulator of its own.
 struct Loaded {
-  explicit Loaded(const Executable& executable, int threads = 1)
-      : device(simulator::CreateDevice(executable.chip, {.threads = threads})),
+  explicit Loaded(const Executable& executable, simulator::Options options = {.threads = 1})
+      : device(simulator::CreateDevice(executable.chip, options)),
         model(runtime::Model::Load(executable, *device).value()) {}
 
   std::unique_ptr<runtime::Session> NewSession(runtime::SessionOptions options = {}) const {
@@ -84,6 +84,7 @@ absl::Status CompareWithReference(absl::string_view text, runtime::Session& sess
   KILN_ASSIGN_OR_RETURN(const ir::Graph graph, ir::ParseGraph(text, ir::OpRegistry()));
   KILN_ASSIGN_OR_RETURN(const Tensors expected, ir::Interpret(graph, inputs));
   KILN_ASSIGN_OR_RETURN(const Tensors actual, session.Run(inputs));
+  if (!session.profile().hazards.empty()) return Invalid(session.profile().hazards[0].message);
   if (actual.size() != expected.size()) return Invalid("there are ", actual.size(), " outputs");
   for (size_t i = 0; i < expected.size(); ++i) {
     const tools::Tolerance tolerance = tools::DefaultTolerance(expected[i].type().dtype);
@@ -145,7 +146,7 @@ TEST(Model, RandomGraphsEqualTheReferenceOnAnyNumberOfStreams) {
     KILN_ASSERT_OK_AND_ASSIGN(const Executable executable, CompileText(text, streams));
     ExpectEventsOrderAllSharing(executable);
     events += executable.events;
-    const Loaded loaded(executable);
+    const Loaded loaded(executable, {.threads = 1, .sanitize = true});
     KILN_ASSERT_OK(
         CompareWithReference(text, *loaded.NewSession(), RandomInputs(executable, seed)));
   }
@@ -165,7 +166,7 @@ TEST(Model, ASessionRunsAgainWithOtherInputsAndTheSameCycles) {
 
 TEST(Model, SessionsOnSeveralThreadsShareOneModel) {
   KILN_ASSERT_OK_AND_ASSIGN(const Executable executable, CompileText(kNetwork));
-  const Loaded loaded(executable, 2);
+  const Loaded loaded(executable, {.threads = 2});
   std::vector<std::jthread> threads;
   for (uint32_t seed = 0; seed < 3; ++seed) {
     threads.emplace_back([&, seed] {
@@ -192,7 +193,7 @@ TEST(Model, ASessionRefusesWrongInputsAndStaysUsable) {
 }
 
 int64_t Cycles(const Executable& executable, const Tensors& inputs, bool timing_only, int threads) {
-  const Loaded loaded(executable, threads);
+  const Loaded loaded(executable, {.threads = threads});
   const auto session = loaded.NewSession({.timing_only = timing_only});
   KILN_EXPECT_OK(session->Run(inputs));
   return session->profile().cycles;
