@@ -74,8 +74,11 @@ absl::StatusOr<std::string> ReadTextFile(const fs::path& path) {
 
 absl::Status WriteFile(const fs::path& path, std::span<const absl::string_view> pieces) {
   std::error_code ignored;
-  if (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored)) {
-    const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+  // /dev/stdout may lead to a regular file, which others are writing too.
+  const bool is_stream =
+      absl::StartsWith(path.native(), "/dev/std") || absl::StartsWith(path.native(), "/dev/fd/");
+  if (is_stream || (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored))) {
+    const Descriptor file(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
     if (file.get() < 0 || !WriteAll(file, pieces)) return SystemError(path, "write");
     return absl::OkStatus();
   }

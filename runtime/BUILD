@@ -20,6 +20,20 @@ cc_library(
 )
 
 cc_library(
+    name = "kernel_run",
+    srcs = ["kernel_run.cc"],
+    hdrs = ["kernel_run.h"],
+    deps = [
+        "//base:status",
+        "//hal:device",
+        "//ir:storage",
+        "//ir:tensor",
+        "//ir/tile:program",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
     name = "model",
     srcs = ["model.cc"],
     hdrs = ["model.h"],

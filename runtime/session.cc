@@ -88,6 +88,13 @@ hal::BufferView Session::ViewOf(exec::ValueId id) const {
   return ViewOf(value.place, value.type);
 }
 
+hal::TensorBinding Session::BindingOf(exec::ValueId id) const {
+  const exec::Value& value = model_->executable()[id];
+  hal::TensorBinding binding{.type = value.type, .view = ViewOf(id)};
+  if (value.place.space == Space::kArena) binding.tenant = value.root;
+  return binding;
+}
+
 hal::Launch Session::Bind(const exec::Launch& launch, size_t step) const {
   const exec::Executable& executable = model_->executable();
   hal::Launch bound{
@@ -96,17 +103,12 @@ hal::Launch Session::Bind(const exec::Launch& launch, size_t step) const {
   for (size_t i = 0; i < launch.inputs.size(); ++i) {
     const exec::ValueId id = launch.inputs[i];
     if (id == exec::ValueId::kAbsent) continue;
-    hal::TensorBinding binding{.type = executable[id].type};
-    if (launch.op->IsHostInput(i)) {
-      binding.host_value = exec::HostValue(executable, id);
-    } else {
-      binding.view = ViewOf(id);
-    }
-    bound.inputs[i] = std::move(binding);
+    bound.inputs[i] = launch.op->IsHostInput(i)
+                          ? hal::TensorBinding{.type = executable[id].type,
+                                               .host_value = exec::HostValue(executable, id)}
+                          : BindingOf(id);
   }
-  for (const exec::ValueId id : launch.outputs) {
-    bound.outputs.push_back({.type = executable[id].type, .view = ViewOf(id)});
-  }
+  for (const exec::ValueId id : launch.outputs) bound.outputs.push_back(BindingOf(id));
   if (launch.workspace != exec::ValueId::kAbsent) bound.workspace = ViewOf(launch.workspace);
   if (launch.tile_call) {
     bound.blocks = launch.tile_call->blocks;

@@ -49,6 +49,7 @@ class Session {
 
   hal::BufferView ViewOf(const exec::Place& place, const ir::TensorType& type) const;
   hal::BufferView ViewOf(exec::ValueId id) const;
+  hal::TensorBinding BindingOf(exec::ValueId id) const;
   hal::Launch Bind(const exec::Launch& launch, size_t step) const;
   absl::Status QueueStep(size_t index);
   absl::Status QueueRun(std::span<const ir::Tensor> inputs, std::span<ir::Tensor> outputs);

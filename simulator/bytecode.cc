@@ -25,7 +25,7 @@ class Assembler {
     Constant(1);
     NewRegister(0);  // kBlock
     NewRegister(0);  // kBlocks
-    for (int i = 0; i < program_.tiling_fields; ++i) variables_[i] = Value(Expr::Tiling(i));
+    for (int i = 0; i < program_.tiling_fields(); ++i) variables_[i] = Value(Expr::Tiling(i));
     AddBlock(program_.body);
     result_.code = std::move(levels_[0]);
     result_.code.push_back({.op = Op::kEnd});

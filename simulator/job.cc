@@ -44,8 +44,8 @@ absl::Status BindWorkspace(Job& job) {
   if (launch.blocks < 1 || launch.blocks > kMaxBlocks) {
     return Invalid("a launch has 1 to ", kMaxBlocks, " blocks, not ", launch.blocks);
   }
-  if (std::ssize(launch.tiling_data) < job.program().tiling_fields) {
-    return Invalid("kernel \"", job.program().name, "\" needs ", job.program().tiling_fields,
+  if (std::ssize(launch.tiling_data) < job.program().tiling_fields()) {
+    return Invalid("kernel \"", job.program().name, "\" needs ", job.program().tiling_fields(),
                    " words of tiling data, but has ", launch.tiling_data.size());
   }
   KILN_ASSIGN_OR_RETURN(const tile::WorkspaceLayout layout,

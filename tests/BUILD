@@ -29,6 +29,23 @@ genquery(
 )
 
 cc_test(
+    name = "kernel_test",
+    srcs = ["kernel_test.cc"],
+    deps = [
+        "//base:status_matchers",
+        "//ir:builder",
+        "//ir:interpreter",
+        "//ir/ops:core_ops",
+        "//lowering:pipeline",
+        "//runtime:session",
+        "//simulator",
+        "//tools:compare",
+        "//tools:tensor_files",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
     name = "layering_test",
     srcs = ["layering_test.cc"],
     data = [":dependency_graph"],

@@ -3,6 +3,18 @@ load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 package(default_visibility = ["//tests:__pkg__"])
 
 cc_library(
+    name = "bottleneck",
+    srcs = ["bottleneck.cc"],
+    hdrs = ["bottleneck.h"],
+    deps = [
+        "//hal:profile",
+        "//ir/tile:chip",
+        "//ir/tile:latency",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
     name = "check_command",
     srcs = ["check_command.cc"],
     deps = [
@@ -93,6 +105,8 @@ cc_library(
     deps = [
         ":command",
         ":flags",
+        ":perfetto",
+        "//base:file",
         "//base:status",
         "//hal:device",
         "//ir/tile:chip",
@@ -145,6 +159,7 @@ cc_binary(
         ":opt_command",
         ":plan_command",
         ":run_command",
+        ":sim_command",
         "@com_github_google_glog//:glog",
     ],
 )
@@ -214,6 +229,18 @@ cc_library(
 )
 
 cc_library(
+    name = "perfetto",
+    srcs = ["perfetto.cc"],
+    hdrs = ["perfetto.h"],
+    deps = [
+        "//hal:profile",
+        "//ir/tile:chip",
+        "@com_google_absl//:absl",
+        "@nlohmann_json//:json",
+    ],
+)
+
+cc_library(
     name = "plan_command",
     srcs = ["plan_command.cc"],
     deps = [
@@ -245,6 +272,15 @@ cc_test(
 )
 
 cc_library(
+    name = "repeat",
+    hdrs = ["repeat.h"],
+    deps = [
+        ":stopwatch",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
     name = "report",
     srcs = ["report.cc"],
     hdrs = ["report.h"],
@@ -268,6 +304,7 @@ cc_library(
         ":device",
         ":flags",
         ":model_source",
+        ":repeat",
         ":report",
         ":stopwatch",
         ":summary",
@@ -275,6 +312,30 @@ cc_library(
         "//base:status",
         "//ir/exec:kiln_file",
         "//runtime:session",
+        "@com_google_absl//:absl",
+        "@nlohmann_json//:json",
+    ],
+)
+
+cc_library(
+    name = "sim_command",
+    srcs = ["sim_command.cc"],
+    deps = [
+        ":bottleneck",
+        ":command",
+        ":device",
+        ":flags",
+        ":repeat",
+        ":report",
+        ":summary",
+        ":tensor_files",
+        "//base:file",
+        "//base:status",
+        "//ir:storage",
+        "//ir/tile:text",
+        "//lowering/schedule",
+        "//runtime:kernel_run",
+        "@com_github_gflags_gflags//:gflags",
         "@com_google_absl//:absl",
         "@nlohmann_json//:json",
     ],

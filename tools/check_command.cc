@@ -40,7 +40,10 @@ class Checker {
     if (!folders.ok()) return Conclude(root, folders.status(), Json::array());
     for (const fs::path& folder : *folders) {
       Json runs = Json::array();
-      const absl::Status verdict = CheckFolder(folder, runs);
+      absl::Status verdict = CheckFolder(folder, runs);
+      std::vector<hal::Hazard> leaks;
+      AddLeaks(*device_, leaks);
+      verdict.Update(Note(leaks));
       Conclude(folder, verdict, std::move(runs));
     }
   }
@@ -106,10 +109,15 @@ class Checker {
     KILN_ASSIGN_OR_RETURN(const auto session, runtime::Session::Create(model));
     absl::StatusOr<std::vector<ir::Tensor>> outputs = session->Run(inputs);
     runs.push_back(RunReport(model->executable(), *session));
-    for (const Json& hazard : runs.back()["hazards"]) hazards_.push_back(hazard);
-    const std::vector<hal::Hazard>& hazards = session->profile().hazards;
-    if (!hazards.empty()) return Invalid("hazard (", hazards[0].kind, "): ", hazards[0].message);
+    KILN_RETURN_IF_ERROR(Note(session->profile().hazards));
     return outputs;
+  }
+
+  // Adds the hazards to the report, and gives the first as an error.
+  absl::Status Note(std::span<const hal::Hazard> hazards) {
+    for (Json& hazard : HazardsReport(hazards)) hazards_.push_back(std::move(hazard));
+    if (hazards.empty()) return absl::OkStatus();
+    return Invalid("hazard (", hazards[0].kind, "): ", hazards[0].message);
   }
 
   lowering::CompileOptions options_;
@@ -140,7 +148,7 @@ Command CheckCommand() {
           "model.onnx and test_data_set_N, and DIR may also be a folder of them. Tolerances "
           "come from data.json, else rtol 1e-3 and atol 1e-5, wider for 16-bit floats.",
       .example = "kiln check models/mnist models/yunet",
-      .flags = WithCompileFlags({kThreadsFlag}),
+      .flags = WithCompileFlags({kSanitizeFlag, kThreadsFlag}),
       .run = Check,
   };
 }

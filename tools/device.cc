@@ -2,9 +2,11 @@
 
 #include <utility>
 
+#include "base/file.h"
 #include "base/status.h"
 #include "simulator/simulator.h"
 #include "tools/flags.h"
+#include "tools/perfetto.h"
 
 namespace kiln::tools {
 
@@ -17,7 +19,24 @@ absl::StatusOr<tile::Chip> ChipFromFlags() {
 }
 
 std::unique_ptr<hal::Device> OpenDevice(const tile::Chip& chip) {
-  return simulator::CreateDevice(chip, {.threads = FLAGS_threads});
+  return simulator::CreateDevice(
+      chip, {.threads = FLAGS_threads, .sanitize = FLAGS_sanitize, .trace = !FLAGS_trace.empty()});
+}
+
+absl::StatusOr<bool> TimingOnlyFromFlags() {
+  if (FLAGS_timing_only && !FLAGS_outputs.empty()) {
+    return AsWrongUsage(Invalid("--timing_only computes no values for --outputs to write"));
+  }
+  return FLAGS_timing_only && !FLAGS_sanitize;
+}
+
+void AddLeaks(const hal::Device& device, std::vector<hal::Hazard>& hazards) {
+  if (!FLAGS_sanitize) return;
+  for (hal::Hazard& leak : device.FindLeaks()) hazards.push_back(std::move(leak));
+}
+
+absl::Status WriteTrace(const hal::Profile& profile, const tile::Chip& chip) {
+  return profile.trace ? WriteFile(FLAGS_trace, PerfettoJson(profile, chip)) : absl::OkStatus();
 }
 
 }  // namespace kiln::tools

@@ -3,6 +3,7 @@
 #define KILN_TOOLS_DEVICE_H_
 
 #include <memory>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "hal/device.h"
@@ -15,12 +16,23 @@ inline constexpr Flag kTargetFlag{"target", "NAME|FILE"};
 inline constexpr Flag kTargetOverridesFlag{"target_overrides", "KEY=VALUE,..."};
 inline constexpr Flag kDeviceFlag{"device", "NAME"};
 inline constexpr Flag kThreadsFlag{"threads", "N"};
+inline constexpr Flag kSanitizeFlag{"sanitize"};
+inline constexpr Flag kTraceFlag{"trace", "F"};
 
 // From --target and --target_overrides.
 absl::StatusOr<tile::Chip> ChipFromFlags();
 
-// From --device and --threads.
+// From --device, --threads, --sanitize and --trace.
 std::unique_ptr<hal::Device> OpenDevice(const tile::Chip& chip);
+
+// Whether values can be left out. The sanitizer follows them, so it overrides --timing_only.
+absl::StatusOr<bool> TimingOnlyFromFlags();
+
+// For when every buffer has been dropped. Does nothing without --sanitize.
+void AddLeaks(const hal::Device& device, std::vector<hal::Hazard>& hazards);
+
+// Does nothing without --trace.
+absl::Status WriteTrace(const hal::Profile& profile, const tile::Chip& chip);
 
 }  // namespace kiln::tools
 

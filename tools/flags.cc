@@ -22,6 +22,10 @@ DEFINE_string(inputs, "",
               "input_0.pb and so on. Without it, inputs are seeded random values.");
 DEFINE_string(outputs, "", "Write output_0.npy and so on to this folder.");
 DEFINE_bool(timing_only, false, "Count cycles without computing values.");
+DEFINE_bool(sanitize, false,
+            "Also look for races, reads of memory never written or since reused, misused flags "
+            "and leaks.");
+DEFINE_string(trace, "", "Write a trace of every core and pipe to this file, for Perfetto.");
 DEFINE_int32(threads, 0, "Host threads, up to 1024. The default, 0, is one for each processor.");
 DEFINE_validator(threads, [](const char*, int32_t count) { return count >= 0 && count <= 1024; });
 DEFINE_int32(repeat, 1, "Run this many times, at least once, and report the median host time.");

@@ -14,6 +14,8 @@ DECLARE_string(target_overrides);
 DECLARE_string(inputs);
 DECLARE_string(outputs);
 DECLARE_bool(timing_only);
+DECLARE_bool(sanitize);
+DECLARE_string(trace);
 DECLARE_int32(threads);
 DECLARE_int32(repeat);
 

@@ -57,6 +57,14 @@ Json ModelReport(const exec::Executable& executable) {
           {"launches", std::move(launches)}};
 }
 
+Json HazardsReport(std::span<const hal::Hazard> hazards) {
+  Json report = Json::array();
+  for (const hal::Hazard& hazard : hazards) {
+    report.push_back({{"kind", hazard.kind}, {"message", hazard.message}});
+  }
+  return report;
+}
+
 Json ProfileReport(const hal::Profile& profile, const tile::Chip& chip) {
   Json launches = Json::array();
   for (const hal::LaunchProfile& launch : profile.launches) {
@@ -71,14 +79,10 @@ Json ProfileReport(const hal::Profile& profile, const tile::Chip& chip) {
                         {"spill_bytes", launch.spill_bytes},
                         {"busy", std::move(busy)}});
   }
-  Json hazards = Json::array();
-  for (const hal::Hazard& hazard : profile.hazards) {
-    hazards.push_back({{"kind", hazard.kind}, {"message", hazard.message}});
-  }
   return {{"target", chip.name},
           {"cycles", profile.cycles},
           {"time_us", chip.Microseconds(profile.cycles)},
-          {"hazards", std::move(hazards)},
+          {"hazards", HazardsReport(profile.hazards)},
           {"launches", std::move(launches)}};
 }
 

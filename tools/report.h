@@ -2,6 +2,8 @@
 #ifndef KILN_TOOLS_REPORT_H_
 #define KILN_TOOLS_REPORT_H_
 
+#include <span>
+
 #include "hal/profile.h"
 #include "ir/exec/executable.h"
 #include "ir/tile/chip.h"
@@ -13,6 +15,8 @@ namespace kiln::tools {
 // What is known without running: target, roofline_us, inputs, outputs, memory, output_copy_bytes,
 // and launches without their times.
 Json ModelReport(const exec::Executable& executable);
+
+Json HazardsReport(std::span<const hal::Hazard> hazards);
 
 // What a device measured: target, cycles, time_us, launches and hazards.
 Json ProfileReport(const hal::Profile& profile, const tile::Chip& chip);

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <filesystem>
 #include <iostream>
 #include <memory>
@@ -16,6 +15,7 @@
 #include "tools/device.h"
 #include "tools/flags.h"
 #include "tools/model_source.h"
+#include "tools/repeat.h"
 #include "tools/report.h"
 #include "tools/stopwatch.h"
 #include "tools/summary.h"
@@ -67,70 +67,65 @@ absl::StatusOr<std::vector<ir::Tensor>> RandomInputs(std::span<const exec::Port>
   return inputs;
 }
 
-struct Runs {
-  absl::StatusOr<std::vector<ir::Tensor>> outputs;  // Of the last run.
-  double median_seconds = 0;
+// What is left of a run once its model and session are gone.
+struct Outcome {
+  absl::StatusOr<std::vector<ir::Tensor>> outputs;
+  hal::Profile profile;
+  Json report;
+  std::string summary;
 };
 
-// Stops at the first run that fails.
-Runs Repeat(runtime::Session& session, std::span<const ir::Tensor> inputs) {
-  Runs runs;
-  std::vector<double> seconds;
-  do {
-    const Stopwatch stopwatch;
-    runs.outputs = session.Run(inputs);
-    seconds.push_back(stopwatch.Seconds());
-  } while (runs.outputs.ok() && std::ssize(seconds) < FLAGS_repeat);
-  std::ranges::sort(seconds);
-  runs.median_seconds = (seconds[(seconds.size() - 1) / 2] + seconds[seconds.size() / 2]) / 2;
-  return runs;
-}
-
-absl::StatusOr<ExitStatus> RunJob(const std::string& path, Job job) {
-  const std::unique_ptr<hal::Device> device = OpenDevice(job.executable.chip);
-  KILN_ASSIGN_OR_RETURN(const auto model,
-                        Annotate(runtime::Model::Load(std::move(job.executable), *device), path));
-  KILN_ASSIGN_OR_RETURN(
-      const auto session,
-      Annotate(runtime::Session::Create(model, {.timing_only = FLAGS_timing_only}), path));
+absl::StatusOr<Outcome> RunJob(Job job, hal::Device& device, bool timing_only) {
+  KILN_ASSIGN_OR_RETURN(const auto model, runtime::Model::Load(std::move(job.executable), device));
+  KILN_ASSIGN_OR_RETURN(const auto session,
+                        runtime::Session::Create(model, {.timing_only = timing_only}));
   const exec::Executable& executable = model->executable();
   if (FLAGS_inputs.empty()) {
     KILN_ASSIGN_OR_RETURN(job.inputs, RandomInputs(executable.inputs, *session));
   }
-  const Runs runs = Repeat(*session, job.inputs);
-  const hal::Profile& profile = session->profile();
-  if (!runs.outputs.ok() && profile.hazards.empty()) return Annotate(runs.outputs.status(), path);
+  Outcome outcome;
+  const double seconds = MedianSeconds(FLAGS_repeat, [&] {
+    outcome.outputs = session->Run(job.inputs);
+    return outcome.outputs.ok();
+  });
+  outcome.profile = session->profile();
+  if (!outcome.outputs.ok() && outcome.profile.hazards.empty()) return outcome.outputs.status();
 
-  std::cerr << HazardsSummary(profile);
-  if (runs.outputs.ok() && !FLAGS_outputs.empty()) {
-    KILN_RETURN_IF_ERROR(WriteOutputs(FLAGS_outputs, *runs.outputs));
-  }
-  Json report = RunReport(executable, *session);
-  if (job.compile_seconds) report["host_seconds"]["compile"] = *job.compile_seconds;
-  report["host_seconds"]["run"] = runs.median_seconds;
-  KILN_RETURN_IF_ERROR(WriteJsonReport(report));
-  if (!runs.outputs.ok()) return ExitStatus::kFailure;
-
-  std::cout << PortsSummary(FLAGS_inputs.empty() ? "Inputs (seeded random values)" : "Inputs",
-                            executable.inputs)
-            << PortsSummary(FLAGS_timing_only ? "Outputs (not computed)" : "Outputs",
-                            executable.outputs, *runs.outputs)
-            << RunSummary(executable, profile) << "Host time: "
-            << (job.compile_seconds ? absl::StrFormat("%.3f s to compile, ", *job.compile_seconds)
-                                    : "")
-            << absl::StrFormat("%.3f s to run\n", runs.median_seconds);
-  return profile.hazards.empty() ? ExitStatus::kSuccess : ExitStatus::kFailure;
+  outcome.report = RunReport(executable, *session);
+  if (job.compile_seconds) outcome.report["host_seconds"]["compile"] = *job.compile_seconds;
+  outcome.report["host_seconds"]["run"] = seconds;
+  if (!outcome.outputs.ok()) return outcome;
+  outcome.summary = absl::StrCat(
+      PortsSummary(FLAGS_inputs.empty() ? "Inputs (seeded random values)" : "Inputs",
+                   executable.inputs),
+      PortsSummary(timing_only ? "Outputs (not computed)" : "Outputs", executable.outputs,
+                   *outcome.outputs),
+      RunSummary(executable, outcome.profile), "Host time: ",
+      job.compile_seconds ? absl::StrFormat("%.3f s to compile, ", *job.compile_seconds) : "",
+      absl::StrFormat("%.3f s to run\n", seconds));
+  return outcome;
 }
 
 absl::StatusOr<ExitStatus> Run(std::span<const std::string> operands) {
-  if (FLAGS_timing_only && !FLAGS_outputs.empty()) {
-    return AsWrongUsage(Invalid("--timing_only computes no values for --outputs to write"));
-  }
+  KILN_ASSIGN_OR_RETURN(const bool timing_only, TimingOnlyFromFlags());
   const std::string& path = operands[0];
   const bool compiled =
       exec::IsKilnFile(path) || std::filesystem::path(path).extension() == ".kiln";
   KILN_ASSIGN_OR_RETURN(Job job, compiled ? LoadCompiled(path) : CompileForInputs(path));
-  return RunJob(path, std::move(job));
+  const std::unique_ptr<hal::Device> device = OpenDevice(job.executable.chip);
+  KILN_ASSIGN_OR_RETURN(Outcome outcome,
+                        Annotate(RunJob(std::move(job), *device, timing_only), path));
+  AddLeaks(*device, outcome.profile.hazards);
+  outcome.report["hazards"] = HazardsReport(outcome.profile.hazards);
+
+  std::cerr << HazardsSummary(outcome.profile);
+  if (outcome.outputs.ok() && !FLAGS_outputs.empty()) {
+    KILN_RETURN_IF_ERROR(WriteOutputs(FLAGS_outputs, *outcome.outputs));
+  }
+  KILN_RETURN_IF_ERROR(WriteTrace(outcome.profile, device->chip()));
+  KILN_RETURN_IF_ERROR(WriteJsonReport(outcome.report));
+  std::cout << outcome.summary;
+  return outcome.profile.hazards.empty() ? ExitStatus::kSuccess : ExitStatus::kFailure;
 }
 
 }  // namespace
@@ -143,8 +138,13 @@ Command RunCommand() {
           "Run a .kiln file, or compile a model for its inputs and run it. Prints the "
           "outputs in brief, the time, the memory and the costliest launches.",
       .example = "kiln run model.onnx --inputs=x=image.npy --outputs=results --precision=fp16",
-      .flags = WithCompileFlags(
-          {kInputsFlag, kOutputsFlag, {"timing_only"}, kThreadsFlag, {"repeat", "N"}}),
+      .flags = WithCompileFlags({kInputsFlag,
+                                 kOutputsFlag,
+                                 {"timing_only"},
+                                 kSanitizeFlag,
+                                 kTraceFlag,
+                                 kThreadsFlag,
+                                 {"repeat", "N"}}),
       .run = Run,
   };
 }

@@ -46,6 +46,7 @@ struct Value {
   std::string name;  // For people; it need not be unique.
   ir::TensorType type;
   Place place;
+  int32_t root = 0;  // In an arena: which of the buffers that take turns there it is part of.
 };
 
 // A model's input or output. Each has a buffer of its own, outside the arenas.

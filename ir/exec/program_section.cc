@@ -68,7 +68,8 @@ absl::StatusOr<Value> DecodeValue(const proto::Value& stored) {
   KILN_ASSIGN_OR_RETURN(ir::TensorType type, ir::ParseType(stored.type()));
   const std::optional<Space> space = EnumNamed<Space>(stored.space());
   if (!space) return Invalid("there is no space \"", stored.space(), "\"");
-  return Value{stored.name(), std::move(type), {*space, stored.index(), stored.offset()}};
+  return Value{
+      stored.name(), std::move(type), {*space, stored.index(), stored.offset()}, stored.root()};
 }
 
 absl::StatusOr<Launch> DecodeLaunch(const proto::Launch& stored, const ir::OpRegistry& registry) {
@@ -137,6 +138,7 @@ absl::StatusOr<std::string> EncodeProgram(const Executable& executable,
     entry.set_space(std::string(NameOf(value.place.space)));
     entry.set_index(value.place.index);
     entry.set_offset(value.place.offset);
+    entry.set_root(value.root);
   }
   for (const Step& step : executable.steps) {
     proto::Step& entry = *stored.add_steps();

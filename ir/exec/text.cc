@@ -193,6 +193,9 @@ class Parser {
     if (value.place.space == Space::kNowhere) return absl::OkStatus();
     KILN_ASSIGN_OR_RETURN(value.place.index, Index());
     KILN_ASSIGN_OR_RETURN(value.place.offset, IntegerAfter("+"));
+    if (scanner_.TryConsume("root")) {
+      KILN_ASSIGN_OR_RETURN(value.root, Index());
+    }
     return absl::OkStatus();
   }
 
@@ -275,7 +278,8 @@ std::string Print(const Executable& executable, const ir::PrintOptions& options)
     const auto [space, index, offset] = value.place;
     absl::StrAppend(&text, "%", i++, " ", ir::NameToText(value.name), " : ",
                     ir::ToString(value.type), " = ", NameOf(space),
-                    space == Space::kNowhere ? "" : absl::StrCat(" ", index, " + ", offset), "\n");
+                    space == Space::kNowhere ? "" : absl::StrCat(" ", index, " + ", offset),
+                    value.root == 0 ? "" : absl::StrCat(" root ", value.root), "\n");
   }
   for (const Step& step : executable.steps) {
     absl::StrAppend(&text, "stream ", step.stream, " ",

@@ -194,8 +194,8 @@ class Verifier {
     KILN_RETURN_IF_ERROR(CheckIndex("kernel", call.program, executable_.programs.size()));
     const tile::Program& program = *executable_.programs[call.program];
     if (call.blocks < 1) return Invalid("it has ", call.blocks, " blocks");
-    if (std::ssize(call.tiling_data) < program.tiling_fields) {
-      return Invalid("the kernel needs ", program.tiling_fields, " words of tiling data, not ",
+    if (std::ssize(call.tiling_data) < program.tiling_fields()) {
+      return Invalid("the kernel needs ", program.tiling_fields(), " words of tiling data, not ",
                      call.tiling_data.size());
     }
     const bool has_workspace = launch.workspace != ValueId::kAbsent;

@@ -38,8 +38,9 @@ VariableId Builder::NewVariable(absl::string_view name) {
   return static_cast<VariableId>(program_.variables.size() - 1);
 }
 
-Expr Builder::Field(absl::string_view name) {
-  if (program_.tiling_fields++ != std::ssize(program_.variables)) {
+Expr Builder::Field(absl::string_view name, std::optional<int64_t> fallback) {
+  program_.field_defaults.push_back(fallback);
+  if (program_.field_defaults.size() != program_.variables.size() + 1) {
     status_.Update(Invalid("tiling field \"", name, "\" comes after another kind of variable"));
   }
   return Expr::Variable(NewVariable(name));

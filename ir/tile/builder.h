@@ -62,7 +62,7 @@ class Builder {
   void SetCore(CoreKind core) { program_.core = core; }  // Before any tile or statement.
 
   // Fields come before all other variables, and arguments in the order of their roles.
-  Expr Field(absl::string_view name);
+  Expr Field(absl::string_view name, std::optional<int64_t> fallback = std::nullopt);
   View Declare(Argument argument);
   View In(std::string name, ir::DType dtype, std::optional<Extents> shape = std::nullopt);
   View Out(std::string name, ir::DType dtype, std::optional<Extents> shape = std::nullopt);

@@ -13,7 +13,7 @@ namespace {
 
 class Parser {
  public:
-  explicit Parser(absl::string_view text) : text_(text), scanner_(text) {}
+  explicit Parser(absl::string_view text) : text_(text), scanner_(text, "_") {}
 
   absl::StatusOr<Program> Run() && {
     KILN_RETURN_IF_ERROR(scanner_.Expect("kernel"));
@@ -96,7 +96,11 @@ class Parser {
 
   absl::Status ParseField() {
     KILN_ASSIGN_OR_RETURN(const std::string name, NewName());
-    Bind(name, builder_.Field(name));
+    std::optional<int64_t> fallback;
+    if (scanner_.TryConsume("=")) {
+      KILN_ASSIGN_OR_RETURN(fallback, scanner_.Integer());
+    }
+    Bind(name, builder_.Field(name, fallback));
     return absl::OkStatus();
   }
 

@@ -171,10 +171,11 @@ class Printer {
 std::string Print(const Program& program) {
   const Printer printer(program);
   std::string text = absl::StrCat("kernel ", program.name);
-  if (program.tiling_fields > 0) {
-    const auto first = program.variables.begin();
-    absl::StrAppend(&text, "<", absl::StrJoin(first, first + program.tiling_fields, ", "), ">");
+  for (int i = 0; i < program.tiling_fields(); ++i) {
+    absl::StrAppend(&text, i == 0 ? "<" : ", ", program.variables[i]);
+    if (program.field_defaults[i]) absl::StrAppend(&text, " = ", *program.field_defaults[i]);
   }
+  if (program.tiling_fields() > 0) text += ">";
   absl::StrAppend(&text, "(", printer.List(program.arguments), ") on ", NameOf(program.core));
   printer.AppendBody(program.body, "", text);
   return text;

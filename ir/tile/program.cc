@@ -23,6 +23,41 @@ void ForEachStatement(const Block& block, absl::FunctionRef<void(const Statement
   }
 }
 
+std::vector<const Expr*> ExprsOf(const Statement& statement) {
+  if (const auto* let = statement.As<Let>()) return {&let->value};
+  if (const auto* read = statement.As<Read>()) return {&read->index};
+  if (const auto* check = statement.As<Check>()) return {&check->index, &check->begin, &check->end};
+  if (const auto* flag = statement.As<Flag>()) return {&flag->id};
+  if (const auto* region = statement.As<Region>()) {
+    if (const Region::Loop* loop = region->loop()) return {&loop->begin, &loop->end, &loop->step};
+    return {&std::get<Expr>(region->control)};
+  }
+  std::vector<const Expr*> exprs;
+  if (const auto* instruction = statement.As<Instruction>()) {
+    for (const Expr& extent : instruction->extents) exprs.push_back(&extent);
+    for (const auto& [parameter, value] : instruction->parameters) exprs.push_back(&value);
+    for (const Operand& operand : instruction->operands) {
+      exprs.push_back(operand.scalar() ? operand.scalar() : &operand.offset);
+      for (const Expr& stride : operand.strides) exprs.push_back(&stride);
+    }
+  }
+  return exprs;
+}
+
+bool UsesBlockIndex(const Program& program) {
+  std::vector<const Expr*> pending;
+  ForEachStatement(program.body, [&](const Statement& statement) {
+    for (const Expr* expr : ExprsOf(statement)) pending.push_back(expr);
+  });
+  while (!pending.empty()) {
+    const Expr* expr = pending.back();
+    pending.pop_back();
+    if (expr->op() == ExprOp::kBlock) return true;
+    for (const Expr& operand : expr->operands()) pending.push_back(&operand);
+  }
+  return false;
+}
+
 bool IsScheduled(const Program& program) {
   return std::none_of(program.tiles.begin(), program.tiles.end(),
                       [](const Tile& tile) { return tile.addresses.empty(); });

@@ -134,8 +134,12 @@ struct Program {
   std::vector<Argument> arguments;  // In the order of their roles.
   std::vector<Tile> tiles;
   std::vector<std::string> variables;
-  int tiling_fields = 0;  // The first variables hold the first words of tiling data.
+  // The first variables hold the first words of tiling data. Each of these fields may have a
+  // default, for running the kernel by itself.
+  std::vector<std::optional<int64_t>> field_defaults;
   Block body;
+
+  int tiling_fields() const { return static_cast<int>(field_defaults.size()); }
 
   const Argument& operator[](ArgumentId id) const { return arguments[static_cast<size_t>(id)]; }
   const Tile& operator[](TileId id) const { return tiles[static_cast<size_t>(id)]; }
@@ -146,7 +150,13 @@ struct Program {
 // Visits every statement in order, a region before its body.
 void ForEachStatement(const Block& block, absl::FunctionRef<void(const Statement&)> visit);
 
+// Every expression that a statement evaluates, outside any body.
+std::vector<const Expr*> ExprsOf(const Statement& statement);
+
 // The rest need a verified program.
+
+// If not, all blocks would do the same work.
+bool UsesBlockIndex(const Program& program);
 
 // Whether no tile is virtual.
 bool IsScheduled(const Program& program);

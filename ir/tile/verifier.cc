@@ -17,28 +17,6 @@ bool Indexes(const Items& items, Id id) {
   return static_cast<size_t>(id) < items.size();
 }
 
-// Every expression that a statement evaluates, outside any body.
-std::vector<const Expr*> ExprsOf(const Statement& statement) {
-  if (const auto* let = statement.As<Let>()) return {&let->value};
-  if (const auto* read = statement.As<Read>()) return {&read->index};
-  if (const auto* check = statement.As<Check>()) return {&check->index, &check->begin, &check->end};
-  if (const auto* flag = statement.As<Flag>()) return {&flag->id};
-  if (const auto* region = statement.As<Region>()) {
-    if (const Region::Loop* loop = region->loop()) return {&loop->begin, &loop->end, &loop->step};
-    return {&std::get<Expr>(region->control)};
-  }
-  std::vector<const Expr*> exprs;
-  if (const auto* instruction = statement.As<Instruction>()) {
-    for (const Expr& extent : instruction->extents) exprs.push_back(&extent);
-    for (const auto& [parameter, value] : instruction->parameters) exprs.push_back(&value);
-    for (const Operand& operand : instruction->operands) {
-      exprs.push_back(operand.scalar() ? operand.scalar() : &operand.offset);
-      for (const Expr& stride : operand.strides) exprs.push_back(&stride);
-    }
-  }
-  return exprs;
-}
-
 // Checks that each variable and tile is defined once, and is used only where it is in scope.
 class ScopeChecker {
  public:
@@ -46,7 +24,7 @@ class ScopeChecker {
       : program_(program), variables_(program.variables.size()), tiles_(program.tiles.size()) {}
 
   absl::Status Run() {
-    for (int i = 0; i < program_.tiling_fields; ++i) {
+    for (int i = 0; i < program_.tiling_fields(); ++i) {
       KILN_RETURN_IF_ERROR(Define(static_cast<VariableId>(i)));
     }
     for (const Argument& argument : program_.arguments) {

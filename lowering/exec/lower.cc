@@ -153,6 +153,7 @@ absl::Status PlanArena(const BufferAssignment& buffers, exec::Executable& execut
   for (exec::Value& value : executable.values) {
     exec::Place& place = value.place;
     if (place.space != exec::Space::kArena) continue;
+    value.root = place.index;
     place = {exec::Space::kArena, 0, plan.offsets[place.index] + place.offset};
   }
   footprint.arenas = plan.arenas[0].height;

@@ -1,0 +1,143 @@
+#include "runtime/kernel_run.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "absl/strings/str_join.h"
+#include "base/status.h"
+#include "ir/storage.h"
+
+namespace kiln::runtime {
+namespace {
+
+using Role = tile::Argument::Role;
+
+bool AddsAtomically(const tile::Program& program, size_t argument) {
+  bool adds = false;
+  ForEachStatement(program.body, [&](const tile::Statement& statement) {
+    const auto* instruction = statement.As<tile::Instruction>();
+    adds |= instruction != nullptr && instruction->parameters.contains(tile::Parameter::kAtomic) &&
+            static_cast<size_t>(*instruction->operands[0].argument()) == argument;
+  });
+  return adds;
+}
+
+absl::Status CheckInputs(const KernelCall& call) {
+  const std::vector<tile::Argument>& arguments = call.program->arguments;
+  const auto count = std::ranges::count(arguments, Role::kIn, &tile::Argument::role);
+  if (count != std::ssize(call.inputs)) {
+    return Invalid("the kernel takes ", count, " inputs, but was given ", call.inputs.size());
+  }
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    if (!arguments[i].shape) continue;
+    KILN_ASSIGN_OR_RETURN(const ir::TensorType needed, ArgumentType(arguments[i], call.fields));
+    if (call.inputs[i].type() != needed) {
+      return Invalid("input \"", arguments[i].name, "\" must be ", ToString(needed), ", but is ",
+                     ToString(call.inputs[i].type()));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<hal::BufferView> Allocate(hal::Device& device, int64_t bytes) {
+  if (bytes == 0) return hal::BufferView();
+  KILN_ASSIGN_OR_RETURN(std::shared_ptr<hal::Buffer> buffer, device.Allocate(bytes));
+  return hal::BufferView{std::move(buffer), 0, bytes};
+}
+
+// `outputs` gets the tensors that the queued work fills.
+absl::Status Queue(hal::Device& device, const KernelCall& call, hal::Stream& stream,
+                   std::vector<ir::Tensor>& outputs) {
+  const tile::Program& program = *call.program;
+  KILN_RETURN_IF_ERROR(CheckInputs(call));
+  hal::Launch launch{.name = program.name,
+                     .blocks = call.blocks,
+                     .tiling_data = call.fields,
+                     .needs_values = !call.timing_only};
+  KILN_ASSIGN_OR_RETURN(launch.kernel, device.Prepare({.program = call.program}));
+  const std::vector<int> steering = SteeringArguments(program);
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    const ir::Tensor& input = call.inputs[i];
+    KILN_ASSIGN_OR_RETURN(const hal::BufferView view, Allocate(device, std::ssize(input.bytes())));
+    launch.inputs.emplace_back(hal::TensorBinding{input.type(), view});
+    if (!call.timing_only || std::ranges::count(steering, static_cast<int>(i)) > 0) {
+      KILN_RETURN_IF_ERROR(stream.Upload(input.bytes(), view));
+    }
+  }
+  for (size_t i = 0; i < program.arguments.size(); ++i) {
+    if (program.arguments[i].role != Role::kOut) continue;
+    KILN_ASSIGN_OR_RETURN(const ir::TensorType type,
+                          ArgumentType(program.arguments[i], call.fields));
+    KILN_ASSIGN_OR_RETURN(const hal::BufferView view, Allocate(device, ir::StorageBytes(type)));
+    launch.outputs.push_back({type, view});
+    if (call.timing_only) continue;
+    KILN_ASSIGN_OR_RETURN(ir::Tensor output, ir::Tensor::Allocate(type));
+    outputs.push_back(std::move(output));
+    if (AddsAtomically(program, i))
+      KILN_RETURN_IF_ERROR(stream.Upload(outputs.back().bytes(), view));
+  }
+  KILN_ASSIGN_OR_RETURN(const tile::WorkspaceLayout workspace,
+                        LayOutWorkspace(program, call.fields, call.blocks));
+  KILN_ASSIGN_OR_RETURN(launch.workspace, Allocate(device, workspace.bytes));
+
+  KILN_RETURN_IF_ERROR(stream.Enqueue(launch));
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    KILN_RETURN_IF_ERROR(stream.Download(launch.outputs[i].view, outputs[i].mutable_bytes()));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<int64_t>> ChooseFields(const tile::Program& program,
+                                                  const std::map<std::string, int64_t>& given,
+                                                  std::span<const ir::TensorType> inputs) {
+  const std::span<const std::string> names(program.variables.data(), program.tiling_fields());
+  std::vector<std::optional<int64_t>> values(names.size());
+  for (const auto& [name, value] : given) {
+    const auto found = std::ranges::find(names, name);
+    if (found == names.end()) {
+      return Invalid("the kernel has no field \"", name, "\"; it has <", absl::StrJoin(names, ", "),
+                     ">");
+    }
+    values[found - names.begin()] = value;
+  }
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const std::optional<std::vector<tile::Expr>>& shape = program.arguments[i].shape;
+    if (!shape) continue;
+    if (shape->size() != inputs[i].shape.size()) {
+      return Invalid("input \"", program.arguments[i].name, "\" must have rank ", shape->size(),
+                     ", but is ", ToString(inputs[i]));
+    }
+    for (size_t axis = 0; axis < shape->size(); ++axis) {
+      if ((*shape)[axis].op() != tile::ExprOp::kVariable) continue;
+      std::optional<int64_t>& value = values[static_cast<size_t>((*shape)[axis].variable())];
+      if (!value) value = inputs[i].shape[axis];
+    }
+  }
+  std::vector<int64_t> fields;
+  for (size_t i = 0; i < names.size(); ++i) {
+    const std::optional<int64_t> value = values[i] ? values[i] : program.field_defaults[i];
+    if (!value)
+      return Invalid("field \"", names[i], "\" has no value, and no input's shape gives one");
+    fields.push_back(*value);
+  }
+  return fields;
+}
+
+KernelRun RunKernel(hal::Device& device, const KernelCall& call) {
+  const absl::StatusOr<std::unique_ptr<hal::Context>> context = device.CreateContext();
+  if (!context.ok()) return {context.status()};
+  const absl::StatusOr<std::unique_ptr<hal::Stream>> stream = (*context)->CreateStream();
+  if (!stream.ok()) return {stream.status()};
+
+  std::vector<ir::Tensor> outputs;
+  (*context)->BeginProfile();
+  absl::Status status = Queue(device, call, **stream, outputs);
+  status.Update((*stream)->Synchronize());
+  KernelRun run{std::move(outputs), (*context)->EndProfile()};
+  if (!status.ok()) run.outputs = status;
+  return run;
+}
+
+}  // namespace kiln::runtime

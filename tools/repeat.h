@@ -1,0 +1,28 @@
+// Timing several runs on the host.
+#ifndef KILN_TOOLS_REPEAT_H_
+#define KILN_TOOLS_REPEAT_H_
+
+#include <algorithm>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "tools/stopwatch.h"
+
+namespace kiln::tools {
+
+// Calls `run` up to `count` times, but at least once, and stops when it gives false.
+inline double MedianSeconds(int count, absl::FunctionRef<bool()> run) {
+  std::vector<double> seconds;
+  for (bool more = true; more;) {
+    const Stopwatch stopwatch;
+    more = run();
+    seconds.push_back(stopwatch.Seconds());
+    more = more && std::ssize(seconds) < count;
+  }
+  std::ranges::sort(seconds);
+  return (seconds[(seconds.size() - 1) / 2] + seconds[seconds.size() / 2]) / 2;
+}
+
+}  // namespace kiln::tools
+
+#endif  // KILN_TOOLS_REPEAT_H_
