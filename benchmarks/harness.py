@@ -47,6 +47,12 @@ def verdict(met: bool) -> str:
     return "met" if met else "MISSED"
 
 
+def time_row(name: str, seconds: float, peer_seconds: float, limit: float | None) -> list[str]:
+    ratio = seconds / peer_seconds
+    target = [f"at most {limit:g}", verdict(ratio <= limit)] if limit else ["", ""]
+    return [name, f"{seconds * 1e3:.0f} ms / {peer_seconds * 1e3:.0f} ms = {ratio:.2f}", *target]
+
+
 def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     """Prints Markdown, so that a table can go into docs/ as it is."""
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]

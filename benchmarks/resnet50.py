@@ -10,7 +10,7 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from benchmarks import resnet50_model
-from benchmarks.harness import BenchmarkError, Context, Run, print_table, verdict
+from benchmarks.harness import BenchmarkError, Context, Run, print_table, time_row, verdict
 
 REPEAT = 7
 RTOL, ATOL = 1e-3, 2e-4
@@ -50,12 +50,6 @@ def value_rows(
     ]
 
 
-def time_row(name: str, seconds: float, peer_seconds: float, limit: float | None) -> list[str]:
-    ratio = seconds / peer_seconds
-    target = [f"at most {limit:g}", verdict(ratio <= limit)] if limit else ["", ""]
-    return [name, f"{seconds * 1e3:.0f} ms / {peer_seconds * 1e3:.0f} ms = {ratio:.2f}", *target]
-
-
 def memory_rows(fp16: Run) -> list[list[str]]:
     arena, bound = (fp16.report["memory"][key] for key in ("arena_bytes", "lower_bound_bytes"))
     peak = fp16.peak_mib
@@ -86,12 +80,15 @@ def run(context: Context) -> None:
     peer = run_onnxruntime(model, image, threads=1)
     fp16 = simulate(*timed, "--threads=1", f"--outputs={context.scratch}/fp16")
     timing_only = simulate(*timed, "--threads=1", "--timing_only")
+    sanitized = simulate(*timed, "--threads=1", "--sanitize")
     peer_two = run_onnxruntime(model, image, threads=2)
     fp16_two = simulate(*timed, "--threads=2")
 
     logits = [np.load(context.scratch / name / "output_0.npy") for name in ("fp32", "fp16")]
     values = value_rows(peer.logits, *logits)
-    same_cycles = len({run.report["cycles"] for run in (fp16, fp16_two, timing_only)}) == 1
+    same_cycles = (
+        len({run.report["cycles"] for run in (fp16, fp16_two, timing_only, sanitized)}) == 1
+    )
     cycles = f"{fp16.report['cycles']:,}"
     values.append(["fp16 cycles", cycles, "the same in each run", verdict(same_cycles)])
     print_table(
@@ -105,6 +102,7 @@ def run(context: Context) -> None:
             time_row("fp16 --timing_only, 1 thread", seconds(timing_only), peer.run_seconds, None),
             time_row("fp32 run, 1 thread", seconds(fp32), peer.run_seconds, None),
             time_row("fp16 compile / load", seconds(fp16, "compile"), peer.load_seconds, None),
+            time_row("fp16 --sanitize / Kiln's plain run", seconds(sanitized), seconds(fp16), 3),
             *memory_rows(fp16),
         ],
     )

@@ -65,7 +65,7 @@ cc_library(
     hdrs = ["elements.h"],
     deps = [
         ":dtype",
-        "@eigen//:eigen",
+        "@eigen",
     ],
 )
 

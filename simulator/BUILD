@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 package(default_visibility = [
     "//api:__subpackages__",
@@ -217,6 +217,17 @@ cc_library(
         "//ir/ops:core_ops",
         "//ir/tile:chip",
         "//ir/tile:verifier",
+    ],
+)
+
+cc_test(
+    name = "simulator_test",
+    srcs = ["simulator_test.cc"],
+    deps = [
+        ":simulator",
+        "//base:status_matchers",
+        "//ir/ops:core_ops",
+        "//ir/tile:text",
     ],
 )
 

@@ -12,8 +12,8 @@
 #include "simulator/chip_timeline.h"
 #include "simulator/command.h"
 #include "simulator/core_pool.h"
-#include "simulator/sanitizer/global_sanitizer.h"
 #include "simulator/options.h"
+#include "simulator/sanitizer/global_sanitizer.h"
 
 namespace kiln::simulator {
 

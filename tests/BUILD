@@ -29,6 +29,37 @@ genquery(
 )
 
 cc_test(
+    name = "hazard_test",
+    srcs = ["hazard_test.cc"],
+    data = ["//examples/kernels"],
+    deps = [
+        ":kernel_harness",
+        "//base:status_matchers",
+        "//ir/tile:text",
+        "//lowering/schedule",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "kernel_harness",
+    testonly = True,
+    srcs = ["kernel_harness.cc"],
+    hdrs = ["kernel_harness.h"],
+    deps = [
+        "//base:file",
+        "//ir/tile:program",
+        "//ir/tile:text",
+        "//lowering/schedule",
+        "//runtime:kernel_run",
+        "//simulator",
+        "//simulator:options",
+        "//tools:tensor_files",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
     name = "kernel_test",
     srcs = ["kernel_test.cc"],
     deps = [
@@ -83,5 +114,19 @@ cc_library(
     deps = [
         "//ir:tensor_type",
         "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
+    name = "schedule_test",
+    srcs = ["schedule_test.cc"],
+    data = ["//examples/kernels"],
+    deps = [
+        ":kernel_harness",
+        "//base:status_matchers",
+        "//ir/ops:core_ops",
+        "//ir/tile:text",
+        "//lowering/kernels:kernel_compiler",
+        "//lowering/schedule",
     ],
 )

@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -266,6 +267,57 @@ TEST_F(Cli, CheckFailsWithNothingToCheck) {
   Put("empty/notes.txt", "");
   EXPECT_EQ(Kiln("check bare empty absent"), 1);
   EXPECT_THAT(out_, AllOf(HasSubstr("nothing to check"), EndsWith("0 passed, 3 failed\n")));
+}
+
+constexpr absl::string_view kDouble =
+    R"(kernel twice<rows>(in x: f32[rows, 3], out y: f32[rows, 3]) on vector {
+  tile a: ub f32[8, 8]
+  copy a, x shape(rows, 3)
+  mul a, a, 2 shape(rows, 3)
+  copy y, a shape(rows, 3)
+})";
+
+TEST_F(Cli, SimRunsAKernelOnNumPyFiles) {
+  Put("twice.tile", absl::StrCat("\xEF\xBB\xBF", kDouble));
+  ASSERT_EQ(Kiln("sim twice.tile --inputs=x.npy --outputs=out --sanitize --json=report.json"), 0)
+      << err_;
+  EXPECT_THAT(Values("out/output_0.npy"), ElementsAre(-2, 4, -6, 8, -10, 12));
+  EXPECT_THAT(out_, AllOf(HasSubstr("in 1 block\n"), HasSubstr("\n  mte2 "),
+                          HasSubstr("Bottleneck: the fixed cost of a launch")));
+  EXPECT_GT(Report()["launches"][0]["busy"]["vector"], 0);
+
+  EXPECT_EQ(Kiln("sim twice.tile --fields=rows=2 --blocks=2 --sanitize --json=report.json"), 1);
+  EXPECT_EQ(Report()["hazards"][0]["kind"], "core_race");
+  EXPECT_EQ(Kiln("sim twice.tile --fields=rows=9"), 1);
+  EXPECT_THAT(err_, AllOf(HasSubstr("hazard (out_of_bounds)"), HasSubstr("line 3")));
+}
+
+TEST_F(Cli, SimNamesWhatIsWrong) {
+  Put("twice.tile", kDouble);
+  Put("typo.tile", "kernel k() on vector {\n  tile a ub f32[8]\n}");
+  EXPECT_THAT(Refusal("sim typo.tile"), HasSubstr("typo.tile: line 2, column 10: expected \":\""));
+  EXPECT_THAT(Refusal("sim twice.tile"), HasSubstr("field \"rows\" has no value"));
+  EXPECT_THAT(Refusal("sim twice.tile --fields=n=1"), HasSubstr("no field \"n\"; it has <rows>"));
+  EXPECT_THAT(Refusal("sim twice.tile --fields=rows", 2), HasSubstr("name=integer"));
+  EXPECT_THAT(Refusal("sim twice.tile --fields=rows=4 --inputs=x.npy"),
+              HasSubstr("must be f32[4,3], but is f32[2,3]"));
+}
+
+TEST_F(Cli, TraceHasATrackForEachCoreAndPipeAndKeepsNamesAsText) {
+  Put("odd.graph", R"(input %x : f32[8192]
+    %"a \"quote\"</b>" = elementwise(%x) {formula = <exp($0)>}
+    output %"a \"quote\"</b>")");
+  ASSERT_EQ(Kiln("run odd.graph --sanitize --trace=report.json"), 0) << err_;
+  std::set<std::string> names;
+  std::set<std::pair<int, int>> tracks;
+  const nlohmann::json trace = Report();
+  for (const nlohmann::json& event : trace["traceEvents"]) {
+    names.insert(event["args"].value("name", event["name"].get<std::string>()));
+    if (event["ph"] == "X") tracks.emplace(event["pid"], event["tid"]);
+  }
+  EXPECT_THAT(names, testing::IsSupersetOf({"vector core 7", "mte2", "exp", "DRAM traffic",
+                                            "ub in use", "a \"quote\"</b>"}));
+  EXPECT_EQ(tracks.size(), 1 + 8 * 3);
 }
 
 TEST_F(Cli, OptReadsBackEveryDump) {

@@ -102,10 +102,9 @@ class Importer {
     return absl::OkStatus();
   }
 
-  absl::Status Define(const std::string& name, absl::StatusOr<ValueId> value) {
-    return values_.emplace(name, std::move(value)).second
-               ? absl::OkStatus()
-               : Invalid("\"", name, "\" is defined twice");
+  absl::Status Define(const std::string& name, const absl::StatusOr<ValueId>& value) {
+    return values_.emplace(name, value).second ? absl::OkStatus()
+                                               : Invalid("\"", name, "\" is defined twice");
   }
 
   absl::StatusOr<ValueId> Find(const std::string& name) const {

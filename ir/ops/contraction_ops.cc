@@ -254,8 +254,8 @@ absl::Status FillPool(const OpCall& call, Tensor& result) {
   const auto& [h, w] = window;
   const bool maximum = settings.kind == Pooling::kMax;
   const std::vector<double> images = call.inputs[0].value->ToDoubles();
-  std::vector<double> totals(result.type().elements(),
-                             maximum ? -std::numeric_limits<double>::infinity() : 0);
+  const double lowest = -std::numeric_limits<double>::infinity();
+  std::vector<double> totals(result.type().elements(), maximum ? lowest : 0.0);
   for (int64_t channel = 0; channel < x[0] * x[1]; ++channel) {
     const double* image = images.data() + channel * x[2] * x[3];
     double* plane = &totals[channel * h.output * w.output];

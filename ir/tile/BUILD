@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 package(default_visibility = [
     "//api:__subpackages__",
@@ -53,6 +53,16 @@ cc_library(
     ],
 )
 
+cc_test(
+    name = "chip_test",
+    srcs = ["chip_test.cc"],
+    deps = [
+        ":chip",
+        "//base:status_matchers",
+        "@com_google_absl//:absl",
+    ],
+)
+
 cc_library(
     name = "expr",
     srcs = ["expr.cc"],
@@ -78,6 +88,15 @@ cc_library(
     deps = [
         ":instruction",
         "//base:arithmetic",
+    ],
+)
+
+cc_test(
+    name = "footprint_test",
+    srcs = ["footprint_test.cc"],
+    deps = [
+        ":footprint",
+        "//base:status_matchers",
     ],
 )
 
@@ -164,6 +183,16 @@ cc_library(
         ":program",
         "//base:status",
         "//ir:scanner",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
+    name = "text_test",
+    srcs = ["text_test.cc"],
+    deps = [
+        ":text",
+        "//base:status_matchers",
         "@com_google_absl//:absl",
     ],
 )

@@ -40,8 +40,8 @@ class Parser {
     return found == scope_.end() ? nullptr : std::get_if<Kind>(&found->second);
   }
 
-  void Bind(const std::string& name, Meaning meaning) {
-    scope_.emplace(name, std::move(meaning));
+  void Bind(const std::string& name, const Meaning& meaning) {
+    scope_.emplace(name, meaning);
     bound_.push_back(name);
   }
 

@@ -82,8 +82,9 @@ int32_t ExactSearch::PickItem(const Valley& valley, int32_t section) const {
     if (item.span.end == span.end) score += fit(span.end);
     if (item.release == item.limit && item.release == valley.level) score += kLargeBonus;
     // An item that would float waits for what can go beneath it.
-    score -= kLargeBonus * static_cast<double>(item.release - valley.level) /
-             static_cast<double>(item.release - valley.level + item.size / 16 + 1);
+    const int64_t drop = item.release - valley.level;
+    const int64_t scale = drop + item.size / 16 + 1;
+    score -= kLargeBonus * static_cast<double>(drop) / static_cast<double>(scale);
     if (score > best_score) {
       best = id;
       best_score = score;

@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 package(default_visibility = [
     "//api:__subpackages__",
@@ -29,6 +29,15 @@ cc_library(
         "//ir/tile:footprint",
         "//ir/tile:instruction",
         "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
+    name = "buffer_pool_test",
+    srcs = ["buffer_pool_test.cc"],
+    deps = [
+        ":buffer_pool",
+        "//base:status_matchers",
     ],
 )
 

@@ -12,10 +12,6 @@ using tile::Memory;
 
 Demand DemandOf(const BlockUsage& usage, Memory memory) {
   Demand demand;
-  for (int node = 0; node < std::ssize(usage.nodes); ++node) {
-    demand.least = std::max(
-        demand.least, usage.OperandBytes(node, memory) + usage.nodes[node].nested[memory].least);
-  }
   std::vector<bool> rotating(usage.locals.size());
   demand.plain = usage.Peak(memory, rotating, &Demand::plain);
   for (size_t i = 0; i < rotating.size(); ++i) rotating[i] = usage.locals[i].gains_from_rotation;

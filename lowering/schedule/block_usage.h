@@ -12,7 +12,6 @@ namespace kiln::lowering {
 
 // Bytes of one memory.
 struct Demand {
-  int64_t least = 0;      // With all else spilled.
   int64_t plain = 0;      // To spill nothing.
   int64_t pipelined = 0;  // To double-buffer too.
 };

@@ -68,8 +68,7 @@ BlockDependences FindDependences(const tile::Program& program, const tile::Block
     }
   };
 
-  BlockDependences result{std::vector<EnumArray<Pipe, bool>>(count),
-                          std::vector<std::vector<Dependence>>(count)};
+  BlockDependences result{std::vector<PipeUse>(count), std::vector<std::vector<Dependence>>(count)};
   std::vector<std::vector<Use>> uses;
   uses.reserve(count);
   for (const tile::Statement& statement : block.statements)
@@ -84,7 +83,7 @@ BlockDependences FindDependences(const tile::Program& program, const tile::Block
         });
       }
       for (const Use& use : uses[node]) {
-        result.pipes[node][use.pipe] = true;
+        result.pipes[node].used[use.pipe] = true;
         for_each_range(use, pass, [&](AccessMap& map, int64_t begin, int64_t end) {
           map.Record(begin, end, use.writes, use.pipe, pass * count + node + 1);
         });

@@ -18,8 +18,18 @@ struct Dependence {
   int distance = 0;  // Up to 2, since tiles rotate between two addresses.
 };
 
+// For each pipe, some others.
+using PipeRelation = EnumArray<tile::Pipe, EnumArray<tile::Pipe, bool>>;
+
+struct PipeUse {
+  EnumArray<tile::Pipe, bool> used{};
+  // For a region that surely runs: by the time that a pipe is done with it, its flags have made
+  // that pipe wait for what these others did before it.
+  PipeRelation follows{};
+};
+
 struct BlockDependences {
-  std::vector<EnumArray<tile::Pipe, bool>> pipes;  // Those that each statement uses.
+  std::vector<PipeUse> pipes;  // For each statement. `follows` is left for the caller to fill in.
   // For each statement, the latest source for each pair of pipes. Pipes run in order, so that
   // covers the earlier ones. A region looks after its dependences on itself.
   std::vector<std::vector<Dependence>> incoming;

@@ -26,26 +26,33 @@ class Knowledge {
   }
   int LastPosition(Pipe pipe) const { return now_[pipe][pipe] - 1; }
 
-  void Wait(Pipe pipe, Point point) {
-    for (const Pipe other : AllOf<Pipe>()) {
-      now_[pipe][other] = std::max(now_[pipe][other], after_[point.position][point.pipe][other]);
-    }
-  }
+  void Wait(Pipe pipe, Point point) { Join(now_[pipe], after_[point.position][point.pipe]); }
   void Barrier() {
     for (const Pipe pipe : AllOf<Pipe>()) {
       for (const Pipe other : AllOf<Pipe>()) now_[pipe][other] = now_[other][other];
     }
   }
   // Moves past the next statement.
-  void Run(const EnumArray<Pipe, bool>& pipes) {
+  void Run(const PipeUse& pipes) {
+    const Clocks before = now_;
     for (const Pipe pipe : AllOf<Pipe>()) {
-      if (pipes[pipe]) now_[pipe][pipe] = static_cast<int>(after_.size()) + 1;
+      if (!pipes.used[pipe]) continue;
+      for (const Pipe other : AllOf<Pipe>()) {
+        if (pipes.follows[pipe][other]) Join(now_[pipe], before[other]);
+      }
+      now_[pipe][pipe] = static_cast<int>(after_.size()) + 1;
     }
     after_.push_back(now_);
   }
 
  private:
-  using Clocks = EnumArray<Pipe, EnumArray<Pipe, int>>;  // One past the last position known.
+  using Clock = EnumArray<Pipe, int>;  // One past the last position known.
+  using Clocks = EnumArray<Pipe, Clock>;
+
+  static void Join(Clock& clock, const Clock& other) {
+    for (const Pipe pipe : AllOf<Pipe>()) clock[pipe] = std::max(clock[pipe], other[pipe]);
+  }
+
   Clocks now_{};
   std::vector<Clocks> after_;
 };
@@ -61,7 +68,7 @@ std::vector<Dependence> LatestFirst(std::vector<Dependence> dependences) {
 // Follows a repeating block for some passes before and after a typical one.
 class SteadyState {
  public:
-  SteadyState(const std::vector<EnumArray<Pipe, bool>>& pipes,
+  SteadyState(const std::vector<PipeUse>& pipes,
               const std::vector<std::vector<Dependence>>& incoming)
       : count_(static_cast<int>(pipes.size())) {
     for (int pass = 0; pass <= 2 * kTypical; ++pass) {
@@ -217,6 +224,31 @@ EventPlan PlanStraightEvents(const BlockDependences& block, EventPlan start, int
     knowledge.Run(block.pipes[node]);
   }
   return plan;
+}
+
+PipeRelation OrderImposed(const BlockDependences& block, const EventPlan& plan) {
+  std::vector<std::vector<Dependence>> incoming(block.pipes.size());
+  for (const Event& event : plan.events) {
+    if (event.dependence.distance == 0)
+      incoming[event.dependence.target].push_back(event.dependence);
+  }
+  // Position 0 stands for all that came before the block.
+  Knowledge knowledge;
+  PipeUse all;
+  all.used.fill(true);
+  knowledge.Run(all);
+  for (size_t node = 0; node < incoming.size(); ++node) {
+    if (plan.barrier_before[node]) knowledge.Barrier();
+    for (const Dependence& dependence : incoming[node]) {
+      knowledge.Wait(dependence.to, {dependence.source + 1, dependence.from});
+    }
+    knowledge.Run(block.pipes[node]);
+  }
+  PipeRelation follows;
+  for (const Pipe pipe : AllOf<Pipe>()) {
+    for (const Pipe other : AllOf<Pipe>()) follows[pipe][other] = knowledge.Knows(pipe, {0, other});
+  }
+  return follows;
 }
 
 }  // namespace kiln::lowering

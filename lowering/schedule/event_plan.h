@@ -37,6 +37,9 @@ EventPlan PlanStraightEvents(const BlockDependences& block, EventPlan start, int
 std::optional<EventPlan> PlanRepeatingEvents(const BlockDependences& block, const IdCounts& taken,
                                              int event_ids);
 
+// PipeUse::follows for one pass of the block.
+PipeRelation OrderImposed(const BlockDependences& block, const EventPlan& plan);
+
 }  // namespace kiln::lowering
 
 #endif  // KILN_LOWERING_SCHEDULE_EVENT_PLAN_H_

@@ -19,6 +19,17 @@ struct Nest {
   std::vector<Flag> carried;  // To be set before it and waited for after it.
 };
 
+// A value that the expression is never below.
+int64_t LeastOf(const tile::Expr& expr) {
+  if (expr.op() != tile::ExprOp::kMax) return expr.constant().value_or(INT64_MIN);
+  return std::max(LeastOf(expr.operands()[0]), LeastOf(expr.operands()[1]));
+}
+
+bool SurelyRuns(const Region& region) {
+  const Region::Loop* loop = region.loop();
+  return loop != nullptr && loop->begin.constant().value_or(INT64_MAX) < LeastOf(loop->end);
+}
+
 class FlagInserter {
  public:
   FlagInserter(Draft& draft, int event_ids) : draft_(draft), event_ids_(event_ids) {}
@@ -29,12 +40,13 @@ class FlagInserter {
     const size_t count = block.statements.size();
     EventPlan plan{.barrier_before = std::vector<bool>(count)};
     std::vector<std::vector<Flag>> carried(count);
+    std::vector<PipeRelation> follows(count);
     for (size_t i = 0; i < count; ++i) {
       auto* region = block.statements[i].As<Region>();
       if (region == nullptr) continue;
       Nest nest;
       if (region->loop()) {
-        Repeating(*region, nest);
+        follows[i] = Repeating(*region, nest);
       } else {
         nest.taken = Once(region->body);
       }
@@ -46,24 +58,33 @@ class FlagInserter {
         }
       }
     }
-    plan = PlanStraightEvents(FindDependences(draft_.program(), block, false), plan, event_ids_);
+    plan = PlanStraightEvents(DependencesOf(block, false, follows), plan, event_ids_);
     Rewrite(block, plan, carried, nullptr);
     return plan.taken;
   }
 
  private:
-  // Inner loops run most often, so they choose their ids first.
-  void Repeating(Region& region, Nest& nest) {
+  BlockDependences DependencesOf(const Block& block, bool repeats,
+                                 const std::vector<PipeRelation>& follows) const {
+    BlockDependences dependences = FindDependences(draft_.program(), block, repeats);
+    for (size_t i = 0; i < follows.size(); ++i) dependences.pipes[i].follows = follows[i];
+    return dependences;
+  }
+
+  // Inner loops run most often, so they choose their ids first. Gives PipeUse::follows.
+  PipeRelation Repeating(Region& region, Nest& nest) {
     Block& block = region.body;
-    for (Statement& statement : block.statements) {
-      if (auto* inner = statement.As<Region>()) Repeating(*inner, nest);
-    }
     const size_t count = block.statements.size();
-    std::optional<EventPlan> plan =
-        PlanRepeatingEvents(FindDependences(draft_.program(), block, true), nest.taken, event_ids_);
+    std::vector<PipeRelation> follows(count);
+    for (size_t i = 0; i < count; ++i) {
+      if (auto* inner = block.statements[i].As<Region>()) follows[i] = Repeating(*inner, nest);
+    }
+    BlockDependences dependences = DependencesOf(block, true, follows);
+    std::optional<EventPlan> plan = PlanRepeatingEvents(dependences, nest.taken, event_ids_);
     const bool separate_passes = !plan;
     if (separate_passes) {
-      plan = PlanStraightEvents(FindDependences(draft_.program(), block, false),
+      dependences = DependencesOf(block, false, follows);
+      plan = PlanStraightEvents(dependences,
                                 {.barrier_before = std::vector<bool>(count), .taken = nest.taken},
                                 event_ids_);
     }
@@ -75,6 +96,7 @@ class FlagInserter {
     }
     Rewrite(block, *plan, std::vector<std::vector<Flag>>(count), &region);
     if (separate_passes) block.statements.push_back({tile::Barrier{}});
+    return SurelyRuns(region) ? OrderImposed(dependences, *plan) : PipeRelation{};
   }
 
   void Rewrite(Block& block, const EventPlan& plan, const std::vector<std::vector<Flag>>& carried,

@@ -167,7 +167,7 @@ class ListScheduler {
       const int64_t most = space_[memory].size() - usage_.OperandBytes(node, memory);
       bytes[memory] = room >= nested.plain
                           ? std::min(room, settings_.in_order ? nested.plain : nested.pipelined)
-                          : std::clamp(most, nested.least, nested.plain);
+                          : std::clamp<int64_t>(most, 0, nested.plain);
     }
     return bytes;
   }

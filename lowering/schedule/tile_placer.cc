@@ -332,7 +332,7 @@ absl::Status TilePlacer::NoRoom(int node, Memory memory, int64_t nested_bytes) c
   return Exhausted(
       "no room in ", NameOf(memory), ", which has ", chip_.Capacity(memory), " bytes, for ",
       absl::StrJoin(tiles, ", "),
-      nested_bytes > 0 ? absl::StrCat("; those in the body need ", nested_bytes, " at once") : "",
+      nested_bytes > 0 ? absl::StrCat(", and ", nested_bytes, " bytes for the body's tiles") : "",
       held > 0 ? absl::StrCat("; tiles that outlive this block hold ", held, " bytes") : "");
 }
 
