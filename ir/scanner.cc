@@ -27,7 +27,7 @@ void Scanner::Advance(size_t count) {
     if (absl::ascii_isspace(Peek())) {
       ++position_;
     } else if (absl::StartsWith(text_.substr(position_), "//")) {
-      position_ = std::min(text_.find('\n', position_), text_.size());
+      position_ = std::min(text_.find_first_of("\r\n", position_), text_.size());
     } else {
       break;
     }

@@ -1,5 +1,6 @@
 #include "simulator/bytecode.h"
 
+#include <algorithm>
 #include <tuple>
 
 #include "absl/container/flat_hash_map.h"
@@ -12,11 +13,30 @@ using tile::Expr;
 using tile::ExprOp;
 using Op = Code::Op;
 
+// For each tile, whether another lies on any of its bytes.
+std::vector<bool> SharedTiles(const tile::Program& program) {
+  std::vector<std::tuple<tile::Memory, int64_t, size_t>> places;
+  for (size_t i = 0; i < program.tiles.size(); ++i) {
+    for (const int64_t address : program.tiles[i].addresses) {
+      places.emplace_back(program.tiles[i].memory, address, i);
+    }
+  }
+  std::sort(places.begin(), places.end());
+  std::vector<bool> shared(program.tiles.size());
+  EnumArray<tile::Memory, std::pair<int64_t, size_t>> furthest{};  // An end so far, and its tile.
+  for (const auto& [memory, address, index] : places) {
+    if (address < furthest[memory].first) shared[index] = shared[furthest[memory].second] = true;
+    furthest[memory] = std::max(furthest[memory], {address + program.tiles[index].bytes(), index});
+  }
+  return shared;
+}
+
 class Assembler {
  public:
   explicit Assembler(std::shared_ptr<const tile::Program> program)
       : result_{std::move(program)},
         program_(*result_.program),
+        shared_(SharedTiles(program_)),
         variables_(program_.variables.size()),
         levels_(1) {}
 
@@ -109,6 +129,7 @@ class Assembler {
       if (from.tile()) {
         to.address = AddressOf(program_[*from.tile()]);
         to.tile_bytes = program_[*from.tile()].bytes();
+        to.shared = shared_[static_cast<size_t>(*from.tile())];
       }
       if (!from.literal()) continue;
       std::visit(
@@ -184,6 +205,7 @@ class Assembler {
 
   Bytecode result_;
   const tile::Program& program_;
+  std::vector<bool> shared_;
   std::vector<Register> variables_;
   std::vector<std::vector<Code>> levels_;  // The code so far of each open region, outermost first.
   std::vector<size_t> level_of_;

@@ -24,6 +24,7 @@ struct DecodedInstruction {
   struct Operand {
     Register address = kZero;  // Of a tile.
     int64_t tile_bytes = 0;
+    bool shared = false;  // The tile has bytes in common with another.
     int argument = -1;
     Register offset = kZero;  // Or the value of an immediate expression.
     std::array<Register, tile::kMaxExtents> strides{};

@@ -106,7 +106,7 @@ void CoreTimeline::Enqueue(const Step& step) {
   scalar_cycle_ += cost;
   tally_->busy[Pipe::kScalar] += cost;
   if (step.kind == Step::Kind::kBarrier) barrier_ = step.statement;
-  if (step.pipe == Pipe::kScalar) return;
+  if (step.pipe == Pipe::kScalar || step.kind == Step::Kind::kSkipped) return;
 
   Queued queued{step.kind, step.flag, step.statement, nullptr, scalar_cycle_};
   if (step.kind == Step::Kind::kInstruction) {

@@ -24,6 +24,7 @@ enum class HazardKind : uint8_t {
   // Checked by the sanitizer.
   kUninitializedRead,
   kUseAfterFree,
+  kOverlap,
   kPipeRace,
   kCoreRace,
   kStreamRace,
@@ -32,10 +33,10 @@ enum class HazardKind : uint8_t {
   kLeak,
 };
 constexpr auto EnumNames(HazardKind) {
-  return std::array{"out_of_bounds", "misaligned",         "bad_index",      "bad_operand",
-                    "deadlock",      "uninitialized_read", "use_after_free", "pipe_race",
-                    "core_race",     "stream_race",        "flag_set_twice", "flag_not_waited",
-                    "leak"};
+  return std::array{
+      "out_of_bounds",      "misaligned",     "bad_index",       "bad_operand", "deadlock",
+      "uninitialized_read", "use_after_free", "overlap",         "pipe_race",   "core_race",
+      "stream_race",        "flag_set_twice", "flag_not_waited", "leak"};
 }
 
 struct Hazard {

@@ -97,12 +97,15 @@ std::string Job::Quote(const tile::Statement& statement) const {
                       text, "`");
 }
 
+std::string Job::NameOfArgument(int argument) const {
+  return kernel->bytecode ? absl::StrCat("\"", program().arguments[argument].name, "\"")
+                          : absl::StrCat("tensor ", argument);
+}
+
 std::string Job::DescribeBytes(int argument, const tile::ByteRange& range) const {
   const int64_t begin = arguments[argument].extent.range.begin;
   return absl::StrCat("global memory ", ToString({range.begin - begin, range.end - begin}), " of ",
-                      kernel->bytecode
-                          ? absl::StrCat("\"", program().arguments[argument].name, "\"")
-                          : absl::StrCat("tensor ", argument));
+                      NameOfArgument(argument));
 }
 
 absl::StatusOr<Job> Bind(hal::Launch launch, const tile::Chip& chip) {

@@ -46,6 +46,7 @@ struct Job {
   std::string CoreName(int64_t block) const;  // vector core 3, or: vector core 3 (block 43)
   // line 12 `add c[0; 1], a[0; 1], b[0; 1] shape(n)`
   std::string Quote(const tile::Statement& statement) const;
+  std::string NameOfArgument(int argument) const;  // "x", or on the control CPU: tensor 0
   // global memory [0, 64) of "x", for a range within that argument's allocation
   std::string DescribeBytes(int argument, const tile::ByteRange& range) const;
 };

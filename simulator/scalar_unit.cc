@@ -54,9 +54,9 @@ bool ScalarUnit::Issue(const Code& code) {
     fault_ = std::move(hazard);
     return false;
   }
-  const bool harmless = hazard->kind == HazardKind::kMisaligned;
+  if (hazard->kind != HazardKind::kMisaligned) step_.kind = Step::Kind::kSkipped;
   if (skipped_ != nullptr) skipped_->Add(*std::move(hazard));
-  return harmless;
+  return true;
 }
 
 bool ScalarUnit::Read(const Code& code) {
@@ -119,11 +119,8 @@ const Step* ScalarUnit::Next() {
         break;
       case Op::kEnterLoop:
         r[code.out] = r[code.a];
-        if (r[code.out] >= r[code.b]) {
-          next_ += code.target;
-        } else if (r[code.c] < 1) {
-          Fail(HazardKind::kBadOperand, absl::StrCat("the step is ", r[code.c]));
-        }
+        if (r[code.c] < 1) Fail(HazardKind::kBadOperand, absl::StrCat("the step is ", r[code.c]));
+        if (r[code.out] >= r[code.b]) next_ += code.target;
         break;
       case Op::kRepeatLoop:
         r[code.out] = CheckedAdd(r[code.out], r[code.c]).value_or(INT64_MAX);

@@ -35,7 +35,8 @@ struct FlagId {
 inline constexpr size_t kQueueCapacity = 4096;
 
 struct Step {
-  enum class Kind : uint8_t { kInstruction, kSet, kWait, kBarrier, kRead };
+  // kSkipped is an instruction that failed its checks, in a job that keeps going.
+  enum class Kind : uint8_t { kInstruction, kSkipped, kSet, kWait, kBarrier, kRead };
 
   Kind kind = Kind::kInstruction;
   tile::Pipe pipe = tile::Pipe::kScalar;

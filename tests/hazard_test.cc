@@ -131,6 +131,7 @@ TEST(Simulator, AlwaysChecksBoundsAlignmentAndDeadlock) {
     EXPECT_THAT(fault("read i = at[4]"), FailsWith("element 4 of \"at\", which has 4"));
     EXPECT_THAT(fault("check 5 in 0 to 5"), FailsWith("index 5 is out of range [0, 5)"));
     EXPECT_THAT(fault("for i in 0 to 4 step 0 {}"), FailsWith("the step is 0"));
+    EXPECT_THAT(fault("for i in 4 to 0 step -1 {}"), FailsWith("the step is -1"));
     EXPECT_THAT(fault("set mte2 -> vector id=8"), FailsWith("has 8 event ids"));
     EXPECT_THAT(fault("wait mte2 -> vector"),
                 FailsWith("vector waits at line 3 `wait mte2 -> vector id=0` for flag mte2 -> "
@@ -147,7 +148,7 @@ TEST(Simulator, AlwaysChecksBoundsAlignmentAndDeadlock) {
 }
 
 TEST(Sanitizer, FindsSeveralKindsInOneRun) {
-  const KernelResult result = Simulate(ByHand(R"(copy a, x[1]
+  const KernelResult result = Simulate(ByHand(R"(copy w[1], a
       copy a[1], x shape(8)
       neg b, a
       set vector -> mte3
@@ -159,7 +160,40 @@ TEST(Sanitizer, FindsSeveralKindsInOneRun) {
                                    "flag_set_twice", "flag_not_waited", "uninitialized_read"));
   EXPECT_THAT(result.HazardMessages(),
               AllOf(HasSubstr("reads ub [0, 4) through tile \"a\", which nothing has written"),
-                    HasSubstr("a copy to the host reads global memory [128, 256)")));
+                    HasSubstr("leaves global memory [128, 256) of its output \"y\" unwritten")));
+}
+
+TEST(Sanitizer, OneSkippedInstructionIsOneHazard) {
+  EXPECT_THAT(Simulate(ByHand("copy a, x[1] barrier copy y, a")).HazardKinds(),
+              ElementsAre("out_of_bounds"));
+  EXPECT_THAT(Simulate(ByHand("copy a, x barrier copy y[1], a")).HazardKinds(),
+              ElementsAre("out_of_bounds"));
+}
+
+TEST(Sanitizer, KnowsWhichTileOwnsEachOnChipByte) {
+  const auto run = [](absl::string_view body) {
+    return Simulate(ByHand(absl::StrCat("tile c: ub f32[64] at 128 copy a, x barrier\n", body)));
+  };
+  const KernelResult freed = run("fill c, 1 barrier\ncopy y, a");
+  EXPECT_THAT(freed.HazardKinds(), ElementsAre("use_after_free"));
+  EXPECT_THAT(freed.HazardMessages(),
+              HasSubstr("reads ub [128, 256) through tile \"a\", but tile \"c\" has since taken "
+                        "those bytes, from line 4 `fill c"));
+  EXPECT_THAT(run("fill b, 1 barrier copy y, c").HazardMessages(),
+              HasSubstr("tile \"a\" still holds those bytes"));
+  EXPECT_THAT(run("fill c, 1 barrier copy y, c").HazardKinds(), IsEmpty());
+}
+
+TEST(Sanitizer, FindsAnInstructionThatOverwritesItsOwnOperands) {
+  const auto kinds = [](absl::string_view instruction) {
+    return Simulate(ByHand(absl::StrCat("fill a, 1 fill b, 2 ", instruction, " barrier copy y, a")))
+        .HazardKinds();
+  };
+  EXPECT_THAT(kinds("add a, a, b"), IsEmpty());
+  EXPECT_THAT(kinds("copy a[8], a shape(56)"), IsEmpty());
+  EXPECT_THAT(kinds("add a[8], a, 0 shape(56)"), ElementsAre("overlap"));
+  EXPECT_THAT(kinds("sub a, a, a[0; 0]"), ElementsAre("overlap"));
+  EXPECT_THAT(kinds("neg a[0; 8, 1], b[0; 16, 1] shape(3, 16)"), ElementsAre("overlap"));
 }
 
 TEST(Sanitizer, GoesByTheBytesOfStridedAccesses) {

@@ -70,10 +70,22 @@ absl::Status Compare(const ir::Tensor& actual, const ir::Tensor& expected, Toler
   if (!ir::IsFloat(type.dtype)) {
     return CompareElements(actual.ToInts(), expected.ToInts(), type.shape, tolerance);
   }
-  const absl::Status status =
-      CompareElements(actual.ToDoubles(), expected.ToDoubles(), type.shape, tolerance);
+  const std::vector<double> found = actual.ToDoubles();
+  const std::vector<double> wanted = expected.ToDoubles();
+  const absl::Status status = CompareElements(found, wanted, type.shape, tolerance);
   if (status.ok()) return absl::OkStatus();
-  return Invalid(status.message(), " (rtol ", tolerance.rtol, ", atol ", tolerance.atol, ")");
+  // This tells rounding, which strays only on a few small values, from a wrong result.
+  double error = 0;
+  double size = 0;
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    error += (found[i] - wanted[i]) * (found[i] - wanted[i]);
+    size += wanted[i] * wanted[i];
+  }
+  const double relative = std::sqrt(error / size);
+  return Invalid(status.message(), " (rtol ", tolerance.rtol, ", atol ", tolerance.atol, ")",
+                 std::isfinite(relative)
+                     ? absl::StrFormat("; as a whole it is off by %.2g%%", 100 * relative)
+                     : "");
 }
 
 }  // namespace kiln::tools

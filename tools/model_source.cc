@@ -76,6 +76,9 @@ absl::StatusOr<ModelSource> ModelSource::Load(const std::filesystem::path& path,
   if (exec::IsKilnFile(path)) {
     return Invalid(path.string(), ": this file is already compiled; give the model it came from");
   }
+  if (path.extension() == ".tile") {
+    return Invalid(path.string(), ": this is not a model; `kiln sim` runs a kernel");
+  }
   Contents contents;
   if (IsGraphText(path)) {
     KILN_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "base/file.h"
@@ -94,7 +95,8 @@ absl::StatusOr<std::string> Optimise(const std::string& path) {
   KILN_ASSIGN_OR_RETURN(const lowering::CompileOptions options, CompileOptionsFromFlags());
   KILN_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
   const absl::string_view first_word = ir::Scanner(text).PeekWord();
-  if (first_word == "kernel") return Annotate(OptimiseKernel(text, options.chip), path);
+  if (first_word == "kernel" || absl::EndsWith(path, ".tile"))
+    return Annotate(OptimiseKernel(text, options.chip), path);
   if (first_word == exec::kFirstWord) return Annotate(ReprintExecutable(text), path);
   return OptimiseGraph(path, options);
 }

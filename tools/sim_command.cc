@@ -42,9 +42,12 @@ absl::StatusOr<std::map<std::string, int64_t>> FieldsFromFlags() {
   for (const absl::string_view item : absl::StrSplit(FLAGS_fields, ',', absl::SkipWhitespace())) {
     const std::pair<absl::string_view, absl::string_view> parts =
         absl::StrSplit(item, absl::MaxSplits('=', 1));
-    if (!absl::SimpleAtoi(parts.second,
-                          &fields[std::string(absl::StripAsciiWhitespace(parts.first))])) {
+    int64_t value = 0;
+    if (!absl::SimpleAtoi(parts.second, &value)) {
       return AsWrongUsage(Invalid("--fields: \"", item, "\" is not of the form name=integer"));
+    }
+    if (!fields.emplace(absl::StripAsciiWhitespace(parts.first), value).second) {
+      return AsWrongUsage(Invalid("--fields: \"", parts.first, "\" is given twice"));
     }
   }
   return fields;

@@ -84,7 +84,8 @@ absl::Status Assign(Chip& chip, absl::string_view key, double value) {
                      absl::StrAppend(out, s.key);
                    }));
   }
-  if (!(value >= setting->least && value <= setting->most)) {
+  if (std::isnan(value)) return Invalid(key, " needs a number");
+  if (value < setting->least || value > setting->most) {
     return Invalid(key, " must be from ", setting->least, " to ",
                    static_cast<int64_t>(setting->most), ", but is ", value);
   }
@@ -164,8 +165,8 @@ absl::StatusOr<Chip> ChipFromJson(absl::string_view json) {
   for (const auto& [key, entry] : root.items()) {
     if (key == "name" || key == "sources") continue;
     const nlohmann::json& number = entry.contains("value") ? entry["value"] : entry;
-    if (!number.is_number()) return Invalid("\"", key, "\" needs a number");
-    KILN_RETURN_IF_ERROR(Assign(chip, key, number.get<double>()));
+    KILN_RETURN_IF_ERROR(
+        Assign(chip, key, number.is_number() ? number.get<double>() : std::nan("")));
     given.insert(absl::AsciiStrToLower(key));
   }
   std::vector<absl::string_view> missing;

@@ -30,7 +30,7 @@ TEST(Chip, ErrorsNameTheCause) {
   EXPECT_THAT(WithOverrides(chip, "clock=1"), FailsWith("unknown key \"clock\""));
   EXPECT_THAT(WithOverrides(chip, "ub_bytes=16K"), FailsWith("key=number"));
   EXPECT_THAT(WithOverrides(chip, "dram_gbps=0"), FailsWith("dram_gbps must be from"));
-  EXPECT_THAT(WithOverrides(chip, "dram_gbps=nan"), FailsWith("dram_gbps must be from"));
+  EXPECT_THAT(WithOverrides(chip, "dram_gbps=nan"), FailsWith("dram_gbps needs a number"));
   EXPECT_THAT(WithOverrides(chip, "cube_cores=1.5"), FailsWith("whole number"));
   EXPECT_THAT(WithOverrides(chip, "l2_line_bytes=48"), FailsWith("power of two"));
   EXPECT_THAT(ChipFromJson("{"), FailsWith("not a JSON chip description"));

@@ -1,6 +1,7 @@
 #include "ir/tile/instruction_rules.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "absl/strings/str_join.h"
 #include "base/status.h"
@@ -137,6 +138,17 @@ absl::string_view TypeComplaint(const Instruction& instruction, std::span<const 
   }
 }
 
+// An infinity stands for the type's extreme.
+bool Holds(DType type, const ir::Scalar& literal) {
+  if (ir::IsFloat(type)) return true;
+  const double value = std::visit([](auto number) { return static_cast<double>(number); }, literal);
+  const double span =
+      type == DType::kBool ? 2 : std::ldexp(1, 8 * static_cast<int>(ir::SizeOf(type)));
+  const double low = type == DType::kBool || type == DType::kU8 ? 0 : -span / 2;
+  return std::isinf(value) ||
+         (value == std::floor(value) && value >= low && value <= low + span - 1);
+}
+
 bool Takes(const Instruction& instruction, Parameter parameter) {
   const Opcode opcode = instruction.opcode;
   switch (parameter) {
@@ -172,6 +184,12 @@ absl::Status VerifyInstruction(const Program& program, const Instruction& instru
   if (const absl::string_view needed = TypeComplaint(instruction, types); !needed.empty()) {
     return Invalid(name, " has operands of (", absl::StrJoin(type_names, ", "), "), but needs ",
                    needed);
+  }
+  for (size_t i = 0; i < types.size(); ++i) {
+    const ir::Scalar* literal = instruction.operands[i].literal();
+    if (literal != nullptr && !Holds(types[i], *literal)) {
+      return Invalid("operand ", i + 1, " is not a value of ", NameOf(types[i]));
+    }
   }
   const ScalarOp op = instruction.op;
   if (instruction.opcode == Opcode::kReduce && op != ScalarOp::kAdd && op != ScalarOp::kMul &&

@@ -278,6 +278,9 @@ class Parser {
   absl::Status ParseStatement() {
     const absl::string_view word = scanner_.PeekWord();
     if (word == "for" || word == "if") return ParseRegion();
+    if (word == "else") {
+      return scanner_.At(scanner_.position(), Invalid("there is no else; write a second if"));
+    }
     if (EnumNamed<Flag::Action>(word)) return ParseFlag();
     if (scanner_.TryConsume("tile")) return ParseTile();
     if (scanner_.TryConsume("let")) return ParseLet();

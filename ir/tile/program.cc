@@ -112,7 +112,7 @@ absl::StatusOr<ir::TensorType> ArgumentType(const Argument& argument,
   for (const Expr& dim : *argument.shape) {
     const int64_t size = dim.Evaluate(tiling_data).value_or(-1);
     if (size < 0) {
-      return Invalid("the tiling fields give argument \"", argument.name, "\" no valid shape");
+      return Invalid("the tiling fields give argument \"", argument.name, "\" a size of ", size);
     }
     type.shape.push_back(size);
   }

@@ -103,6 +103,9 @@ TEST(TileText, RefusesWhatNoCoreCanDo) {
   EXPECT_THAT(OnVector("read v = x[0, 0]"), FailsWith("input of integers"));
   EXPECT_THAT(OnVector("tile t: l1 f32[8]"), FailsWith("a vector core lacks"));
   EXPECT_THAT(OnVector("tile t: ub f32[8] at 4"), FailsWith("misaligned"));
+  EXPECT_THAT(OnVector("tile t: ub u8[8] fill t, 256"),
+              FailsWith("operand 2 is not a value of u8"));
+  EXPECT_THAT(OnVector("tile t: ub i32[8] add t, t, 2.5"), FailsWith("not a value of i32"));
   EXPECT_THAT(OnVector("set cube -> mte2"), FailsWith("no flags for cube"));
   EXPECT_THAT(OnCube("load a, x"), FailsWith("but has (l0a, global)"));
   EXPECT_THAT(OnCube("load a, s[0, 8]"), FailsWith("multiple of 16 columns"));

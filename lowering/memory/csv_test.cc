@@ -40,7 +40,7 @@ TEST(ParseCsv, NamesTheLineAndTheCause) {
            {"a,0,2,-4", "the size must not be negative"},
            {"a,3,2,4", "the lifetime [3, 2) is reversed"},
            {"a,0,2,9223372036854775808", "the size \"9223372036854775808\" overflows"},
-           {"a,0,2,9223372036854775807", "the sum of the buffers' sizes overflows"},
+           {"a,0,2,9223372036854775807", "the sum of the buffers' sizes, alignments"},
            {"a,0,2,4.5", "the size must be a whole number"},
            {"a,0,2", "the size must be a whole number"},
            {"a,0,2,4,1,,0,9", "the header has 7 cells, but this row has 8"},

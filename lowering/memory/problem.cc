@@ -66,7 +66,8 @@ absl::Status StackHeight::Add(int64_t size, int64_t alignment,
   highest_pin_ += pin_rise;
   for (int64_t term : {size, alignment - 1, pin_rise}) {
     if (!CheckedAdd(total_, term))
-      return Invalid("the sum of the buffers' sizes overflows 64 bits");
+      return Invalid(
+          "the sum of the buffers' sizes, alignments and pinned offsets overflows 64 bits");
     total_ += term;
   }
   return absl::OkStatus();

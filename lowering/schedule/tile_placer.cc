@@ -1,6 +1,7 @@
 #include "lowering/schedule/tile_placer.h"
 
 #include <algorithm>
+#include <set>
 
 #include "absl/container/flat_hash_set.h"
 #include "base/status.h"
@@ -315,25 +316,27 @@ absl::StatusOr<TilePlacer::Placed> TilePlacer::BringIn(
 
 absl::Status TilePlacer::NoRoom(int node, Memory memory, int64_t nested_bytes) const {
   const tile::Program& program = draft_.program();
-  std::vector<std::string> tiles;
-  const auto list = [&](TileId id) {
-    std::string entry =
-        absl::StrCat("\"", program[id].name, "\" (", program[id].bytes(), " bytes)");
-    if (std::count(tiles.begin(), tiles.end(), entry) == 0) tiles.push_back(std::move(entry));
-  };
-  for (const Use& use : usage_.nodes[node].uses) {
-    if (use.tile() && program[*use.tile()].memory == memory) list(*use.tile());
-  }
   const BufferPool& pool = pools_[static_cast<size_t>(memory)];
-  for (const BufferPool::Resident& resident : pool.residents()) {
-    list(usage_.locals[IndexOf(resident)].id);
+  // What cannot leave: the statement's own tiles, and those with no way to spill.
+  std::set<int> staying(usage_.nodes[node].tiles.begin(), usage_.nodes[node].tiles.end());
+  for (const BufferPool::Resident& resident : pool.residents()) staying.insert(IndexOf(resident));
+  std::vector<std::string> parts;
+  int64_t total = 0;
+  const auto add = [&](const std::string& what, int64_t bytes) {
+    if (bytes > 0) parts.push_back(absl::StrCat(what, " (", bytes, " bytes)"));
+    total += bytes;
+  };
+  for (const int index : staying) {
+    const BlockUsage::Local& local = usage_.locals[index];
+    if (local.memory == memory && states_[index].managed) {
+      add(absl::StrCat("\"", program[local.id].name, "\""), local.bytes);
+    }
   }
-  const int64_t held = chip_.Capacity(memory) - pool.space().size();
-  return Exhausted(
-      "no room in ", NameOf(memory), ", which has ", chip_.Capacity(memory), " bytes, for ",
-      absl::StrJoin(tiles, ", "),
-      nested_bytes > 0 ? absl::StrCat(", and ", nested_bytes, " bytes for the body's tiles") : "",
-      held > 0 ? absl::StrCat("; tiles that outlive this block hold ", held, " bytes") : "");
+  add("the tiles of its body", nested_bytes);
+  add("tiles that keep their place across this block",
+      chip_.Capacity(memory) - pool.space().size());
+  return Exhausted("no room in ", NameOf(memory), ", which has ", chip_.Capacity(memory),
+                   " bytes, for ", absl::StrJoin(parts, ", "), ": ", total, " bytes at once");
 }
 
 void TilePlacer::Rename(Statement& statement) const {

@@ -7,7 +7,8 @@ cc_library(
     srcs = ["core_sanitizer.cc"],
     hdrs = ["core_sanitizer.h"],
     deps = [
-        "//simulator:byte_set",
+        ":overlap",
+        ":scratchpad_shadow",
         "//simulator:checks",
         "//simulator:hazard",
         "//simulator:job",
@@ -24,6 +25,28 @@ cc_library(
         ":tenancy",
         "//hal:profile",
         "//simulator:command",
+    ],
+)
+
+cc_library(
+    name = "overlap",
+    srcs = ["overlap.cc"],
+    hdrs = ["overlap.h"],
+    deps = [
+        "//simulator:job",
+        "//simulator:step",
+    ],
+)
+
+cc_library(
+    name = "scratchpad_shadow",
+    srcs = ["scratchpad_shadow.cc"],
+    hdrs = ["scratchpad_shadow.h"],
+    deps = [
+        "//base:arithmetic",
+        "//ir/tile:program",
+        "//simulator:byte_set",
+        "@com_google_absl//:absl",
     ],
 )
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "simulator/checks.h"
+#include "simulator/sanitizer/overlap.h"
 
 namespace kiln::simulator {
 namespace {
@@ -26,9 +27,9 @@ absl::string_view VerbOf(Access access) {
   return access == Access::kRead ? "reads" : access == Access::kWrite ? "writes" : "adds to";
 }
 
-CoreSanitizer::CoreSanitizer(const tile::Chip& chip) : chip_(chip) {
+CoreSanitizer::CoreSanitizer(const tile::Chip& chip) {
   for (const tile::Memory memory : AllOf<tile::Memory>())
-    written_.emplace_back(chip.Capacity(memory));
+    shadows_.emplace_back(chip.Capacity(memory));
 }
 
 void CoreSanitizer::Start(const Job& job, int64_t block, BlockFindings& findings) {
@@ -51,7 +52,7 @@ void CoreSanitizer::Start(const Job& job, int64_t block, BlockFindings& findings
   global_.clear();
   for (const tile::Memory memory : AllOf<tile::Memory>()) {
     if (!HasMemory(job.program().core, memory)) continue;
-    written_[static_cast<size_t>(memory)].Remove({0, chip_.Capacity(memory)});
+    shadows_[static_cast<size_t>(memory)].Clear();
     for (std::deque<Touch>& touches : on_chip_[memory]) touches.clear();
   }
 }
@@ -155,6 +156,37 @@ void CoreSanitizer::Global(const Step& step, const GlobalAccess& access) {
   }
 }
 
+void CoreSanitizer::OnChip(const Step& step, int operand) {
+  const tile::Memory memory = step.decoded->signature.operands[operand].memory;
+  const tile::TileId tile = *step.decoded->instruction->operands[operand].tile();
+  const tile::Footprint& bytes = step.footprints[operand];
+  const bool shared = step.decoded->operands[operand].shared;
+  const auto& parameters = step.issue.parameters;
+  ScratchpadShadow& shadow = shadows_[static_cast<size_t>(memory)];
+
+  const bool reads = (operand > 0 || parameters[Parameter::kAccumulate] != 0) &&
+                     parameters[Parameter::kVerbatim] == 0;
+  const std::optional<ScratchpadShadow::Stale> stale =
+      reads ? shadow.Read(bytes, tile, shared) : std::nullopt;
+  const HazardKind kind =
+      stale && stale->was_written ? HazardKind::kUseAfterFree : HazardKind::kUninitializedRead;
+  if (stale && hazards().IsNew(kind, step.statement)) {
+    const std::string why =
+        stale->other ? absl::StrCat("but tile \"", job_->program()[stale->other->tile].name,
+                                    stale->was_written ? "\" has since taken" : "\" still holds",
+                                    " those bytes, from ", job_->Quote(*stale->other->statement))
+                     : "which nothing has written";
+    hazards().Add(
+        HazardAt(kind, *job_, block_, step,
+                 absl::StrCat("it reads ", NameOf(memory), " ", ToString(stale->range),
+                              " through tile \"", job_->program()[tile].name, "\", ", why)));
+  }
+  if (operand == 0 && (!reads || stale)) shadow.Write(bytes, {tile, step.statement}, shared);
+  FindRaces(on_chip_[memory], step,
+            {clocks_[step.pipe][step.pipe], step.statement, operand == 0, bytes}, NameOf(memory),
+            std::nullopt);
+}
+
 void CoreSanitizer::Instruction(const Step& step) {
   const tile::Signature& signature = step.decoded->signature;
   const auto& parameters = step.issue.parameters;
@@ -168,24 +200,26 @@ void CoreSanitizer::Instruction(const Step& step) {
           parameters[Parameter::kAtomic] != 0 ? Access::kAtomicAdd : Access::kWrite;
       Global(step, {step.statement, step.pipe, step.decoded->operands[i].argument,
                     i == 0 ? write : Access::kRead, bytes, verbatim});
-      continue;
+    } else {
+      OnChip(step, i);
     }
-    ByteSet& written = written_[static_cast<size_t>(slot.memory)];
-    const bool reads = i > 0 || parameters[Parameter::kAccumulate] != 0;
-    const std::optional<tile::ByteRange> missing =
-        reads && !verbatim ? written.FirstMissing(bytes) : std::nullopt;
-    if (missing && hazards().IsNew(HazardKind::kUninitializedRead, step.statement)) {
-      const tile::TileId tile = *step.decoded->instruction->operands[i].tile();
-      hazards().Add(HazardAt(HazardKind::kUninitializedRead, *job_, block_, step,
-                             absl::StrCat("it reads ", NameOf(slot.memory), " ", ToString(*missing),
-                                          " through tile \"", job_->program()[tile].name,
-                                          "\", which nothing has written")));
-    }
-    if (i == 0 && (!reads || missing)) written.Add(bytes);
-    FindRaces(on_chip_[slot.memory], step,
-              {clocks_[step.pipe][step.pipe], step.statement, i == 0, bytes}, NameOf(slot.memory),
-              std::nullopt);
   }
+  if (!hazards().IsNew(HazardKind::kOverlap, step.statement)) return;
+  if (const std::string complaint = OverlapComplaint(step); !complaint.empty()) {
+    hazards().Add(HazardAt(HazardKind::kOverlap, *job_, block_, step, complaint));
+  }
+}
+
+// Its whole target counts as written, so that one mistake is not followed by a train of others.
+void CoreSanitizer::Excuse(const Step& step) {
+  const DecodedInstruction::Operand& target = step.decoded->operands[0];
+  if (target.argument >= 0) {
+    findings_->excused.insert(target.argument);
+    return;
+  }
+  shadows_[static_cast<size_t>(step.decoded->signature.operands[0].memory)].Write(
+      AsFootprint({step.bases[0], step.bases[0] + target.tile_bytes}),
+      {*step.decoded->instruction->operands[0].tile(), step.statement}, target.shared);
 }
 
 void CoreSanitizer::Observe(const Step& step) {
@@ -193,6 +227,8 @@ void CoreSanitizer::Observe(const Step& step) {
   switch (step.kind) {
     case Step::Kind::kInstruction:
       return Instruction(step);
+    case Step::Kind::kSkipped:
+      return Excuse(step);
     case Step::Kind::kSet:
       return Set(step);
     case Step::Kind::kWait:

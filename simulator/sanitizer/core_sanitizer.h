@@ -1,6 +1,6 @@
-// Finds the hazards within one block: races between its pipes, reads of on-chip memory that it
-// never wrote, and misused flags. It judges by what the flags order and not by simulated time, so
-// it also finds a race that this run happened to win.
+// Finds the hazards within one block: races between its pipes, reads of on-chip memory that does
+// not hold the tile's data, and misused flags. It judges by what the flags order and not by
+// simulated time, so it also finds a race that this run happened to win.
 #ifndef KILN_SIMULATOR_SANITIZER_CORE_SANITIZER_H_
 #define KILN_SIMULATOR_SANITIZER_CORE_SANITIZER_H_
 
@@ -8,11 +8,12 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
-#include "simulator/byte_set.h"
 #include "simulator/hazard.h"
 #include "simulator/job.h"
+#include "simulator/sanitizer/scratchpad_shadow.h"
 #include "simulator/step.h"
 
 namespace kiln::simulator {
@@ -35,6 +36,7 @@ struct BlockFindings {
   // bounds of all its reads.
   std::vector<GlobalAccess> unwritten_reads;
   std::vector<GlobalAccess> read_bounds;
+  std::set<int> excused;  // Arguments that a skipped instruction should have written.
 };
 
 class CoreSanitizer {
@@ -71,13 +73,14 @@ class CoreSanitizer {
   void Set(const Step& step);
   void Wait(const Step& step);
   void Instruction(const Step& step);
+  void Excuse(const Step& step);
+  void OnChip(const Step& step, int operand);
   void Global(const Step& step, const GlobalAccess& access);
   // `argument` is absent for on-chip memory.
   void FindRaces(History& history, const Step& step, const Touch& touch, absl::string_view memory,
                  std::optional<int> argument);
   void Forget(History& history, tile::Pipe pipe);
 
-  const tile::Chip& chip_;
   const Job* job_ = nullptr;
   int64_t block_ = 0;
   BlockFindings* findings_ = nullptr;
@@ -85,7 +88,7 @@ class CoreSanitizer {
   EnumArray<tile::Pipe, bool> used_pipes_{};
   EnumArray<tile::Pipe, Clock> clocks_{};
   std::map<int, FlagState> flags_;
-  std::vector<ByteSet> written_;  // By memory.
+  std::vector<ScratchpadShadow> shadows_;  // By memory.
   EnumArray<tile::Memory, History> on_chip_;
   std::map<const Allocation*, History> global_;
 };

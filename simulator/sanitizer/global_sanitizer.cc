@@ -80,12 +80,17 @@ void FindCoreRaces(const Job& job, std::span<const BlockFindings> blocks, Hazard
 void GlobalSanitizer::BeginRun() {
   tenancy_.Clear();
   history_.clear();
+  outputs_.clear();
 }
 
 void GlobalSanitizer::BeginLaunch(const Job& job) {
-  for (const BoundArgument& argument : job.arguments) {
+  for (int i = 0; i < std::ssize(job.arguments); ++i) {
+    const BoundArgument& argument = job.arguments[i];
     if (argument.tenant || argument.workspace) {
       tenancy_.Claim(argument.extent, argument.tenant, job.Title());
+    } else if (argument.writable && argument.bytes > 0) {
+      outputs_.push_back({argument.extent.allocation->id, argument.extent.range, job.Title(),
+                          job.NameOfArgument(i)});
     }
   }
 }
@@ -154,6 +159,10 @@ void GlobalSanitizer::CheckLaunch(const Command& command, std::span<const BlockF
 
   for (int64_t block = 0; block < std::ssize(blocks); ++block) {
     const BlockFindings& findings = blocks[block];
+    for (const int argument : findings.excused) {
+      const Extent& extent = job.arguments[argument].extent;
+      if (extent.allocation) extent.allocation->written->Add(AsFootprint(extent.range));
+    }
     for (const Hazard& hazard : findings.hazards.all()) hazards.Add(hazard);
     for (const GlobalAccess& access : findings.unwritten_reads)
       ReportUnwritten(job, block, access, hazards);
@@ -188,6 +197,19 @@ void GlobalSanitizer::CheckControlCpu(const Command& command, std::vector<hal::H
   CheckLaunch(command, {&findings, 1}, report);
 }
 
+std::string GlobalSanitizer::ExplainUnwritten(const std::string& who, const Allocation& allocation,
+                                              const ByteRange& missing) const {
+  for (auto output = outputs_.rbegin(); output != outputs_.rend(); ++output) {
+    if (output->allocation != allocation.id || !output->range.Overlaps(missing)) continue;
+    const int64_t begin = output->range.begin;
+    return absl::StrCat(output->launch, " leaves global memory ",
+                        ToString({missing.begin - begin, missing.end - begin}), " of its output ",
+                        output->name, " unwritten, and ", who, " reads it");
+  }
+  return absl::StrCat(who, " reads global memory ", ToString(missing), " of allocation ",
+                      allocation.id, ", which nothing has written");
+}
+
 void GlobalSanitizer::CheckTransfer(const Command& command, std::vector<hal::Hazard>& report) {
   const Transfer& transfer = std::get<Transfer>(command.work);
   const std::string who = !transfer.source   ? "a copy from the host"
@@ -198,9 +220,7 @@ void GlobalSanitizer::CheckTransfer(const Command& command, std::vector<hal::Haz
     const auto& [allocation, range] = *transfer.source;
     if (const std::optional<ByteRange> missing =
             allocation->written->FirstMissing(AsFootprint(range))) {
-      hazards.Add({HazardKind::kUninitializedRead,
-                   absl::StrCat(who, " reads global memory ", ToString(*missing), " of allocation ",
-                                allocation->id, ", which nothing has written")});
+      hazards.Add({HazardKind::kUninitializedRead, ExplainUnwritten(who, *allocation, *missing)});
     }
     CheckStreams(command, *allocation, {0, range, Access::kRead, who}, hazards);
   }

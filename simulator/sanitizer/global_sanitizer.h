@@ -41,12 +41,23 @@ class GlobalSanitizer {
     std::string who;
   };
 
+  // A launch's output that has a buffer to itself.
+  struct Output {
+    int64_t allocation = 0;
+    tile::ByteRange range;
+    std::string launch;
+    std::string name;
+  };
+
+  std::string ExplainUnwritten(const std::string& who, const Allocation& allocation,
+                               const tile::ByteRange& missing) const;
   void ReportUnwritten(const Job& job, int64_t block, const GlobalAccess& access,
                        HazardList& hazards) const;
   void CheckStreams(const Command& command, const Allocation& allocation, StreamAccess access,
                     HazardList& hazards);
 
   Tenancy tenancy_;
+  std::vector<Output> outputs_;
   std::map<int64_t, std::map<int, std::vector<StreamAccess>>>
       history_;  // By allocation and stream.
 };
