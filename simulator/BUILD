@@ -20,6 +20,7 @@ cc_library(
         "//ir:elements",
         "//simulator/sanitizer:core_sanitizer",
         "//simulator/units:cube_unit",
+        "//simulator/units:im2col",
         "//simulator/units:planes",
         "//simulator/units:vector_unit",
     ],

@@ -5,6 +5,7 @@
 #include "ir/elements.h"
 #include "simulator/checks.h"
 #include "simulator/units/cube_unit.h"
+#include "simulator/units/im2col.h"
 #include "simulator/units/planes.h"
 #include "simulator/units/vector_unit.h"
 

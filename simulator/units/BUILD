@@ -3,13 +3,21 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 package(default_visibility = ["//simulator:__subpackages__"])
 
 cc_library(
+    name = "blocks",
+    hdrs = ["blocks.h"],
+    deps = [
+        ":gemm",
+        ":planes",
+    ],
+)
+
+cc_library(
     name = "cube_unit",
     srcs = ["cube_unit.cc"],
     hdrs = ["cube_unit.h"],
     deps = [
-        ":gemm",
+        ":blocks",
         ":operands",
-        ":planes",
         ":simd",
         ":vector_unit",
         "//base:arithmetic",
@@ -26,6 +34,17 @@ cc_library(
     deps = [
         ":simd_targets",
         "@highway//:hwy",
+    ],
+)
+
+cc_library(
+    name = "im2col",
+    srcs = ["im2col.cc"],
+    hdrs = ["im2col.h"],
+    deps = [
+        ":blocks",
+        ":operands",
+        "//base:arithmetic",
     ],
 )
 

@@ -4,8 +4,7 @@
 #include <cstring>
 
 #include "base/arithmetic.h"
-#include "simulator/units/gemm.h"
-#include "simulator/units/planes.h"
+#include "simulator/units/blocks.h"
 #include "simulator/units/simd.h"
 #include "simulator/units/vector_unit.h"
 
@@ -15,43 +14,6 @@ namespace {
 using tile::Parameter;
 
 constexpr int64_t kBlock = kGemmBlock;
-
-// The block of columns that starts at `column`, as a plane.
-Array BlockOf(const Array& matrix, int64_t row, int64_t column) {
-  return {
-      matrix.At(row * matrix.strides[0] + column / kBlock * matrix.strides[1] + column % kBlock),
-      matrix.dtype,
-      {0, 0, matrix.strides[0], 1}};
-}
-
-void ZeroRows(const Array& plane, int64_t first, int64_t end, int64_t columns) {
-  const int64_t stride = plane.strides[kRowAxis];
-  const int64_t bytes = columns * ir::SizeOf(plane.dtype);
-  if (first < end && stride == columns) {
-    std::memset(plane.At(first * stride), 0, (end - first) * bytes);
-    return;
-  }
-  for (int64_t r = first; r < end; ++r) std::memset(plane.At(r * stride), 0, bytes);
-}
-
-void CopyRows(int64_t rows, int64_t columns, const Array& target, const Array& source) {
-  if (target.strides[kRowAxis] == columns && source.strides[kRowAxis] == columns) {
-    std::memcpy(target.data, source.data, rows * columns * ir::SizeOf(target.dtype));
-  } else {
-    CopyPlane(rows, columns, target, source);
-  }
-}
-
-// Clears the last block, if the matrix ends inside it, before the matrix is written.
-void ClearLastBlock(const Array& matrix, int64_t rows, int64_t columns) {
-  if (columns % kBlock != 0)
-    ZeroRows(BlockOf(matrix, 0, RoundDown(columns, kBlock)), 0, rows, kBlock);
-}
-
-// The first of the positions first, first + step, ... that is at least `bound`, at most `count`.
-int64_t StepsTo(int64_t bound, int64_t first, int64_t step, int64_t count) {
-  return std::min(first >= bound ? 0 : CeilDiv(bound - first, step), count);
-}
 
 }  // namespace
 
@@ -73,55 +35,8 @@ void LoadMatrix(const tile::Issue& issue, const Arrays& arrays) {
         std::swap(from.strides[kRowAxis], from.strides[kColumnAxis]);
         CopyPlane(height, width, BlockOf(target, row, column), from);
       } else {
-        CopyRows(height, width, BlockOf(target, row, column), BlockOf(source, row, column));
+        CopyPlane(height, width, BlockOf(target, row, column), BlockOf(source, row, column));
       }
-    }
-  }
-}
-
-void Im2Col(const tile::Issue& issue, const Arrays& arrays) {
-  const auto& p = issue.parameters;
-  const int64_t rows = issue.extents[0];
-  const int64_t columns = issue.extents[1];
-  const Array& image = arrays[1];
-  const int64_t group = p[Parameter::kChannelGroup];
-  const int64_t out_width = p[Parameter::kOutWidth];
-  const int64_t stride = p[Parameter::kStrideW];
-  const int64_t taps = p[Parameter::kKernelH] * p[Parameter::kKernelW];
-  // Whole blocks of real channels clear only their own padding.
-  const bool cleared = group != kBlock || p[Parameter::kChannels] % kBlock != 0;
-  for (int64_t column = 0; cleared && column < columns; column += kBlock) {
-    ZeroRows(BlockOf(arrays[0], 0, column), 0, rows, kBlock);
-  }
-  ClearLastBlock(arrays[0], rows, columns);
-
-  for (int64_t column = 0; column < columns; column += group) {
-    const int64_t unit = (p[Parameter::kFirstColumn] + column) / group;
-    const int64_t channel = unit / taps * group;
-    const int64_t top =
-        unit % taps / p[Parameter::kKernelW] * p[Parameter::kDilationH] - p[Parameter::kPadTop];
-    const int64_t left =
-        unit % p[Parameter::kKernelW] * p[Parameter::kDilationW] - p[Parameter::kPadLeft];
-    const int64_t width = std::min({group, columns - column, p[Parameter::kChannels] - channel});
-    const int64_t first_inside = StepsTo(0, left, stride, out_width);
-    const int64_t end_inside = StepsTo(p[Parameter::kWidth], left, stride, out_width);
-
-    for (int64_t row = 0, y = top; row < rows; row += out_width, y += p[Parameter::kStrideH]) {
-      const int64_t count = std::min(out_width, rows - row);
-      const bool inside = y >= 0 && y < p[Parameter::kHeight] && width > 0;
-      const int64_t begin = inside ? std::min(first_inside, count) : count;
-      const int64_t end = std::clamp(end_inside, begin, count);
-      if (!cleared) {
-        const Array line = BlockOf(arrays[0], row, column);
-        ZeroRows(line, 0, begin, kBlock);
-        ZeroRows(line, end, count, kBlock);
-      }
-      if (begin == end) continue;
-      const Array pixels = {image.At(channel / kBlock * image.strides[0] + y * image.strides[1] +
-                                     (left + begin * stride) * kBlock + channel % kBlock),
-                            image.dtype,
-                            {0, 0, stride * kBlock, 1}};
-      CopyRows(end - begin, width, BlockOf(arrays[0], row + begin, column), pixels);
     }
   }
 }

@@ -1,4 +1,4 @@
-// The values that the matrix instructions compute. ir/tile/instruction.h defines each.
+// The values that load, mmad and store compute. ir/tile/instruction.h defines each.
 #ifndef KILN_SIMULATOR_UNITS_CUBE_UNIT_H_
 #define KILN_SIMULATOR_UNITS_CUBE_UNIT_H_
 
@@ -9,7 +9,6 @@
 namespace kiln::simulator {
 
 void LoadMatrix(const tile::Issue& issue, const Arrays& arrays);
-void Im2Col(const tile::Issue& issue, const Arrays& arrays);
 void Mmad(const tile::Issue& issue, const Arrays& arrays);
 void StoreMatrix(const tile::Issue& issue, const Arrays& arrays,
                  std::optional<float> negative_slope);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace kiln::simulator {
 namespace {
@@ -12,7 +13,11 @@ using tile::kMaxExtents;
 template <int64_t kBytes>
 void CopyItems(int64_t count, std::byte* to, int64_t to_step, const std::byte* from,
                int64_t from_step) {
-  for (int64_t i = 0; i < count; ++i) std::memmove(to + i * to_step, from + i * from_step, kBytes);
+  for (int64_t i = 0; i < count; ++i) {
+    std::array<std::byte, kBytes> item;
+    std::memcpy(item.data(), from + i * from_step, kBytes);
+    std::memcpy(to + i * to_step, item.data(), kBytes);
+  }
 }
 
 void CopyItems(int64_t bytes, int64_t count, std::byte* to, int64_t to_step, const std::byte* from,
@@ -26,9 +31,14 @@ void CopyItems(int64_t bytes, int64_t count, std::byte* to, int64_t to_step, con
       return CopyItems<4>(count, to, to_step, from, from_step);
     case 8:
       return CopyItems<8>(count, to, to_step, from, from_step);
+    case 6:  // The three channels of an image.
+      return CopyItems<6>(count, to, to_step, from, from_step);
+    case 12:
+      return CopyItems<12>(count, to, to_step, from, from_step);
     case 32:
-      return CopyItems<16>(count, to, to_step, from, from_step),
-             CopyItems<16>(count, to + 16, to_step, from + 16, from_step);
+      return CopyItems<32>(count, to, to_step, from, from_step);
+    case 64:
+      return CopyItems<64>(count, to, to_step, from, from_step);
     default:
       for (int64_t i = 0; i < count; ++i)
         std::memmove(to + i * to_step, from + i * from_step, bytes);
@@ -84,6 +94,9 @@ void CopyPlane(int64_t rows, int64_t columns, const Array& target, const Array& 
   const int64_t size = ir::SizeOf(target.dtype);
   const auto step = [&](const Array& array, int axis) { return array.strides[axis] * size; };
   if (target.strides[kColumnAxis] == 1 && source.strides[kColumnAxis] == 1) {
+    if (target.strides[kRowAxis] == columns && source.strides[kRowAxis] == columns) {
+      columns *= std::exchange(rows, 1);
+    }
     return CopyItems(columns * size, rows, target.data, step(target, kRowAxis), source.data,
                      step(source, kRowAxis));
   }
