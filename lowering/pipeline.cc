@@ -10,11 +10,13 @@
 #include "absl/strings/str_join.h"
 #include "base/file.h"
 #include "base/status.h"
+#include "ir/exec/footprint.h"
 #include "ir/exec/text.h"
 #include "ir/exec/verifier.h"
 #include "ir/text.h"
 #include "ir/verifier.h"
 #include "lowering/exec/lower.h"
+#include "lowering/exec/sharing.h"
 
 namespace kiln::lowering {
 namespace {
@@ -97,11 +99,29 @@ absl::StatusOr<exec::Executable> Compile(ir::Graph graph, const CompileOptions& 
     KILN_RETURN_IF_ERROR(RunGraphPass(pass, graph, options.graph).status());
     KILN_RETURN_IF_ERROR(dumper.Dump(pass.name, graph));
   }
-  KILN_ASSIGN_OR_RETURN(exec::Executable executable,
-                        LowerToExecutable(graph, options.chip, options.streams));
+  KILN_ASSIGN_OR_RETURN(
+      exec::Executable executable,
+      LowerToExecutable(graph, options.chip, options.streams, options.max_segment_bytes));
   KILN_RETURN_IF_ERROR(dumper.Dump(kLowerPass, executable));
   KILN_RETURN_IF_ERROR(Blame(kLowerPass, exec::Verify(executable)));
   return executable;
+}
+
+absl::StatusOr<exec::Gears> CompileGears(
+    size_t count, absl::FunctionRef<absl::StatusOr<ir::Graph>(size_t)> graph_of,
+    const CompileOptions& options) {
+  exec::Gears gears;
+  SharedParts shared;
+  for (size_t i = 0; i < count; ++i) {
+    CompileOptions own = options;
+    if (count > 1 && !own.dump_directory.empty()) own.dump_directory /= absl::StrCat("gear_", i);
+    KILN_ASSIGN_OR_RETURN(ir::Graph graph, graph_of(i));
+    KILN_ASSIGN_OR_RETURN(gears.emplace_back(), Compile(std::move(graph), own));
+    if (count > 1) shared.Share(gears.back());
+  }
+  KILN_RETURN_IF_ERROR(exec::VerifyGears(gears));
+  KILN_RETURN_IF_ERROR(exec::CheckFits(exec::FootprintOf(gears), options.chip));
+  return gears;
 }
 
 }  // namespace kiln::lowering

@@ -3,10 +3,13 @@
 #ifndef KILN_LOWERING_PIPELINE_H_
 #define KILN_LOWERING_PIPELINE_H_
 
+#include <cstddef>
+#include <cstdint>
 #include <filesystem>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
-#include "ir/exec/executable.h"
+#include "ir/exec/gears.h"
 #include "ir/graph.h"
 #include "ir/tile/chip.h"
 #include "lowering/graph/options.h"
@@ -17,7 +20,8 @@ namespace kiln::lowering {
 struct CompileOptions {
   tile::Chip chip;
   GraphOptions graph;
-  int streams = 1;  // The most that independent branches may use.
+  int streams = 1;                        // The most that independent branches may use.
+  int64_t max_segment_bytes = INT64_MAX;  // For one allocation of the arena.
   // If set, gets the IR after each pass, as 00_input.graph and so on. Above 16 MiB of constants
   // their values are left out.
   std::filesystem::path dump_directory;
@@ -25,6 +29,13 @@ struct CompileOptions {
 
 // The graph has passed ir::Verify, and the result passes exec::Verify.
 absl::StatusOr<exec::Executable> Compile(ir::Graph graph, const CompileOptions& options);
+
+// Compiles each of `count` graphs, which differ in their inputs' shapes, and makes them share equal
+// constants and tile programs. It asks for one graph at a time, to hold few copies of the weights.
+// With several gears, each dumps into a folder of its own.
+absl::StatusOr<exec::Gears> CompileGears(
+    size_t count, absl::FunctionRef<absl::StatusOr<ir::Graph>(size_t)> graph_of,
+    const CompileOptions& options);
 
 // One step of Compile. Returns whether the pass changed anything.
 absl::StatusOr<bool> RunGraphPass(const GraphPass& pass, ir::Graph& graph,

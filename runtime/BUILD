@@ -42,6 +42,7 @@ cc_library(
         "//hal:device",
         "//ir/exec:executable",
         "//ir/exec:footprint",
+        "//ir/exec:gears",
         "@com_google_absl//:absl",
     ],
 )

@@ -3,41 +3,40 @@
 #define KILN_RUNTIME_MODEL_H_
 
 #include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "hal/device.h"
-#include "ir/exec/executable.h"
+#include "ir/exec/gears.h"
 
 namespace kiln::runtime {
 
 // Holds the weights and the prepared kernels. Immutable, so sessions on any threads may share it.
 class Model {
  public:
-  // The executable has passed exec::Verify. The device must outlive the model.
-  static absl::StatusOr<std::shared_ptr<const Model>> Load(exec::Executable executable,
-                                                           hal::Device& device);
+  // One gear's objects on the device. Gears that share a constant share its buffer.
+  struct Loaded {
+    std::vector<std::shared_ptr<hal::Buffer>> constants;      // Null if the device never reads it.
+    std::vector<std::shared_ptr<const hal::Kernel>> kernels;  // For each step that is a launch.
+  };
 
-  const exec::Executable& executable() const { return executable_; }
+  // The gears have been verified. The device must outlive the model.
+  static absl::StatusOr<std::shared_ptr<const Model>> Load(exec::Gears gears, hal::Device& device);
+
+  const exec::Gears& gears() const { return gears_; }
+  const Loaded& loaded(size_t gear) const { return loaded_[gear]; }
   hal::Device& device() const { return device_; }
 
-  // Null for a constant that the device never reads.
-  const std::shared_ptr<hal::Buffer>& constant(int32_t index) const { return constants_[index]; }
-  // Null for a step that is not a launch.
-  const std::shared_ptr<const hal::Kernel>& kernel(size_t step) const { return kernels_[step]; }
-
  private:
-  Model(exec::Executable executable, hal::Device& device);
+  Model(exec::Gears gears, hal::Device& device);
 
   absl::Status ImportConstants();
   absl::Status PrepareKernels();
 
-  exec::Executable executable_;
+  exec::Gears gears_;
   hal::Device& device_;
-  std::vector<std::shared_ptr<hal::Buffer>> constants_;
-  std::vector<std::shared_ptr<const hal::Kernel>> kernels_;
+  std::vector<Loaded> loaded_;
 };
 
 }  // namespace kiln::runtime

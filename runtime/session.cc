@@ -6,31 +6,15 @@
 #include "ir/storage.h"
 
 namespace kiln::runtime {
-namespace {
 
 using exec::Space;
 
-absl::Status CheckInputs(std::span<const exec::Port> ports, std::span<const ir::Tensor> inputs) {
-  if (inputs.size() != ports.size()) {
-    return Invalid("the wrong number of inputs: the model needs ", ports.size(), " (",
-                   exec::Describe(ports), "), but was given ", inputs.size());
-  }
-  for (size_t i = 0; i < ports.size(); ++i) {
-    const ir::TensorType& given = inputs[i].type();
-    if (given == ports[i].type) continue;
-    return Invalid("input \"", ports[i].name, "\" has the wrong ",
-                   given.shape != ports[i].type.shape ? "shape" : "type", ": the model needs ",
-                   ir::ToString(ports[i].type), ", but was given ", ir::ToString(given));
-  }
-  return absl::OkStatus();
-}
-
-}  // namespace
-
 Session::Session(std::shared_ptr<const Model> model, SessionOptions options)
-    : model_(std::move(model)),
-      options_(options),
-      demand_((options.timing_only ? TimingDemand : FullDemand)(model_->executable())) {}
+    : model_(std::move(model)), options_(options) {
+  for (const exec::Executable& gear : model_->gears()) {
+    demands_.push_back(options.timing_only ? TimingDemand(gear) : FullDemand(gear));
+  }
+}
 
 absl::StatusOr<std::unique_ptr<Session>> Session::Create(std::shared_ptr<const Model> model,
                                                          SessionOptions options) {
@@ -41,38 +25,29 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Create(std::shared_ptr<const M
 }
 
 absl::Status Session::AllocateBuffers() {
-  const exec::Executable& executable = model_->executable();
-  const auto allocate = [&](Space space, int64_t bytes) -> absl::Status {
-    std::shared_ptr<hal::Buffer>& buffer = buffers_[space].emplace_back();
-    if (bytes > 0) {
-      KILN_ASSIGN_OR_RETURN(buffer, model_->device().Allocate(bytes));
+  const EnumArray<Space, std::vector<int64_t>> sizes = exec::SharedBufferSizes(model_->gears());
+  hal::Device& device = model_->device();
+  for (const Space space : AllOf<Space>()) {
+    for (const int64_t size : sizes[space]) {
+      std::shared_ptr<hal::Buffer>& buffer = buffers_[space].emplace_back();
+      const int64_t bytes = space == Space::kArena ? size : exec::PaddedBytes(device.chip(), size);
+      if (bytes == 0) continue;
+      KILN_ASSIGN_OR_RETURN(buffer, device.Allocate(bytes));
     }
-    return absl::OkStatus();
-  };
-  for (const auto& [space, ports] : {std::pair(Space::kInput, &executable.inputs),
-                                     std::pair(Space::kOutput, &executable.outputs)}) {
-    for (const exec::Port& port : *ports) {
-      KILN_RETURN_IF_ERROR(
-          allocate(space, exec::PaddedBytes(executable.chip, ir::StorageBytes(port.type))));
-    }
-  }
-  for (const exec::Arena& arena : executable.arenas) {
-    KILN_RETURN_IF_ERROR(allocate(Space::kArena, arena.bytes));
-  }
-  for (int32_t i = 0; i < std::ssize(executable.constants); ++i) {
-    buffers_[Space::kConstant].push_back(model_->constant(i));
   }
   return absl::OkStatus();
 }
 
 absl::Status Session::CreateStreams() {
   KILN_ASSIGN_OR_RETURN(context_, model_->device().CreateContext());
-  for (int32_t i = 0; i < model_->executable().streams; ++i) {
-    KILN_ASSIGN_OR_RETURN(streams_.emplace_back(), context_->CreateStream());
-    KILN_ASSIGN_OR_RETURN(marks_.emplace_back(), context_->CreateEvent());
-  }
-  for (int32_t i = 0; i < model_->executable().events; ++i) {
-    KILN_ASSIGN_OR_RETURN(events_.emplace_back(), context_->CreateEvent());
+  for (const exec::Executable& gear : model_->gears()) {
+    while (std::ssize(streams_) < gear.streams) {
+      KILN_ASSIGN_OR_RETURN(streams_.emplace_back(), context_->CreateStream());
+      KILN_ASSIGN_OR_RETURN(marks_.emplace_back(), context_->CreateEvent());
+    }
+    while (std::ssize(events_) < gear.events) {
+      KILN_ASSIGN_OR_RETURN(events_.emplace_back(), context_->CreateEvent());
+    }
   }
   return absl::OkStatus();
 }
@@ -80,25 +55,28 @@ absl::Status Session::CreateStreams() {
 hal::BufferView Session::ViewOf(const exec::Place& place, const ir::TensorType& type) const {
   const int64_t bytes = ir::StorageBytes(type);
   if (bytes == 0) return {};
-  return {buffers_[place.space][place.index], place.offset, bytes};
+  const auto& buffers =
+      place.space == Space::kConstant ? model_->loaded(gear_).constants : buffers_[place.space];
+  return {buffers[place.index], place.offset, bytes};
 }
 
 hal::BufferView Session::ViewOf(exec::ValueId id) const {
-  const exec::Value& value = model_->executable()[id];
+  const exec::Value& value = executable()[id];
   return ViewOf(value.place, value.type);
 }
 
 hal::TensorBinding Session::BindingOf(exec::ValueId id) const {
-  const exec::Value& value = model_->executable()[id];
+  const exec::Value& value = executable()[id];
   hal::TensorBinding binding{.type = value.type, .view = ViewOf(id)};
   if (value.place.space == Space::kArena) binding.tenant = value.root;
   return binding;
 }
 
 hal::Launch Session::Bind(const exec::Launch& launch, size_t step) const {
-  const exec::Executable& executable = model_->executable();
-  hal::Launch bound{
-      .name = launch.name, .kernel = model_->kernel(step), .needs_values = demand_.steps[step]};
+  const exec::Executable& executable = this->executable();
+  hal::Launch bound{.name = launch.name,
+                    .kernel = model_->loaded(gear_).kernels[step],
+                    .needs_values = demands_[gear_].steps[step]};
   bound.inputs.resize(launch.inputs.size());
   for (size_t i = 0; i < launch.inputs.size(); ++i) {
     const exec::ValueId id = launch.inputs[i];
@@ -136,21 +114,21 @@ absl::Status Session::QueueStep(size_t index) {
     hal::Stream& stream;
     size_t index;
   };
-  const exec::Step& step = model_->executable().steps[index];
+  const exec::Step& step = executable().steps[index];
   return std::visit(Queuer{*this, *streams_[step.stream], index}, step.action);
 }
 
 absl::Status Session::QueueRun(std::span<const ir::Tensor> inputs, std::span<ir::Tensor> outputs) {
   hal::Stream& first = *streams_[0];
   for (int32_t i = 0; i < std::ssize(inputs); ++i) {
-    if (!demand_.inputs[i] || inputs[i].bytes().empty()) continue;
+    if (!demands_[gear_].inputs[i] || inputs[i].bytes().empty()) continue;
     KILN_RETURN_IF_ERROR(
         first.Upload(inputs[i].bytes(), ViewOf({Space::kInput, i}, inputs[i].type())));
   }
   if (streams_.size() > 1) KILN_RETURN_IF_ERROR(first.Record(*marks_[0]));
   for (size_t i = 1; i < streams_.size(); ++i) KILN_RETURN_IF_ERROR(streams_[i]->Wait(*marks_[0]));
 
-  for (size_t i = 0; i < model_->executable().steps.size(); ++i) KILN_RETURN_IF_ERROR(QueueStep(i));
+  for (size_t i = 0; i < executable().steps.size(); ++i) KILN_RETURN_IF_ERROR(QueueStep(i));
 
   for (size_t i = 1; i < streams_.size(); ++i) {
     KILN_RETURN_IF_ERROR(streams_[i]->Record(*marks_[i]));
@@ -172,10 +150,10 @@ absl::Status Session::WaitFor(hal::Stream& stream) {
 absl::StatusOr<std::vector<ir::Tensor>> Session::Run(std::span<const ir::Tensor> inputs) {
   profile_ = {};
   host_waits_ = 0;
-  KILN_RETURN_IF_ERROR(CheckInputs(model_->executable().inputs, inputs));
+  KILN_ASSIGN_OR_RETURN(gear_, exec::PickGear(model_->gears(), inputs));
   std::vector<ir::Tensor> outputs;
   if (!options_.timing_only) {
-    for (const exec::Port& port : model_->executable().outputs) {
+    for (const exec::Port& port : executable().outputs) {
       KILN_ASSIGN_OR_RETURN(ir::Tensor output, ir::Tensor::Allocate(port.type));
       outputs.push_back(std::move(output));
     }

@@ -27,14 +27,16 @@ class Session {
   static absl::StatusOr<std::unique_ptr<Session>> Create(std::shared_ptr<const Model> model,
                                                          SessionOptions options = {});
 
-  // The inputs have exactly the model's types, in its order. Returns when the device is done. The
-  // session stays usable after an error.
+  // The inputs have exactly the types of one gear, in its order. Returns when the device is done.
+  // The session stays usable after an error.
   absl::StatusOr<std::vector<ir::Tensor>> Run(std::span<const ir::Tensor> inputs);
 
-  // Whether a run looks at this input's values.
-  bool ReadsInput(size_t index) const { return demand_.inputs[index]; }
+  // Whether a run of that gear looks at this input's values.
+  bool ReadsInput(size_t gear, size_t index) const { return demands_[gear].inputs[index]; }
 
   // These describe the last run, even if it failed.
+  size_t gear() const { return gear_; }
+  const exec::Executable& executable() const { return model_->gears()[gear_]; }
   const hal::Profile& profile() const { return profile_; }
   // Times that the host waited for the device before its last wait.
   int host_syncs() const { return host_waits_ > 0 ? host_waits_ - 1 : 0; }
@@ -57,11 +59,12 @@ class Session {
 
   std::shared_ptr<const Model> model_;
   SessionOptions options_;
-  Demand demand_;
-  EnumArray<exec::Space, std::vector<std::shared_ptr<hal::Buffer>>> buffers_;
+  std::vector<Demand> demands_;  // For each gear.
+  size_t gear_ = 0;
+  EnumArray<exec::Space, std::vector<std::shared_ptr<hal::Buffer>>> buffers_;  // Not the constants.
   std::unique_ptr<hal::Context> context_;  // Outlives the streams and events below.
   std::vector<std::unique_ptr<hal::Stream>> streams_;
-  Events events_;  // The executable's.
+  Events events_;  // As many as any gear has.
   Events marks_;   // One for each stream, to fork from the first and to join it again.
   hal::Profile profile_;
   int host_waits_ = 0;

@@ -97,12 +97,14 @@ cc_test(
         "//ir:storage",
         "//ir:text",
         "//ir/exec:footprint",
+        "//ir/exec:kiln_file",
         "//lowering:pipeline",
         "//runtime:demand",
         "//runtime:session",
         "//simulator",
         "//tools:compare",
         "//tools:tensor_files",
+        "@com_google_absl//:absl",
     ],
 )
 

@@ -320,6 +320,72 @@ TEST_F(Cli, TraceHasATrackForEachCoreAndPipeAndKeepsNamesAsText) {
   EXPECT_EQ(tracks.size(), 1 + 8 * 3);
 }
 
+TEST_F(Cli, ARunPicksItsGearByTheInputsShapes) {
+  // The model is fixed to two rows, and -1 opens them.
+  ASSERT_EQ(
+      Kiln("compile relu.onnx --input_shape=x:-1,3 --dynamic_batch_size=4,1,2 --output=gears.kiln"),
+      0)
+      << err_;
+  ASSERT_EQ(Kiln("run gears.kiln --inputs=x.npy --outputs=out --json=report.json"), 0) << err_;
+  EXPECT_THAT(Values("out/output_0.npy"), ElementsAre(0, 2, 0, 4, 0, 6));
+  EXPECT_EQ(Report()["memory"]["gears"][1]["shapes"].dump(), "[[1,3]]");
+  ASSERT_EQ(Kiln("inspect gears.kiln"), 0) << err_;
+  EXPECT_THAT(out_, HasSubstr("gear 2: \"x\" f32[2,3] needs an arena"));
+  Put("three.npy", Npy({1, 2, 3, 4, 5, 6, 7, 8, 9}));
+  EXPECT_THAT(
+      Refusal("run gears.kiln --inputs=three.npy"),
+      HasSubstr(
+          "no gear takes \"x\" f32[3,3]; the gears are:\n  \"x\" f32[4,3]\n  \"x\" f32[1,3]"));
+}
+
+TEST_F(Cli, GearSizesFillTheOpenSizesInTheOrderGiven) {
+  Put("two.graph", "input %a : f32[?,?] input %b : f32[?] output %a output %b");
+  const auto shapes = [&](const std::string& flags) {
+    EXPECT_EQ(Kiln("compile two.graph --output=two.kiln --json=report.json " + flags), 0) << err_;
+    return Report()["memory"]["gears"].back()["shapes"].dump();
+  };
+  EXPECT_EQ(shapes("--dynamic_dims='1,1,1;2,3,4'"), "[[2,3],[4]]");
+  EXPECT_EQ(shapes("--input_shape='b:-1;a:-1,7' --dynamic_dims='1,1; 2,3;'"), "[[3,7],[2]]");
+  EXPECT_EQ(shapes("--input_shape=b:5 --dynamic_image_size='1,1;8,9'"), "[[8,9],[5]]");
+  EXPECT_EQ(shapes("--input_shape=a:-1,7 --dynamic_batch_size=1,6"), "[[6,7],[6]]");
+
+  const std::string compile = "compile two.graph --output=bad.kiln ";
+  EXPECT_THAT(Refusal(compile + "--dynamic_batch_size=1,2"),
+              HasSubstr("only its first size may be open"));
+  EXPECT_THAT(Refusal(compile + "--dynamic_dims=1,2"), HasSubstr("have 3 open sizes"));
+  EXPECT_THAT(Refusal("run relu.onnx --dynamic_batch_size=1"),
+              HasSubstr("no input has an open size"));
+  EXPECT_THAT(Refusal(compile + "--dynamic_batch_size=1,1", 2), HasSubstr("given twice"));
+  EXPECT_THAT(Refusal(compile + "--dynamic_image_size=224", 2),
+              HasSubstr("not a height and a width"));
+  EXPECT_THAT(Refusal(compile + "--dynamic_dims=1 --dynamic_batch_size=1", 2),
+              HasSubstr("together"));
+  std::string many = "0";
+  for (int i = 1; i <= 100; ++i) many += "," + std::to_string(i);
+  EXPECT_THAT(Refusal(compile + "--dynamic_batch_size=" + many, 2), HasSubstr("at most 100 gears"));
+}
+
+TEST_F(Cli, AReshapeFixedToBatchOneIsNamed) {
+  for (const int64_t rest : {3, -1}) {
+    onnx::ModelProto model;
+    model.ParseFromString(OnnxChain({"Reshape"}, 1));
+    onnx::GraphProto& graph = *model.mutable_graph();
+    graph.mutable_node(0)->set_name("flatten");
+    graph.mutable_node(0)->add_input("target");
+    onnx::TensorProto& target = *graph.add_initializer();
+    target.set_name("target");
+    target.set_data_type(onnx::TensorProto::INT64);
+    target.add_dims(2);
+    target.add_int64_data(1);
+    target.add_int64_data(rest);
+    Put("fixed.onnx", model.SerializeAsString());
+    EXPECT_THAT(
+        Refusal("compile fixed.onnx --input_shape=x:-1,3 --dynamic_batch_size=1,2 --output=f.kiln"),
+        AllOf(HasSubstr("in the gear for \"x\" f32[2,3]"),
+              HasSubstr("node \"flatten\" (Reshape)")));
+  }
+}
+
 TEST_F(Cli, OptReadsBackEveryDump) {
   ASSERT_EQ(Kiln("compile relu.onnx --output=relu.kiln --dump_ir=dump"), 0) << err_;
   std::string executable;

@@ -117,7 +117,7 @@ class Case {
     KILN_ASSIGN_OR_RETURN(const std::vector<ir::Tensor> expected, ir::Interpret(graph_, inputs_));
     KILN_ASSIGN_OR_RETURN(exec::Executable executable, lowering::Compile(graph_, {.chip = chip}));
     const auto device = simulator::CreateDevice(chip, {.threads = 1, .sanitize = true});
-    KILN_ASSIGN_OR_RETURN(const auto model, runtime::Model::Load(std::move(executable), *device));
+    KILN_ASSIGN_OR_RETURN(const auto model, runtime::Model::Load({std::move(executable)}, *device));
     KILN_ASSIGN_OR_RETURN(const auto session, runtime::Session::Create(model));
     KILN_ASSIGN_OR_RETURN(const std::vector<ir::Tensor> actual, session->Run(inputs_));
     for (const hal::Hazard& hazard : session->profile().hazards) return Invalid(hazard.message);

@@ -5,8 +5,10 @@
 #include <thread>
 #include <vector>
 
+#include "absl/strings/str_replace.h"
 #include "base/status_matchers.h"
 #include "ir/exec/footprint.h"
+#include "ir/exec/kiln_file.h"
 #include "ir/interpreter.h"
 #include "ir/storage.h"
 #include "ir/text.h"
@@ -69,7 +71,7 @@ Tensors RandomInputs(const Executable& executable, uint32_t seed = 0) {
 struct Loaded {
   explicit Loaded(const Executable& executable, simulator::Options options = {.threads = 1})
       : device(simulator::CreateDevice(executable.chip, options)),
-        model(runtime::Model::Load(executable, *device).value()) {}
+        model(runtime::Model::Load({executable}, *device).value()) {}
 
   std::unique_ptr<runtime::Session> NewSession(runtime::SessionOptions options = {}) const {
     return runtime::Session::Create(model, options).value();
@@ -235,6 +237,60 @@ TEST(Timing, OfAnAddLargerThanL2DoublesWithHalfTheBandwidth) {
   executable.chip.dram_gbps /= 2;
   const auto half = static_cast<double>(Cycles(executable, {zeros, zeros}, true, 1));
   EXPECT_NEAR(half / full, 2, 0.2);
+}
+
+std::string NetworkOfBatch(int64_t batch) {
+  return absl::StrReplaceAll(
+      kNetwork, {{"f32[1,", absl::StrCat("f32[", batch, ",")}, {"[1, -1]", "[0, -1]"}});
+}
+
+TEST(Model, GearsShareWeightsAndArenaAndEachRunEqualsItsStaticBuild) {
+  const std::vector<int64_t> batches = {1, 2, 8};
+  const Executable largest = CompileText(NetworkOfBatch(8), 2).value();
+  const auto graph_of = [&](size_t gear) {
+    return ir::ParseGraph(NetworkOfBatch(batches[gear]), ir::OpRegistry());
+  };
+  KILN_ASSERT_OK_AND_ASSIGN(
+      exec::Gears gears,
+      lowering::CompileGears(batches.size(), graph_of, {.chip = largest.chip, .streams = 2}));
+  const std::string path = testing::TempDir() + "/gears.kiln";
+  KILN_ASSERT_OK(exec::WriteKilnFile(gears, path));
+  KILN_ASSERT_OK_AND_ASSIGN(gears, exec::ReadKilnFile(path, ir::OpRegistry()));
+  EXPECT_EQ(exec::FootprintOf(gears).arenas, exec::FootprintOf(largest).arenas);
+  EXPECT_EQ(exec::FootprintOf(gears).weights, exec::FootprintOf(largest).weights);
+
+  const auto device = simulator::CreateDevice(largest.chip, {.sanitize = true});
+  const auto session =
+      runtime::Session::Create(runtime::Model::Load(gears, *device).value()).value();
+  for (const int64_t batch : {8, 1, 8, 2}) {
+    const Executable alone = CompileText(NetworkOfBatch(batch), 2).value();
+    const Tensors inputs = RandomInputs(alone, batch);
+    KILN_EXPECT_OK(CompareWithReference(NetworkOfBatch(batch), *session, inputs));
+    const Loaded loaded(alone);
+    const auto fresh = loaded.NewSession();
+    KILN_ASSERT_OK(fresh->Run(inputs));
+    EXPECT_EQ(session->profile().cycles, fresh->profile().cycles);
+  }
+}
+
+TEST(Model, SmallSegmentsGiveTheSameValues) {
+  const tile::Chip chip = tile::LoadChip(tile::kDefaultChip).value();
+  size_t most_segments = 0;
+  for (uint32_t seed = 0; seed < 30; ++seed) {
+    const std::string text = seed == 0 ? std::string(kNetwork) : RandomGraph(seed, 25);
+    SCOPED_TRACE(text);
+    KILN_ASSERT_OK_AND_ASSIGN(const Executable executable,
+                              lowering::Compile(ir::ParseGraph(text, ir::OpRegistry()).value(),
+                                                {.chip = chip,
+                                                 .streams = 1 + static_cast<int>(seed % 3),
+                                                 .max_segment_bytes = 64 << (seed % 8)}));
+    most_segments = std::max(most_segments, executable.arenas.size());
+    ExpectEventsOrderAllSharing(executable);
+    const Loaded loaded(executable, {.threads = 1, .sanitize = true});
+    const auto session = loaded.NewSession();
+    KILN_ASSERT_OK(CompareWithReference(text, *session, RandomInputs(executable, seed)));
+  }
+  EXPECT_GT(most_segments, 2);
 }
 
 }  // namespace

@@ -89,6 +89,7 @@ cc_library(
         ":command",
         ":device",
         ":flags",
+        ":gear_flags",
         "//base:enum_names",
         "//base:status",
         "//ir:tensor_type",
@@ -120,6 +121,20 @@ cc_library(
     srcs = ["flags.cc"],
     hdrs = ["flags.h"],
     deps = ["@com_github_gflags_gflags//:gflags"],
+)
+
+cc_library(
+    name = "gear_flags",
+    srcs = ["gear_flags.cc"],
+    hdrs = ["gear_flags.h"],
+    deps = [
+        ":command",
+        "//base:status",
+        "//ir:tensor_type",
+        "//ir/exec:gears",
+        "@com_github_gflags_gflags//:gflags",
+        "@com_google_absl//:absl",
+    ],
 )
 
 cc_library(
@@ -176,6 +191,7 @@ cc_library(
         "//ir:scanner",
         "//ir:text",
         "//ir/exec:executable",
+        "//ir/exec:gears",
         "//ir/exec:kiln_file",
         "//ir/onnx:model",
         "//lowering:pipeline",
@@ -289,6 +305,7 @@ cc_library(
         "//hal:profile",
         "//ir/exec:executable",
         "//ir/exec:footprint",
+        "//ir/exec:gears",
         "//ir/tile:chip",
         "//runtime:session",
         "@nlohmann_json//:json",
@@ -356,6 +373,7 @@ cc_library(
         "//ir:tensor",
         "//ir/exec:executable",
         "//ir/exec:footprint",
+        "//ir/exec:gears",
         "@com_google_absl//:absl",
     ],
 )

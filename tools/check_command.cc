@@ -59,6 +59,12 @@ class Checker {
   }
 
  private:
+  // With gears, one of these serves all the data sets of a folder.
+  struct Loaded {
+    std::shared_ptr<const runtime::Model> model;
+    std::unique_ptr<runtime::Session> session;
+  };
+
   void Conclude(const fs::path& folder, const absl::Status& verdict, Json runs) {
     ++(verdict.ok() ? passed_ : failed_);
     Json entry = {{"name", folder.string()}, {"passed", verdict.ok()}};
@@ -75,25 +81,31 @@ class Checker {
   absl::Status CheckFolder(const fs::path& path, Json& runs) {
     KILN_ASSIGN_OR_RETURN(const TestFolder folder, ReadTestFolder(path));
     KILN_ASSIGN_OR_RETURN(const ModelSource source, ModelSource::Load(folder.model, shapes_));
+    Loaded loaded;
     for (const fs::path& data_set : folder.data_sets) {
-      KILN_RETURN_IF_ERROR(
-          Annotate(CheckDataSet(folder, source, data_set, runs), data_set.filename().string()));
+      if (!source.has_gears()) loaded = {};
+      KILN_RETURN_IF_ERROR(Annotate(CheckDataSet(folder, source, data_set, loaded, runs),
+                                    data_set.filename().string()));
     }
     return absl::OkStatus();
   }
 
   absl::Status CheckDataSet(const TestFolder& folder, ModelSource source, const fs::path& data_set,
-                            Json& runs) {
+                            Loaded& loaded, Json& runs) {
     KILN_ASSIGN_OR_RETURN(const auto inputs, ReadInputs(data_set.string(), source.inputs()));
     KILN_ASSIGN_OR_RETURN(const auto expected, ReadOutputs(data_set));
     if (expected.empty()) return Invalid("nothing to check: there is no output_0.pb");
-    KILN_RETURN_IF_ERROR(source.SpecialiseFor(inputs));
-    KILN_ASSIGN_OR_RETURN(exec::Executable executable, std::move(source).Compile(options_));
-    const std::vector<exec::Port> ports = executable.outputs;
+    if (loaded.session == nullptr) {
+      KILN_RETURN_IF_ERROR(source.SpecialiseFor(inputs));
+      KILN_ASSIGN_OR_RETURN(exec::Gears gears, std::move(source).Compile(options_));
+      KILN_ASSIGN_OR_RETURN(loaded.model, runtime::Model::Load(std::move(gears), *device_));
+      KILN_ASSIGN_OR_RETURN(loaded.session, runtime::Session::Create(loaded.model));
+    }
+    const std::vector<exec::Port>& ports = loaded.model->gears()[0].outputs;
     if (expected.size() != ports.size()) {
       return Invalid("it holds ", expected.size(), " outputs, but the model has ", ports.size());
     }
-    KILN_ASSIGN_OR_RETURN(const auto actual, Run(std::move(executable), inputs, runs));
+    KILN_ASSIGN_OR_RETURN(const auto actual, Run(loaded, inputs, runs));
     for (size_t i = 0; i < ports.size(); ++i) {
       const Tolerance tolerance =
           ToleranceFor(folder, ports[i].type.dtype, options_.graph.precision);
@@ -103,13 +115,11 @@ class Checker {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<std::vector<ir::Tensor>> Run(exec::Executable executable,
+  absl::StatusOr<std::vector<ir::Tensor>> Run(const Loaded& loaded,
                                               std::span<const ir::Tensor> inputs, Json& runs) {
-    KILN_ASSIGN_OR_RETURN(const auto model, runtime::Model::Load(std::move(executable), *device_));
-    KILN_ASSIGN_OR_RETURN(const auto session, runtime::Session::Create(model));
-    absl::StatusOr<std::vector<ir::Tensor>> outputs = session->Run(inputs);
-    runs.push_back(RunReport(model->executable(), *session));
-    KILN_RETURN_IF_ERROR(Note(session->profile().hazards));
+    absl::StatusOr<std::vector<ir::Tensor>> outputs = loaded.session->Run(inputs);
+    runs.push_back(RunReport(loaded.model->gears(), *loaded.session));
+    KILN_RETURN_IF_ERROR(Note(loaded.session->profile().hazards));
     return outputs;
   }
 

@@ -1,5 +1,6 @@
 #include "tools/compile_flags.h"
 
+#include <algorithm>
 #include <array>
 
 #include "absl/strings/ascii.h"
@@ -19,32 +20,42 @@ DEFINE_validator(precision, [](const char*, const std::string& name) {
 });
 DEFINE_string(
     input_shape, "",
-    "Fix open dimensions of inputs, as in \"x:1,3,224,224;y:-1,8\". A size of -1 stays as the "
-    "model has it.");
+    "Fix open dimensions of inputs, as in \"x:1,3,224,224;y:-1,8\". A size of -1 is one that "
+    "gears fill, or else stays as the model has it.");
 DEFINE_int32(streams, 1, "Streams that independent branches may use, from 1 (the default) to 32.");
 DEFINE_validator(streams, [](const char*, int32_t count) {
   return count >= 1 && count <= kiln::exec::kMaxStreams;
 });
+DEFINE_int64(max_segment_bytes, INT64_MAX,
+             "Split the arena into allocations of at most this size.");
+DEFINE_validator(max_segment_bytes, [](const char*, int64_t bytes) { return bytes >= 1; });
 DEFINE_string(dump_ir, "", "Write the IR after each pass to this folder.");
 
 namespace kiln::tools {
 namespace {
 
-constexpr std::array kCompilerOnlyFlags = {kPrecisionFlag, kInputShapeFlag, Flag{"streams", "N"},
+constexpr std::array kCompilerOnlyFlags = {kPrecisionFlag,
+                                           kInputShapeFlag,
+                                           kGearFlags[0],
+                                           kGearFlags[1],
+                                           kGearFlags[2],
+                                           Flag{"streams", "N"},
+                                           Flag{"max_segment_bytes", "N"},
                                            Flag{"dump_ir", "DIR"}};
 
-absl::Status AddInputShape(absl::string_view entry, InputShapes& shapes) {
+absl::Status AddInputShape(absl::string_view entry, std::vector<InputShape>& shapes) {
   const size_t colon = entry.rfind(':');  // Names may hold colons.
   if (colon == absl::string_view::npos) {
     return Invalid("expected NAME:SIZE,..., but found \"", entry, "\"");
   }
   const std::string name(absl::StripAsciiWhitespace(entry.substr(0, colon)));
   const absl::string_view sizes = absl::StripAsciiWhitespace(entry.substr(colon + 1));
-  const auto [shape, added] = shapes.try_emplace(name);
-  if (!added) return Invalid("\"", name, "\" is given twice");
+  if (std::ranges::count(shapes, name, &InputShape::name) > 0)
+    return Invalid("\"", name, "\" is given twice");
+  ir::Dims& shape = shapes.emplace_back(InputShape{name}).shape;
   if (sizes.empty()) return absl::OkStatus();
   for (const absl::string_view text : absl::StrSplit(sizes, ',')) {
-    int64_t& size = shape->second.emplace_back();
+    int64_t& size = shape.emplace_back();
     if (!absl::SimpleAtoi(text, &size) || size < -1) {
       return Invalid("the shape of \"", name, "\" holds \"", text, "\", which is not a size");
     }
@@ -62,7 +73,9 @@ std::vector<Flag> WithCompileFlags(std::initializer_list<Flag> own) {
 }
 
 absl::StatusOr<lowering::CompileOptions> CompileOptionsFromFlags() {
-  lowering::CompileOptions options{.streams = FLAGS_streams, .dump_directory = FLAGS_dump_ir};
+  lowering::CompileOptions options{.streams = FLAGS_streams,
+                                   .max_segment_bytes = FLAGS_max_segment_bytes,
+                                   .dump_directory = FLAGS_dump_ir};
   options.graph.precision =
       EnumNamed<lowering::Precision>(FLAGS_precision).value_or(options.graph.precision);
   KILN_ASSIGN_OR_RETURN(options.chip, ChipFromFlags());
@@ -73,8 +86,10 @@ absl::StatusOr<InputShapes> InputShapesFromFlags() {
   InputShapes shapes;
   for (const absl::string_view entry :
        absl::StrSplit(FLAGS_input_shape, ';', absl::SkipWhitespace())) {
-    KILN_RETURN_IF_ERROR(AsWrongUsage(Annotate(AddInputShape(entry, shapes), "--input_shape")));
+    KILN_RETURN_IF_ERROR(
+        AsWrongUsage(Annotate(AddInputShape(entry, shapes.listed), "--input_shape")));
   }
+  KILN_ASSIGN_OR_RETURN(shapes.gears, GearListFromFlags());
   return shapes;
 }
 

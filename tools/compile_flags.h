@@ -3,14 +3,12 @@
 #define KILN_TOOLS_COMPILE_FLAGS_H_
 
 #include <initializer_list>
-#include <map>
-#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "ir/tensor_type.h"
 #include "lowering/pipeline.h"
 #include "tools/command.h"
+#include "tools/gear_flags.h"
 
 namespace kiln::tools {
 
@@ -22,8 +20,12 @@ std::vector<Flag> WithCompileFlags(std::initializer_list<Flag> own);
 
 absl::StatusOr<lowering::CompileOptions> CompileOptionsFromFlags();
 
-// By input name. A size of -1 stays as the model has it.
-using InputShapes = std::map<std::string, ir::Dims>;
+struct InputShapes {
+  // In the order given. A size of -1 is one that the gears fill, or without gears stays as the
+  // model has it.
+  std::vector<InputShape> listed;
+  GearList gears;
+};
 absl::StatusOr<InputShapes> InputShapesFromFlags();
 
 // Wrong usage if a flag asks for what a file that was compiled for `chip` cannot give.

@@ -11,13 +11,14 @@ namespace kiln::tools {
 namespace {
 
 absl::StatusOr<ExitStatus> Inspect(std::span<const std::string> operands) {
-  KILN_ASSIGN_OR_RETURN(const exec::Executable executable,
-                        exec::ReadKilnFile(operands[0], ir::OpRegistry()));
-  KILN_RETURN_IF_ERROR(WriteJsonReport(ModelReport(executable)));
-  std::cout << "Target: " << executable.chip.name << "\n"
-            << PortsSummary("Inputs", executable.inputs)
-            << PortsSummary("Outputs", executable.outputs) << MemorySummary(executable)
-            << StepsSummary(executable);
+  KILN_ASSIGN_OR_RETURN(const exec::Gears gears, exec::ReadKilnFile(operands[0], ir::OpRegistry()));
+  KILN_RETURN_IF_ERROR(WriteJsonReport(ModelReport(gears, 0)));
+  std::cout << "Target: " << gears[0].chip.name << "\n" << MemorySummary(gears);
+  for (size_t i = 0; const exec::Executable& gear : gears) {
+    if (gears.size() > 1) std::cout << "\nGear " << i++ << "\n";
+    std::cout << PortsSummary("Inputs", gear.inputs) << PortsSummary("Outputs", gear.outputs)
+              << StepsSummary(gear);
+  }
   return ExitStatus::kSuccess;
 }
 
@@ -27,7 +28,7 @@ Command InspectCommand() {
   return {
       .name = "inspect",
       .operand = "FILE.kiln",
-      .summary = "Show a compiled model's inputs, outputs, memory and launches.",
+      .summary = "Show a compiled model's inputs, outputs, gears, memory and launches.",
       .example = "kiln inspect model.kiln",
       .run = Inspect,
   };

@@ -88,7 +88,8 @@ absl::StatusOr<ModelSource> ModelSource::Load(const std::filesystem::path& path,
     KILN_ASSIGN_OR_RETURN(contents, ir::OnnxModel::Load(path));
   }
   ModelSource source(path, std::move(contents));
-  for (const auto& [name, shape] : shapes) {
+  source.gears_ = shapes.gears;
+  for (const auto& [name, shape] : shapes.listed) {
     KILN_RETURN_IF_ERROR(Annotate(source.SetShape(name, shape), path.string() + ": --input_shape"));
   }
   return source;
@@ -99,11 +100,16 @@ absl::Status ModelSource::SetShape(const std::string& name, const ir::Dims& shap
   if (input == inputs_.end()) {
     return Invalid("there is no input \"", name, "\"; the model has ", exec::Describe(inputs_));
   }
+  listed_.push_back(name);
+  for (size_t axis = 0; has_gears() && axis < std::min(shape.size(), input->type.shape.size());
+       ++axis) {
+    if (!ir::IsKnown(shape[axis])) input->type.shape[axis] = ir::kUnknownDim;
+  }
   return Narrow(*input, shape);
 }
 
 absl::Status ModelSource::SpecialiseFor(std::span<const ir::Tensor> tensors) {
-  for (size_t i = 0; i < inputs_.size(); ++i) {
+  for (size_t i = 0; i < inputs_.size() && !has_gears(); ++i) {
     KILN_RETURN_IF_ERROR(Annotate(Narrow(inputs_[i], tensors[i].type().shape), path_.string()));
   }
   return absl::OkStatus();
@@ -115,7 +121,7 @@ absl::StatusOr<ir::Graph> ModelSource::ToGraph() && {
     KILN_RETURN_IF_ERROR(Annotate(Retype(*graph, inputs_), path_.string()));
     return std::move(*graph);
   }
-  ir::ImportOptions options;
+  ir::ImportOptions options{.overrides_fixed_sizes = has_gears(), .batch_size = batch_size_};
   for (const auto& [name, type] : inputs_) {
     if (!type.ranked) continue;
     ir::Dims& shape = options.input_shapes[name];
@@ -124,10 +130,39 @@ absl::StatusOr<ir::Graph> ModelSource::ToGraph() && {
   return std::get<ir::OnnxModel>(contents).Import(options);
 }
 
-absl::StatusOr<exec::Executable> ModelSource::Compile(const lowering::CompileOptions& options) && {
+absl::StatusOr<ir::Graph> ModelSource::GraphOfGear(const ir::Dims& group) const {
+  std::vector<InputShape> open;
+  for (const auto& [name, type] : inputs_) {
+    if (type.ranked) open.push_back({name, type.shape});
+  }
+  std::ranges::stable_sort(open, {}, [&](const InputShape& input) {
+    return std::ranges::find(listed_, input.name) - listed_.begin();
+  });
+  KILN_ASSIGN_OR_RETURN(
+      const std::vector<InputShape> shapes,
+      Annotate(ShapesOfGear(std::move(open), gears_.kind, group), path_.string()));
+  ModelSource gear = *this;
+  if (gears_.kind == GearList::Kind::kBatchSize) gear.batch_size_ = group[0];
+  for (const auto& [name, shape] : shapes) {
+    KILN_RETURN_IF_ERROR(Annotate(gear.SetShape(name, shape), path_.string()));
+  }
+  const std::string title = absl::StrCat("in the gear for ", exec::Describe(gear.inputs_));
+  return Annotate(std::move(gear).ToGraph(), title);
+}
+
+absl::StatusOr<exec::Gears> ModelSource::Compile(const lowering::CompileOptions& options) && {
   const std::string path = path_.string();
-  KILN_ASSIGN_OR_RETURN(ir::Graph graph, std::move(*this).ToGraph());
-  return Annotate(lowering::Compile(std::move(graph), options), path);
+  absl::Status imported;  // Its errors have the path already.
+  const auto graph_of = [&](size_t gear) {
+    absl::StatusOr<ir::Graph> graph =
+        has_gears() ? GraphOfGear(gears_.groups[gear]) : std::move(*this).ToGraph();
+    imported = graph.status();
+    return graph;
+  };
+  absl::StatusOr<exec::Gears> gears =
+      lowering::CompileGears(std::max<size_t>(gears_.groups.size(), 1), graph_of, options);
+  KILN_RETURN_IF_ERROR(imported);
+  return Annotate(std::move(gears), path);
 }
 
 }  // namespace kiln::tools

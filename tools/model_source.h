@@ -4,11 +4,12 @@
 
 #include <filesystem>
 #include <span>
+#include <string>
 #include <variant>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "ir/exec/executable.h"
+#include "ir/exec/gears.h"
 #include "ir/graph.h"
 #include "ir/onnx/model.h"
 #include "lowering/pipeline.h"
@@ -19,20 +20,22 @@ namespace kiln::tools {
 // Copies share the weights. Every error starts with the file's path.
 class ModelSource {
  public:
-  // `shapes` fix open dimensions, and must agree with the others.
+  // `shapes` fix open dimensions, and must agree with the others unless they mark them for gears.
   static absl::StatusOr<ModelSource> Load(const std::filesystem::path& path,
                                           const InputShapes& shapes);
 
   // Their types may have open dimensions.
   std::span<const exec::Port> inputs() const { return inputs_; }
 
+  bool has_gears() const { return !gears_.groups.empty(); }
+
   // Gives the open dimensions the sizes that these tensors, one for each input, have. Fails if
-  // a tensor differs in another size.
+  // a tensor differs in another size. With gears it does nothing, since a run picks one.
   absl::Status SpecialiseFor(std::span<const ir::Tensor> tensors);
 
   // These consume the source, so that passes can free the weights that they replace.
   absl::StatusOr<ir::Graph> ToGraph() &&;
-  absl::StatusOr<exec::Executable> Compile(const lowering::CompileOptions& options) &&;
+  absl::StatusOr<exec::Gears> Compile(const lowering::CompileOptions& options) &&;
 
  private:
   using Contents = std::variant<ir::Graph, ir::OnnxModel>;
@@ -40,10 +43,14 @@ class ModelSource {
   ModelSource(std::filesystem::path path, Contents contents);
 
   absl::Status SetShape(const std::string& name, const ir::Dims& shape);
+  absl::StatusOr<ir::Graph> GraphOfGear(const ir::Dims& group) const;
 
   std::filesystem::path path_;
   Contents contents_;
   std::vector<exec::Port> inputs_;
+  GearList gears_;
+  std::vector<std::string> listed_;  // The inputs whose shapes were given, in that order.
+  int64_t batch_size_ = 1;           // Of the gear that this copy stands for.
 };
 
 }  // namespace kiln::tools

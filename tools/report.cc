@@ -25,6 +25,22 @@ Json PortsReport(const std::vector<exec::Port>& ports) {
   return report;
 }
 
+Json MemoryReport(const exec::Gears& gears) {
+  Json each = Json::array();
+  for (const exec::Executable& gear : gears) {
+    Json shapes = Json::array();
+    for (const Json& port : PortsReport(gear.inputs)) shapes.push_back(port["shape"]);
+    each.push_back(
+        {{"shapes", std::move(shapes)}, {"arena_bytes", exec::FootprintOf(gear).arenas}});
+  }
+  const exec::Footprint footprint = exec::FootprintOf(gears);
+  return {{"arena_bytes", footprint.arenas},
+          {"lower_bound_bytes", footprint.arena_lower_bound},
+          {"weight_bytes", footprint.weights},
+          {"segments", exec::SharedBufferSizes(gears)[exec::Space::kArena]},
+          {"gears", std::move(each)}};
+}
+
 hal::Engine EngineOf(const exec::Executable& executable, const exec::Launch& launch) {
   if (!launch.tile_call) return hal::Engine::kControlCpu;
   const tile::CoreKind core = executable.programs[launch.tile_call->program]->core;
@@ -33,7 +49,8 @@ hal::Engine EngineOf(const exec::Executable& executable, const exec::Launch& lau
 
 }  // namespace
 
-Json ModelReport(const exec::Executable& executable) {
+Json ModelReport(const exec::Gears& gears, size_t gear) {
+  const exec::Executable& executable = gears[gear];
   Json launches = Json::array();
   for (const exec::Step& step : executable.steps) {
     const auto* launch = std::get_if<exec::Launch>(&step.action);
@@ -44,15 +61,11 @@ Json ModelReport(const exec::Executable& executable) {
                         {"stream", step.stream},
                         {"macs", launch->macs}});
   }
-  const exec::Footprint footprint = exec::FootprintOf(executable);
   return {{"target", executable.chip.name},
           {"roofline_us", exec::RooflineMicroseconds(executable)},
           {"inputs", PortsReport(executable.inputs)},
           {"outputs", PortsReport(executable.outputs)},
-          {"memory",
-           {{"arena_bytes", footprint.arenas},
-            {"lower_bound_bytes", footprint.arena_lower_bound},
-            {"weight_bytes", footprint.weights}}},
+          {"memory", MemoryReport(gears)},
           {"output_copy_bytes", exec::OutputCopyBytes(executable)},
           {"launches", std::move(launches)}};
 }
@@ -86,9 +99,9 @@ Json ProfileReport(const hal::Profile& profile, const tile::Chip& chip) {
           {"launches", std::move(launches)}};
 }
 
-Json RunReport(const exec::Executable& executable, const runtime::Session& session) {
-  Json report = ModelReport(executable);
-  Json measured = ProfileReport(session.profile(), executable.chip);
+Json RunReport(const exec::Gears& gears, const runtime::Session& session) {
+  Json report = ModelReport(gears, session.gear());
+  Json measured = ProfileReport(session.profile(), gears[0].chip);
   // A run that ends in a fault measures only some launches.
   for (size_t i = 0; Json & launch : measured["launches"]) {
     Json planned = std::move(report["launches"][i++]);

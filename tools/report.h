@@ -5,7 +5,7 @@
 #include <span>
 
 #include "hal/profile.h"
-#include "ir/exec/executable.h"
+#include "ir/exec/gears.h"
 #include "ir/tile/chip.h"
 #include "runtime/session.h"
 #include "tools/json_report.h"
@@ -13,8 +13,8 @@
 namespace kiln::tools {
 
 // What is known without running: target, roofline_us, inputs, outputs, memory, output_copy_bytes,
-// and launches without their times.
-Json ModelReport(const exec::Executable& executable);
+// and launches without their times. The memory is that of all gears, and the rest that of one.
+Json ModelReport(const exec::Gears& gears, size_t gear);
 
 Json HazardsReport(std::span<const hal::Hazard> hazards);
 
@@ -22,7 +22,7 @@ Json HazardsReport(std::span<const hal::Hazard> hazards);
 Json ProfileReport(const hal::Profile& profile, const tile::Chip& chip);
 
 // Both of those for the session's last run, with host_syncs.
-Json RunReport(const exec::Executable& executable, const runtime::Session& session);
+Json RunReport(const exec::Gears& gears, const runtime::Session& session);
 
 }  // namespace kiln::tools
 

@@ -25,17 +25,17 @@ namespace kiln::tools {
 namespace {
 
 struct Job {
-  exec::Executable executable;
+  exec::Gears gears;
   std::vector<ir::Tensor> inputs;  // Empty without --inputs.
   std::optional<double> compile_seconds;
 };
 
 absl::StatusOr<Job> LoadCompiled(const std::string& path) {
   Job job;
-  KILN_ASSIGN_OR_RETURN(job.executable, exec::ReadKilnFile(path, ir::OpRegistry()));
-  KILN_RETURN_IF_ERROR(Annotate(CheckFlagsSuitCompiledFile(job.executable.chip), path));
+  KILN_ASSIGN_OR_RETURN(job.gears, exec::ReadKilnFile(path, ir::OpRegistry()));
+  KILN_RETURN_IF_ERROR(Annotate(CheckFlagsSuitCompiledFile(job.gears[0].chip), path));
   if (!FLAGS_inputs.empty()) {
-    KILN_ASSIGN_OR_RETURN(job.inputs, ReadInputs(FLAGS_inputs, job.executable.inputs));
+    KILN_ASSIGN_OR_RETURN(job.inputs, ReadInputs(FLAGS_inputs, job.gears[0].inputs));
   }
   return job;
 }
@@ -50,7 +50,7 @@ absl::StatusOr<Job> CompileForInputs(const std::string& path) {
     KILN_ASSIGN_OR_RETURN(job.inputs, ReadInputs(FLAGS_inputs, source.inputs()));
     KILN_RETURN_IF_ERROR(source.SpecialiseFor(job.inputs));
   }
-  KILN_ASSIGN_OR_RETURN(job.executable, std::move(source).Compile(options));
+  KILN_ASSIGN_OR_RETURN(job.gears, std::move(source).Compile(options));
   job.compile_seconds = stopwatch.Seconds();
   return job;
 }
@@ -59,7 +59,7 @@ absl::StatusOr<std::vector<ir::Tensor>> RandomInputs(std::span<const exec::Port>
                                                      const runtime::Session& session) {
   std::vector<ir::Tensor> inputs;
   for (uint32_t i = 0; i < ports.size(); ++i) {
-    KILN_ASSIGN_OR_RETURN(ir::Tensor input, session.ReadsInput(i)
+    KILN_ASSIGN_OR_RETURN(ir::Tensor input, session.ReadsInput(0, i)
                                                 ? RandomTensor(ports[i].type, i)
                                                 : ir::Tensor::Allocate(ports[i].type));
     inputs.push_back(std::move(input));
@@ -76,12 +76,11 @@ struct Outcome {
 };
 
 absl::StatusOr<Outcome> RunJob(Job job, hal::Device& device, bool timing_only) {
-  KILN_ASSIGN_OR_RETURN(const auto model, runtime::Model::Load(std::move(job.executable), device));
+  KILN_ASSIGN_OR_RETURN(const auto model, runtime::Model::Load(std::move(job.gears), device));
   KILN_ASSIGN_OR_RETURN(const auto session,
                         runtime::Session::Create(model, {.timing_only = timing_only}));
-  const exec::Executable& executable = model->executable();
   if (FLAGS_inputs.empty()) {
-    KILN_ASSIGN_OR_RETURN(job.inputs, RandomInputs(executable.inputs, *session));
+    KILN_ASSIGN_OR_RETURN(job.inputs, RandomInputs(model->gears()[0].inputs, *session));
   }
   Outcome outcome;
   const double seconds = MedianSeconds(FLAGS_repeat, [&] {
@@ -91,16 +90,17 @@ absl::StatusOr<Outcome> RunJob(Job job, hal::Device& device, bool timing_only) {
   outcome.profile = session->profile();
   if (!outcome.outputs.ok() && outcome.profile.hazards.empty()) return outcome.outputs.status();
 
-  outcome.report = RunReport(executable, *session);
+  outcome.report = RunReport(model->gears(), *session);
   if (job.compile_seconds) outcome.report["host_seconds"]["compile"] = *job.compile_seconds;
   outcome.report["host_seconds"]["run"] = seconds;
   if (!outcome.outputs.ok()) return outcome;
+  const exec::Executable& executable = session->executable();
   outcome.summary = absl::StrCat(
       PortsSummary(FLAGS_inputs.empty() ? "Inputs (seeded random values)" : "Inputs",
                    executable.inputs),
       PortsSummary(timing_only ? "Outputs (not computed)" : "Outputs", executable.outputs,
                    *outcome.outputs),
-      RunSummary(executable, outcome.profile), "Host time: ",
+      RunSummary(model->gears(), session->gear(), outcome.profile), "Host time: ",
       job.compile_seconds ? absl::StrFormat("%.3f s to compile, ", *job.compile_seconds) : "",
       absl::StrFormat("%.3f s to run\n", seconds));
   return outcome;
@@ -112,7 +112,7 @@ absl::StatusOr<ExitStatus> Run(std::span<const std::string> operands) {
   const bool compiled =
       exec::IsKilnFile(path) || std::filesystem::path(path).extension() == ".kiln";
   KILN_ASSIGN_OR_RETURN(Job job, compiled ? LoadCompiled(path) : CompileForInputs(path));
-  const std::unique_ptr<hal::Device> device = OpenDevice(job.executable.chip);
+  const std::unique_ptr<hal::Device> device = OpenDevice(job.gears[0].chip);
   KILN_ASSIGN_OR_RETURN(Outcome outcome,
                         Annotate(RunJob(std::move(job), *device, timing_only), path));
   AddLeaks(*device, outcome.profile.hazards);

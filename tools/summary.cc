@@ -109,20 +109,28 @@ std::string PortsSummary(absl::string_view title, std::span<const exec::Port> po
   return text;
 }
 
-std::string MemorySummary(const exec::Executable& executable) {
-  const exec::Footprint footprint = exec::FootprintOf(executable);
-  return absl::StrCat("Memory: arena ", BytesText(footprint.arenas), " (lower bound ",
-                      BytesText(footprint.arena_lower_bound), "), weights ",
-                      BytesText(footprint.weights), ", inputs and outputs ",
-                      BytesText(footprint.ports), "\n");
+std::string MemorySummary(const exec::Gears& gears) {
+  const exec::Footprint footprint = exec::FootprintOf(gears);
+  const size_t segments = exec::SharedBufferSizes(gears)[exec::Space::kArena].size();
+  std::string text = absl::StrCat("Memory: arena ", BytesText(footprint.arenas),
+                                  segments > 1 ? absl::StrCat(" in ", segments, " segments") : "",
+                                  " (lower bound ", BytesText(footprint.arena_lower_bound),
+                                  "), weights ", BytesText(footprint.weights),
+                                  ", inputs and outputs ", BytesText(footprint.ports), "\n");
+  for (size_t i = 0; i < gears.size() && gears.size() > 1; ++i) {
+    absl::StrAppend(&text, "  gear ", i, ": ", exec::Describe(gears[i].inputs),
+                    " needs an arena of ", BytesText(exec::FootprintOf(gears[i]).arenas), "\n");
+  }
+  return text;
 }
 
-std::string RunSummary(const exec::Executable& executable, const hal::Profile& profile) {
+std::string RunSummary(const exec::Gears& gears, size_t gear, const hal::Profile& profile) {
+  const exec::Executable& executable = gears[gear];
   return absl::StrCat(
       absl::StrFormat("Time: %.2f us on a simulated %s (%d cycles); the roofline is %.2f us\n",
                       executable.chip.Microseconds(profile.cycles), executable.chip.name,
                       profile.cycles, exec::RooflineMicroseconds(executable)),
-      MemorySummary(executable), CostliestLaunches(executable, profile));
+      MemorySummary(gears), CostliestLaunches(executable, profile));
 }
 
 std::string StepsSummary(const exec::Executable& executable) {

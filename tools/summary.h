@@ -6,7 +6,7 @@
 #include <string>
 
 #include "hal/profile.h"
-#include "ir/exec/executable.h"
+#include "ir/exec/gears.h"
 #include "ir/tensor.h"
 
 namespace kiln::tools {
@@ -15,10 +15,11 @@ namespace kiln::tools {
 std::string PortsSummary(absl::string_view title, std::span<const exec::Port> ports,
                          std::span<const ir::Tensor> tensors = {});
 
-std::string MemorySummary(const exec::Executable& executable);
+// Of all gears together, and if there are several, each one's own arena.
+std::string MemorySummary(const exec::Gears& gears);
 
 // The time beside the roofline, the memory, and the costliest launches of a run that finished.
-std::string RunSummary(const exec::Executable& executable, const hal::Profile& profile);
+std::string RunSummary(const exec::Gears& gears, size_t gear, const hal::Profile& profile);
 
 // Every launch and copy.
 std::string StepsSummary(const exec::Executable& executable);

@@ -53,7 +53,21 @@ cc_library(
     hdrs = ["footprint.h"],
     deps = [
         ":executable",
+        ":gears",
         "//base:arithmetic",
+        "//base:status",
+        "//ir:storage",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "gears",
+    srcs = ["gears.cc"],
+    hdrs = ["gears.h"],
+    deps = [
+        ":executable",
+        "//base:enum_names",
         "//base:status",
         "//ir:storage",
         "@com_google_absl//:absl",
@@ -66,6 +80,7 @@ cc_library(
     hdrs = ["kiln_file.h"],
     deps = [
         ":executable",
+        ":gears",
         ":program_section",
         ":verifier",
         "//base:arithmetic",
@@ -116,6 +131,7 @@ cc_library(
     visibility = ["//visibility:private"],
     deps = [
         ":executable",
+        ":gears",
         ":program_proto",
         "//base:status",
         "//ir:attribute_text",

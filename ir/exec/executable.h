@@ -55,9 +55,10 @@ struct Port {
   ir::TensorType type;
 };
 
+// One allocation. There are several if their size is limited.
 struct Arena {
   int64_t bytes = 0;
-  int64_t lower_bound = 0;  // The peak of live bytes.
+  int64_t lower_bound = 0;  // The bytes that are live in it at the peak over all arenas.
 };
 
 struct TileCall {

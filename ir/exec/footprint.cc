@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <limits>
+#include <set>
 
 #include "base/arithmetic.h"
 #include "base/status.h"
+#include "ir/exec/gears.h"
 #include "ir/storage.h"
 
 namespace kiln::exec {
@@ -16,18 +18,24 @@ void Accumulate(int64_t& sum, int64_t bytes) {
 
 }  // namespace
 
-Footprint FootprintOf(const Executable& executable) {
+Footprint FootprintOf(std::span<const Executable> gears) {
   Footprint footprint;
-  for (const Arena& arena : executable.arenas) {
-    Accumulate(footprint.arenas, arena.bytes);
-    Accumulate(footprint.arena_lower_bound, arena.lower_bound);
+  const EnumArray<Space, std::vector<int64_t>> sizes = SharedBufferSizes(gears);
+  for (const int64_t bytes : sizes[Space::kArena]) Accumulate(footprint.arenas, bytes);
+  for (const Space space : {Space::kInput, Space::kOutput}) {
+    for (const int64_t bytes : sizes[space]) Accumulate(footprint.ports, bytes);
   }
-  const std::vector<bool> on_device = ConstantsOnDevice(executable);
-  for (size_t i = 0; i < on_device.size(); ++i) {
-    if (on_device[i]) Accumulate(footprint.weights, std::ssize(executable.constants[i].bytes()));
-  }
-  for (const auto* ports : {&executable.inputs, &executable.outputs}) {
-    for (const Port& port : *ports) Accumulate(footprint.ports, ir::StorageBytes(port.type));
+  std::set<ConstantKey> counted;
+  for (const Executable& gear : gears) {
+    int64_t bound = 0;
+    for (const Arena& arena : gear.arenas) Accumulate(bound, arena.lower_bound);
+    footprint.arena_lower_bound = std::max(footprint.arena_lower_bound, bound);
+    const std::vector<bool> on_device = ConstantsOnDevice(gear);
+    for (size_t i = 0; i < on_device.size(); ++i) {
+      if (on_device[i] && counted.insert(KeyOf(gear.constants[i])).second) {
+        Accumulate(footprint.weights, std::ssize(gear.constants[i].bytes()));
+      }
+    }
   }
   return footprint;
 }

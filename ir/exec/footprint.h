@@ -3,6 +3,7 @@
 #define KILN_IR_EXEC_FOOTPRINT_H_
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -17,7 +18,8 @@ struct Footprint {
   int64_t weights = 0;
   int64_t ports = 0;  // Inputs and outputs.
 };
-Footprint FootprintOf(const Executable& executable);
+Footprint FootprintOf(std::span<const Executable> gears);
+inline Footprint FootprintOf(const Executable& executable) { return FootprintOf({&executable, 1}); }
 
 // Fails, with the sizes, if the whole is larger than the chip's memory.
 absl::Status CheckFits(const Footprint& footprint, const tile::Chip& chip);

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstring>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -90,8 +91,8 @@ absl::StatusOr<Header> ReadHeader(absl::string_view file) {
   return header;
 }
 
-absl::StatusOr<Executable> Read(const std::shared_ptr<const MappedFile>& mapping,
-                                const ir::OpRegistry& registry) {
+absl::StatusOr<Gears> Read(const std::shared_ptr<const MappedFile>& mapping,
+                           const ir::OpRegistry& registry) {
   const absl::string_view file = AsText(mapping->bytes());
   KILN_ASSIGN_OR_RETURN(const Header header, ReadHeader(file));
   const absl::string_view program = file.substr(0, header.weights_offset).substr(kProgramOffset);
@@ -102,27 +103,31 @@ absl::StatusOr<Executable> Read(const std::shared_ptr<const MappedFile>& mapping
     return Invalid("the file is damaged: its weights do not match their checksum");
   }
   const std::span<const std::byte> weights = mapping->bytes().subspan(header.weights_offset);
-  KILN_ASSIGN_OR_RETURN(Executable executable,
-                        DecodeProgram(program.substr(0, header.program_bytes),
-                                      {mapping, weights.data()}, std::ssize(weights), registry));
-  KILN_RETURN_IF_ERROR(Verify(executable));
-  return executable;
+  KILN_ASSIGN_OR_RETURN(
+      Gears gears, DecodeProgram(program.substr(0, header.program_bytes), {mapping, weights.data()},
+                                 std::ssize(weights), registry));
+  KILN_RETURN_IF_ERROR(VerifyGears(gears));
+  for (const Executable& gear : gears) KILN_RETURN_IF_ERROR(Verify(gear));
+  return gears;
 }
 
 }  // namespace
 
-absl::Status WriteKilnFile(const Executable& executable, const std::filesystem::path& path) {
+absl::Status WriteKilnFile(std::span<const Executable> gears, const std::filesystem::path& path) {
   std::vector<absl::string_view> weights;
-  std::vector<int64_t> offsets;
+  std::map<ConstantKey, int64_t> offsets;
   int64_t weights_bytes = 0;
-  for (const ir::Tensor& constant : executable.constants) {
-    weights.push_back(ZerosAfter(weights_bytes, kConstantAlignment));
-    offsets.push_back(weights_bytes + std::ssize(weights.back()));
-    weights.push_back(AsText(constant.bytes()));
-    weights_bytes = offsets.back() + std::ssize(weights.back());
+  for (const Executable& gear : gears) {
+    for (const ir::Tensor& constant : gear.constants) {
+      const int64_t offset = RoundUp(weights_bytes, kConstantAlignment);
+      if (!offsets.try_emplace(KeyOf(constant), offset).second) continue;
+      weights.push_back(ZerosAfter(weights_bytes, kConstantAlignment));
+      weights.push_back(AsText(constant.bytes()));
+      weights_bytes = offset + std::ssize(weights.back());
+    }
   }
   KILN_ASSIGN_OR_RETURN(const std::string program,
-                        Annotate(EncodeProgram(executable, offsets), path.string()));
+                        Annotate(EncodeProgram(gears, offsets), path.string()));
   const absl::string_view zeros =
       ZerosAfter(static_cast<int64_t>(kProgramOffset + program.size()), kPageBytes);
   Header header{.program_bytes = program.size(),
@@ -137,8 +142,8 @@ absl::Status WriteKilnFile(const Executable& executable, const std::filesystem::
   return WriteFile(path, pieces);
 }
 
-absl::StatusOr<Executable> ReadKilnFile(const std::filesystem::path& path,
-                                        const ir::OpRegistry& registry) {
+absl::StatusOr<Gears> ReadKilnFile(const std::filesystem::path& path,
+                                   const ir::OpRegistry& registry) {
   KILN_ASSIGN_OR_RETURN(const auto mapping, MappedFile::Open(path));
   return Annotate(Read(mapping, registry), path.string());
 }

@@ -9,21 +9,23 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <span>
 
 #include "absl/status/statusor.h"
-#include "ir/exec/executable.h"
+#include "ir/exec/gears.h"
 #include "ir/ops/registry.h"
 
 namespace kiln::exec {
 
 inline constexpr uint64_t kFormatVersion = 1;
 
-// Equal executables give equal bytes. The file appears whole or not at all.
-absl::Status WriteKilnFile(const Executable& executable, const std::filesystem::path& path);
+// Compiling twice gives equal bytes. What the gears share is stored once. The file appears whole or
+// not at all.
+absl::Status WriteKilnFile(std::span<const Executable> gears, const std::filesystem::path& path);
 
 // The result has passed Verify, and its constants keep the file mapped. Errors name the path.
-absl::StatusOr<Executable> ReadKilnFile(const std::filesystem::path& path,
-                                        const ir::OpRegistry& registry);
+absl::StatusOr<Gears> ReadKilnFile(const std::filesystem::path& path,
+                                   const ir::OpRegistry& registry);
 
 // Whether the file can be read, and starts with the magic number.
 bool IsKilnFile(const std::filesystem::path& path);

@@ -110,12 +110,9 @@ absl::StatusOr<Step> DecodeStep(const proto::Step& stored, const ir::OpRegistry&
   return Invalid("a step is of no known kind");
 }
 
-}  // namespace
-
-absl::StatusOr<std::string> EncodeProgram(const Executable& executable,
-                                          std::span<const int64_t> constant_offsets) {
-  proto::Program stored;
-  stored.set_chip(tile::ChipToJson(executable.chip));
+// Without its tile programs.
+void EncodeGear(const Executable& executable, const std::map<ConstantKey, int64_t>& offsets,
+                proto::Gear& stored) {
   stored.set_streams(executable.streams);
   stored.set_events(executable.events);
   EncodePorts(executable.inputs, *stored.mutable_inputs());
@@ -125,12 +122,11 @@ absl::StatusOr<std::string> EncodeProgram(const Executable& executable,
     entry.set_bytes(arena.bytes);
     entry.set_lower_bound(arena.lower_bound);
   }
-  for (size_t i = 0; i < executable.constants.size(); ++i) {
+  for (const ir::Tensor& constant : executable.constants) {
     proto::Constant& entry = *stored.add_constants();
-    entry.set_type(ir::ToString(executable.constants[i].type()));
-    entry.set_offset(constant_offsets[i]);
+    entry.set_type(ir::ToString(constant.type()));
+    entry.set_offset(offsets.at(KeyOf(constant)));
   }
-  for (const auto& program : executable.programs) stored.add_tile_programs(tile::Print(*program));
   for (const Value& value : executable.values) {
     proto::Value& entry = *stored.add_values();
     entry.set_name(value.name);
@@ -145,21 +141,13 @@ absl::StatusOr<std::string> EncodeProgram(const Executable& executable,
     entry.set_stream(step.stream);
     std::visit([&](const auto& action) { EncodeAction(action, entry); }, step.action);
   }
-  std::string section;
-  if (!stored.SerializeToString(&section)) return Exhausted("the program is larger than 2 GiB");
-  return section;
 }
 
-absl::StatusOr<Executable> DecodeProgram(absl::string_view section,
-                                         const std::shared_ptr<const std::byte>& weights,
-                                         int64_t weight_bytes, const ir::OpRegistry& registry) {
-  proto::Program stored;
-  if (!std::in_range<int>(section.size()) ||
-      !stored.ParseFromArray(section.data(), static_cast<int>(section.size()))) {
-    return Invalid("the program section cannot be parsed");
-  }
+// Without its chip and its tile programs.
+absl::StatusOr<Executable> DecodeGear(const proto::Gear& stored,
+                                      const std::shared_ptr<const std::byte>& weights,
+                                      int64_t weight_bytes, const ir::OpRegistry& registry) {
   Executable executable{.streams = stored.streams(), .events = stored.events()};
-  KILN_ASSIGN_OR_RETURN(executable.chip, tile::ChipFromJson(stored.chip()));
   KILN_RETURN_IF_ERROR(DecodePorts(stored.inputs(), executable.inputs));
   KILN_RETURN_IF_ERROR(DecodePorts(stored.outputs(), executable.outputs));
   for (const proto::Arena& arena : stored.arenas()) {
@@ -169,10 +157,6 @@ absl::StatusOr<Executable> DecodeProgram(absl::string_view section,
     KILN_ASSIGN_OR_RETURN(ir::Tensor constant, DecodeConstant(entry, weights, weight_bytes));
     executable.constants.push_back(std::move(constant));
   }
-  for (const std::string& text : stored.tile_programs()) {
-    KILN_ASSIGN_OR_RETURN(tile::Program program, tile::Parse(text));
-    executable.programs.push_back(std::make_shared<const tile::Program>(std::move(program)));
-  }
   for (const proto::Value& entry : stored.values()) {
     KILN_ASSIGN_OR_RETURN(executable.values.emplace_back(), DecodeValue(entry));
   }
@@ -180,6 +164,53 @@ absl::StatusOr<Executable> DecodeProgram(absl::string_view section,
     KILN_ASSIGN_OR_RETURN(executable.steps.emplace_back(), DecodeStep(entry, registry));
   }
   return executable;
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> EncodeProgram(std::span<const Executable> gears,
+                                          const std::map<ConstantKey, int64_t>& offsets) {
+  proto::Program stored;
+  stored.set_chip(tile::ChipToJson(gears.front().chip));
+  std::map<const tile::Program*, int32_t> indices;
+  for (const Executable& gear : gears) {
+    proto::Gear& entry = *stored.add_gears();
+    EncodeGear(gear, offsets, entry);
+    for (const auto& program : gear.programs) {
+      const auto [known, added] = indices.try_emplace(program.get(), stored.tile_programs_size());
+      if (added) stored.add_tile_programs(tile::Print(*program));
+      entry.add_tile_programs(known->second);
+    }
+  }
+  std::string section;
+  if (!stored.SerializeToString(&section)) return Exhausted("the program is larger than 2 GiB");
+  return section;
+}
+
+absl::StatusOr<Gears> DecodeProgram(absl::string_view section,
+                                    const std::shared_ptr<const std::byte>& weights,
+                                    int64_t weight_bytes, const ir::OpRegistry& registry) {
+  proto::Program stored;
+  if (!std::in_range<int>(section.size()) ||
+      !stored.ParseFromArray(section.data(), static_cast<int>(section.size()))) {
+    return Invalid("the program section cannot be parsed");
+  }
+  KILN_ASSIGN_OR_RETURN(const tile::Chip chip, tile::ChipFromJson(stored.chip()));
+  std::vector<std::shared_ptr<const tile::Program>> programs;
+  for (const std::string& text : stored.tile_programs()) {
+    KILN_ASSIGN_OR_RETURN(tile::Program program, tile::Parse(text));
+    programs.push_back(std::make_shared<const tile::Program>(std::move(program)));
+  }
+  Gears gears;
+  for (const proto::Gear& entry : stored.gears()) {
+    KILN_ASSIGN_OR_RETURN(gears.emplace_back(), DecodeGear(entry, weights, weight_bytes, registry));
+    gears.back().chip = chip;
+    for (const int32_t index : entry.tile_programs()) {
+      if (index < 0 || index >= std::ssize(programs)) return Invalid("there is no kernel ", index);
+      gears.back().programs.push_back(programs[index]);
+    }
+  }
+  return gears;
 }
 
 }  // namespace kiln::exec

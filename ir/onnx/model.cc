@@ -46,7 +46,7 @@ class Importer {
       values_.emplace(name, graph_.AddConstant(name, tensor));
     KILN_RETURN_IF_ERROR(AddInputs(options));
     for (const OnnxNode& node : source_.nodes) {
-      if (const absl::Status status = AddNode(node); !status.ok())
+      if (const absl::Status status = AddNode(node, options.batch_size); !status.ok())
         return Annotate(status, Describe(node));
     }
     for (const std::string& name : source_.outputs) {
@@ -62,6 +62,7 @@ class Importer {
     auto unused = options.input_shapes;
     for (auto [name, type] : source_.inputs) {
       if (const auto given = unused.extract(name)) {
+        if (options.overrides_fixed_sizes) std::ranges::fill(type.shape, kUnknownDim);
         KILN_ASSIGN_OR_RETURN(
             type, Annotate(WithShape(type, given.mapped()), absl::StrCat("input \"", name, "\"")));
       }
@@ -76,12 +77,30 @@ class Importer {
                    source_.inputs.empty() ? "none" : absl::StrJoin(source_.inputs, ", ", quote));
   }
 
-  absl::Status AddNode(const OnnxNode& node) {
+  // A target of [1, -1] fits any batch, and the mistake would show only in a later node, or never.
+  absl::Status CheckKeepsBatch(std::span<const ValueId> inputs, int64_t batch_size) const {
+    if (batch_size == 1 || inputs.size() != 2 || std::ranges::count(inputs, ValueId::kAbsent) > 0) {
+      return absl::OkStatus();
+    }
+    const Value& data = graph_[inputs[0]];
+    const std::optional<Tensor>& list = graph_[inputs[1]].constant;
+    if (data.constant || !list || data.type.rank() < 2 || data.type.shape[0] != batch_size)
+      return absl::OkStatus();
+    const std::vector<int64_t> target = list->ToInts();
+    if (target.empty() || target[0] != 1 || std::ranges::count(target, -1) == 0)
+      return absl::OkStatus();
+    return Invalid("the shape [", absl::StrJoin(target, ","), "] is fixed to batch 1, but \"",
+                   data.name, "\" is ", ToString(data.type),
+                   "; export the model with an open batch size");
+  }
+
+  absl::Status AddNode(const OnnxNode& node, int64_t batch_size) {
     if (node.outputs.empty()) return Invalid("the node has no outputs");
     std::vector<ValueId> inputs;
     for (const std::string& name : node.inputs) {
       KILN_ASSIGN_OR_RETURN(inputs.emplace_back(), name.empty() ? ValueId::kAbsent : Find(name));
     }
+    if (node.type == "Reshape") KILN_RETURN_IF_ERROR(CheckKeepsBatch(inputs, batch_size));
     const size_t first_new = graph_.values.size();
     NodeImporter importer(graph_, node, source_.opset, std::move(inputs));
     importer.SetOutput(0, operators_.at(node.type)(importer));

@@ -18,6 +18,11 @@ namespace kiln::ir {
 struct ImportOptions {
   // By input name. A size of -1 leaves that dimension as the model has it.
   std::map<std::string, Dims> input_shapes;
+  // Whether those shapes may differ from sizes that the model has fixed.
+  bool overrides_fixed_sizes = false;
+  // If the model is being run at a batch size that it may not have been exported for: that size.
+  // A Reshape that would then fold the batch into a fixed first size of 1 is an error.
+  int64_t batch_size = 1;
 };
 
 // A parsed file. Copies are cheap, and graphs share its weights and may outlive it; dropping it

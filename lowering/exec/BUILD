@@ -45,7 +45,7 @@ cc_library(
         "//ir/exec:footprint",
         "//ir/tile:chip",
         "//lowering/kernels:kernel_compiler",
-        "//lowering/memory:planner",
+        "//lowering/memory:segments",
         "@com_google_absl//:absl",
     ],
 )
@@ -60,6 +60,17 @@ cc_test(
         "//ir/exec:footprint",
         "//ir/exec:text",
         "//ir/exec:verifier",
+    ],
+)
+
+cc_library(
+    name = "sharing",
+    srcs = ["sharing.cc"],
+    hdrs = ["sharing.h"],
+    deps = [
+        "//ir/exec:executable",
+        "//ir/tile:text",
+        "@com_google_absl//:absl",
     ],
 )
 

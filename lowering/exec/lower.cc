@@ -14,7 +14,7 @@
 #include "lowering/exec/task_graph.h"
 #include "lowering/exec/task_order.h"
 #include "lowering/kernels/kernel_compiler.h"
-#include "lowering/memory/planner.h"
+#include "lowering/memory/segments.h"
 
 namespace kiln::lowering {
 namespace {
@@ -141,29 +141,32 @@ void EmitSteps(TaskGraph& graph, const Arrangement& arrangement) {
   }
 }
 
-// Turns places in the problem's buffers into places in one arena.
-absl::Status PlanArena(const BufferAssignment& buffers, exec::Executable& executable) {
+// Turns places in the problem's buffers into places in the arenas.
+absl::Status PlanArenas(const BufferAssignment& buffers, int64_t max_segment_bytes,
+                        exec::Executable& executable) {
   exec::Footprint footprint = exec::FootprintOf(executable);
   footprint.arenas = buffers.peak;
   KILN_RETURN_IF_ERROR(exec::CheckFits(footprint, executable.chip));
   if (buffers.peak == 0) return absl::OkStatus();
 
-  KILN_ASSIGN_OR_RETURN(const memory::Plan plan, memory::PlanMemory(buffers.problem));
-  executable.arenas.push_back({plan.arenas[0].height, plan.arenas[0].lower_bound});
+  KILN_ASSIGN_OR_RETURN(const memory::SegmentedPlan plan,
+                        memory::PlanSegments(buffers.problem, max_segment_bytes));
+  for (const memory::Arena& arena : plan.arenas)
+    executable.arenas.push_back({arena.height, arena.lower_bound});
   for (exec::Value& value : executable.values) {
     exec::Place& place = value.place;
     if (place.space != exec::Space::kArena) continue;
     value.root = place.index;
-    place = {exec::Space::kArena, 0, plan.offsets[place.index] + place.offset};
+    place = {exec::Space::kArena, plan.segments[place.index],
+             plan.offsets[place.index] + place.offset};
   }
-  footprint.arenas = plan.arenas[0].height;
-  return exec::CheckFits(footprint, executable.chip);
+  return exec::CheckFits(exec::FootprintOf(executable), executable.chip);
 }
 
 }  // namespace
 
 absl::StatusOr<exec::Executable> LowerToExecutable(const ir::Graph& graph, const tile::Chip& chip,
-                                                   int streams) {
+                                                   int streams, int64_t max_segment_bytes) {
   if (streams < 1 || streams > exec::kMaxStreams) {
     return Invalid("there can be 1 to ", exec::kMaxStreams, " streams, not ", streams);
   }
@@ -173,7 +176,7 @@ absl::StatusOr<exec::Executable> LowerToExecutable(const ir::Graph& graph, const
   KILN_RETURN_IF_ERROR(AttachKernels(tasks));
   const Arrangement arrangement = ArrangeForLowestPeak(tasks, streams);
   EmitSteps(tasks, arrangement);
-  KILN_RETURN_IF_ERROR(PlanArena(arrangement.buffers, tasks.executable));
+  KILN_RETURN_IF_ERROR(PlanArenas(arrangement.buffers, max_segment_bytes, tasks.executable));
   InsertEvents(tasks.executable);
   return std::move(tasks.executable);
 }

@@ -12,7 +12,8 @@ namespace kiln::lowering {
 // Compiles the kernels, orders the launches over at most `streams` streams, and plans the arena.
 // The graph is verified, and its tensors have the formats that kernels need.
 absl::StatusOr<exec::Executable> LowerToExecutable(const ir::Graph& graph, const tile::Chip& chip,
-                                                   int streams);
+                                                   int streams,
+                                                   int64_t max_segment_bytes = INT64_MAX);
 
 }  // namespace kiln::lowering
 

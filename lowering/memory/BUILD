@@ -213,6 +213,30 @@ cc_library(
 )
 
 cc_library(
+    name = "segments",
+    srcs = ["segments.cc"],
+    hdrs = ["segments.h"],
+    visibility = [":users"],
+    deps = [
+        ":checker",
+        ":planner",
+        ":problem",
+        "//base:status",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
+    name = "segments_test",
+    srcs = ["segments_test.cc"],
+    deps = [
+        ":planner",
+        ":segments",
+        "//base:status_matchers",
+    ],
+)
+
+cc_library(
     name = "skyline",
     srcs = ["skyline.cc"],
     hdrs = ["skyline.h"],
