@@ -73,6 +73,7 @@ cc_test(
         "//tools:compare",
         "//tools:tensor_files",
         "@com_google_absl//:absl",
+        "@highway//:hwy",
     ],
 )
 

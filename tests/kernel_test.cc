@@ -1,6 +1,7 @@
 // Each built-in kernel against the reference evaluator, on seeded random shapes, under the
 // sanitizer. Every other case runs on a chip with small memories and few cores, so that loops make
 // many passes.
+// The cases also take turns with the host's instruction sets.
 #include <algorithm>
 #include <cmath>
 #include <functional>
@@ -9,6 +10,7 @@
 
 #include "absl/strings/str_join.h"
 #include "base/status_matchers.h"
+#include "hwy/targets.h"
 #include "ir/builder.h"
 #include "ir/interpreter.h"
 #include "ir/ops/core_ops.h"
@@ -163,6 +165,8 @@ void ForRandomCases(uint32_t count, const std::function<ValueId(Case&)>& build) 
   const tile::Chip usual = tile::LoadChip(tile::kDefaultChip).value();
   const tile::Chip small = tile::WithOverrides(usual, kSmallChip).value();
   for (uint32_t seed = 0; seed < count; ++seed) {
+    constexpr int64_t kWide = HWY_AVX3 | HWY_AVX3_DL;
+    hwy::DisableTargets(std::array<int64_t, 3>{0, kWide, kWide | HWY_AVX2 | HWY_NEON}[seed % 3]);
     Case c(seed);
     const ValueId result = build(c);
     ASSERT_EQ(c.Check(result, seed % 2 == 0 ? usual : small), absl::OkStatus())

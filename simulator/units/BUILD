@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 package(default_visibility = ["//simulator:__subpackages__"])
 
@@ -110,5 +110,16 @@ cc_library(
         "//base:arithmetic",
         "//ir:elements",
         "//ir:scalar_op",
+    ],
+)
+
+cc_test(
+    name = "vector_unit_test",
+    srcs = ["vector_unit_test.cc"],
+    deps = [
+        ":vector_unit",
+        "//base:status_matchers",
+        "//ir:tensor",
+        "@highway//:hwy",
     ],
 )

@@ -49,6 +49,7 @@ class Packed {
     if (Number* direct = InPlace(patch, array)) return direct;
     const int64_t row_stride = array.strides[kRowAxis];
     if (array.strides[kColumnAxis] == 0) {
+      if (IsUniform(patch, array) && uniform_ == array.data) return numbers_.data();
       Broadcast(patch, array);
     } else if (kIsFloat && ir::IsFloat(array.dtype) && array.strides[kColumnAxis] == 1) {
       Widen(array.dtype, array.data, {patch.rows, patch.columns, row_stride}, floats());
@@ -96,9 +97,13 @@ class Packed {
     return {stored_.data(), dtype, {0, 0, patch.columns, 1}};
   }
 
+  // For an array that is broadcast along its rows.
+  static bool IsUniform(const Patch& patch, const Array& array) {
+    return patch.rows == 1 || array.strides[kRowAxis] == 0;
+  }
+
   void Broadcast(const Patch& patch, const Array& array) {
-    const bool uniform = patch.rows == 1 || array.strides[kRowAxis] == 0;
-    if (uniform && uniform_ == array.data) return;
+    const bool uniform = IsUniform(patch, array);
     uniform_ = nullptr;
     for (int64_t r = 0; r < (uniform ? 1 : patch.rows); ++r) {
       Number value;
