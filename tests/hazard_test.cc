@@ -192,6 +192,7 @@ TEST(Sanitizer, FindsAnInstructionThatOverwritesItsOwnOperands) {
   EXPECT_THAT(kinds("add a, a, b"), IsEmpty());
   EXPECT_THAT(kinds("copy a[8], a shape(56)"), IsEmpty());
   EXPECT_THAT(kinds("add a[8], a, 0 shape(56)"), ElementsAre("overlap"));
+  EXPECT_THAT(kinds("barrier copy y[0; 0], a atomic=1"), ElementsAre("overlap"));
   EXPECT_THAT(kinds("sub a, a, a[0; 0]"), ElementsAre("overlap"));
   EXPECT_THAT(kinds("neg a[0; 8, 1], b[0; 16, 1] shape(3, 16)"), ElementsAre("overlap"));
 }

@@ -126,7 +126,8 @@ class Case {
     for (const hal::LaunchProfile& launch : session->profile().launches) {
       if (launch.engine == hal::Engine::kControlCpu) return Invalid("an op ran on the control CPU");
     }
-    const double ulp = dtype_ == DType::kF32 ? 0x1p-20 : dtype_ == DType::kF16 ? 0x1p-10 : 0x1p-7;
+    const DType type = expected[0].type().dtype;
+    const double ulp = type == DType::kF16 ? 0x1p-10 : type == DType::kBF16 ? 0x1p-7 : 0x1p-20;
     return tools::Compare(actual[0], expected[0],
                           {roundings * ulp, (roundings - 1) * ulp + sum_error});
   }
@@ -276,7 +277,7 @@ TEST(Kernels, Reduce) {
         c.Pick({ops::Reduction::kSum, ops::Reduction::kMean, ops::Reduction::kMax,
                 ops::Reduction::kMin, ops::Reduction::kProd}),
         c.OneIn(2)};
-    if (settings.kind != ops::Reduction::kMean) c.AlsoIntegers();
+    c.AlsoIntegers();
     const Dims shape = c.Shape(c.Between(1, 5), 60000);
     Dims axes = c.Permutation(std::ssize(shape));
     axes.resize(c.Between(1, std::ssize(shape)));
@@ -286,6 +287,21 @@ TEST(Kernels, Reduce) {
     c.Sums(terms);
     return c.builder().Add(ops::kReduce, {c.Image(shape), c.builder().List(axes)}, settings);
   });
+}
+
+TEST(Kernels, MeansOfLongLinesNeitherDriftNorOverflow) {
+  const auto mean_of = [](DType dtype, double value) {
+    return [=](Case& c) {
+      const Dims shape = {200'000, 8};
+      const ValueId x =
+          c.Input(ir::Tensor::FromDoubles(dtype, shape, std::vector(ir::Product(shape), value)));
+      c.sum_error = 1e-4 * value;
+      return c.builder().Add(ops::kReduce, {x, c.builder().List({0})},
+                             ops::ReduceAttributes{ops::Reduction::kMean});
+    };
+  };
+  ForRandomCases(2, mean_of(DType::kF32, 0.7));
+  ForRandomCases(2, mean_of(DType::kI32, 1 << 30));
 }
 
 TEST(Kernels, Softmax) {

@@ -100,14 +100,20 @@ ValueId ImportPow(NodeImporter& n) {
 
 }  // namespace
 
+// The hyperbolic functions take a series near 0 or a square root of exp(x), where their plain forms
+// lose all digits or overflow early.
 OperatorTable ElementwiseOperators() {
   return {
       {"Abs", Applies("abs($0)")},
       {"Acosh", Applies("log(add($0, mul(sqrt(sub($0, 1)), sqrt(add($0, 1)))))")},
       {"Add", Applies("add($0, $1)")},
       {"And", Applies("and($0, $1)")},
-      {"Asinh", Applies("mul(sign($0), log(add(abs($0), sqrt(mul_add($0, $0, 1)))))")},
-      {"Atanh", Applies("mul(log(div(add(1, $0), sub(1, $0))), 0.5)")},
+      {"Asinh",
+       Applies("select(less(abs($0), 0.04), mul($0, mul_add(mul($0, $0), -0.16666667, 1)), "
+               "mul(sign($0), select(less(abs($0), 1e9), log(add(abs($0), sqrt(mul_add($0, $0, "
+               "1)))), add(log(abs($0)), 0.69314718))))")},
+      {"Atanh", Applies("select(less(abs($0), 0.04), mul($0, mul_add(mul($0, $0), 0.33333333, 1)), "
+                        "mul(log(div(add(1, $0), sub(1, $0))), 0.5))")},
       {"Cast", ImportCast},
       {"CastLike", [](NodeImporter& n) { return n.Cast(n.Input(0), n.TypeOf(n.Input(1)).dtype); }},
       {"Ceil", Applies("ceil($0)")},
@@ -115,7 +121,7 @@ OperatorTable ElementwiseOperators() {
        Applies("select(less($0, 0), mul(sub(exp(div($0, alpha)), 1), alpha), $0)", {{"alpha", 1}})},
       {"Clip", ImportClip},
       {"Cos", Applies("cos($0)")},
-      {"Cosh", Applies("mul(add(exp($0), exp(neg($0))), 0.5)")},
+      {"Cosh", Applies("mul_add(mul(#0=exp(mul(abs($0), 0.5)), 0.5), #0, div(0.5, mul(#0, #0)))")},
       {"Div", Applies("div($0, $1)")},
       {"Elu", Applies("select(less($0, 0), mul(sub(exp($0), 1), alpha), $0)", {{"alpha", 1}})},
       {"Equal", Applies("equal($0, $1)")},
@@ -155,7 +161,8 @@ OperatorTable ElementwiseOperators() {
       {"Sigmoid", Applies("sigmoid($0)")},
       {"Sign", Applies("sign($0)")},
       {"Sin", Applies("sin($0)")},
-      {"Sinh", Applies("mul(sub(exp($0), exp(neg($0))), 0.5)")},
+      {"Sinh", Applies("mul(tanh($0), mul_add(mul(#0=exp(mul(abs($0), 0.5)), 0.5), #0, div(0.5, "
+                       "mul(#0, #0))))")},
       {"Softplus", Applies("add(max($0, 0), log(add(exp(neg(abs($0))), 1)))")},
       {"Softsign", Applies("div($0, add(abs($0), 1))")},
       {"Sqrt", Applies("sqrt($0)")},

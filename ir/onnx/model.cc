@@ -89,9 +89,10 @@ class Importer {
     const std::vector<int64_t> target = list->ToInts();
     if (target.empty() || target[0] != 1 || std::ranges::count(target, -1) == 0)
       return absl::OkStatus();
-    return Invalid("the shape [", absl::StrJoin(target, ","), "] is fixed to batch 1, but \"",
-                   data.name, "\" is ", ToString(data.type),
-                   "; export the model with an open batch size");
+    return Invalid(
+        "the shape [", absl::StrJoin(target, ","), "] is fixed to batch 1, but \"", data.name,
+        "\" is ", ToString(data.type),
+        "; export the model with an open batch size, or if that is meant, use --dynamic_dims");
   }
 
   absl::Status AddNode(const OnnxNode& node, int64_t batch_size) {

@@ -56,6 +56,23 @@ void ExpectResults(const std::vector<Case>& cases) {
   }
 }
 
+TEST(OnnxOperators, HyperbolicFunctionsKeepTheirDigitsAtBothEnds) {
+  const auto expect = [](const std::string& type, double (*exact)(double), const Values& inputs) {
+    const Tensor x = Floats(inputs);
+    OnnxGraph source{21, {{"x", x.type()}}};
+    source.nodes.push_back({"", type, {"x"}, {"y"}});
+    const Values results =
+        Interpret(ImportModel(MakeModel(source)).value(), {&x, 1}).value()[0].ToDoubles();
+    for (size_t i = 0; const double input : x.ToDoubles()) {
+      EXPECT_NEAR(results[i++] / exact(input), 1, 1e-5) << type << " of " << input;
+    }
+  };
+  expect("Sinh", sinh, {1e-8, -1e-3, 2, -89});
+  expect("Cosh", cosh, {0, -2, 89});
+  expect("Asinh", asinh, {1e-8, -0.039, 0.041, 5, -1e20});
+  expect("Atanh", atanh, {1e-8, -0.039, 0.041, 0.9});
+}
+
 TEST(OnnxOperators, Elementwise) {
   const Tensor x = Floats({-2, 3});
   const auto gelu = [](double v) {

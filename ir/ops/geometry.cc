@@ -105,7 +105,8 @@ absl::StatusOr<std::vector<SliceAxis>> ResolveSlice(const OpCall& call) {
 absl::StatusOr<Dims> ResolveReducedAxes(const OpCall& call) {
   const int rank = TypeOf(call, 0)->rank();
   std::vector<bool> reduced(rank, TypeOf(call, 1) == nullptr);
-  for (const int64_t listed : ListOf(call, 1).value_or(Dims{})) {
+  const std::optional<Dims> list = ListOf(call, 1);
+  for (const int64_t listed : list ? std::span(*list) : std::span<const int64_t>()) {
     KILN_ASSIGN_OR_RETURN(const int axis, ResolveAxis(listed, rank));
     reduced[axis] = true;
   }

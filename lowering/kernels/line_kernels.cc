@@ -49,6 +49,14 @@ class LineGroup {
     return loaded;
   }
 
+  // Folds a part by itself, and only then onto `total`. One running sum over a long line would lose
+  // most of each term's digits.
+  void FoldOnto(const Staged& total, ScalarOp fold, const Staged& values, const Span& part) const {
+    const View partial = NewPerLine("partial", total.dtype).view;
+    k_.Reduce(fold, partial, values.view, extents(part.size));
+    k_.Compute(fold, {total.view, total.view, partial}, extents(1));
+  }
+
   void ForEachPart(absl::FunctionRef<void(const Span&)> body) const {
     k_.For("along", 0, lines_.length, lines_.tile_length, [&](const Expr& begin) {
       body({begin, k_.Let("along_size", Min(lines_.tile_length, lines_.length - begin))});
@@ -84,7 +92,9 @@ class Softmax {
         group_(group),
         log_(log),
         peak_(group.NewPerLine("peak", DType::kF32)),
-        total_(group.NewPerLine("total", DType::kF32)) {}
+        total_(group.NewPerLine("total", DType::kF32)) {
+    k.Fill(total_.view, 0.0, group.extents(1));
+  }
 
   Staged Widen(const Staged& loaded, const Span& part) const {
     return Converted(k_, loaded, DType::kF32, group_.extents(part.size));
@@ -103,7 +113,7 @@ class Softmax {
   }
 
   void AddUp(const Staged& power, const Span& part) const {
-    k_.Reduce(ScalarOp::kAdd, total_.view, power.view, group_.extents(part.size), part.begin);
+    group_.FoldOnto(total_, ScalarOp::kAdd, power, part);
   }
 
   void FinishTotal() const {
@@ -137,7 +147,8 @@ absl::StatusOr<tile::Program> GenerateReduce(const ir::OpSchema& /*op*/,
   KILN_ASSIGN_OR_RETURN(const auto settings,
                         ir::Decode<ir::ops::ReduceAttributes>(context.call.attributes));
   const DType dtype = context.input(0).dtype;
-  const DType wide = ir::IsFloat(dtype) ? DType::kF32 : dtype == DType::kI64 ? dtype : DType::kI32;
+  const bool needs_64_bits = dtype == DType::kI64 || settings.kind == ir::ops::Reduction::kMean;
+  const DType wide = ir::IsFloat(dtype) ? DType::kF32 : needs_64_bits ? DType::kI64 : DType::kI32;
   const ScalarOp fold = FoldOf(settings.kind);
   // The least bool is false, which as a number is 0.
   const ir::Scalar identity =
@@ -155,9 +166,8 @@ absl::StatusOr<tile::Program> GenerateReduce(const ir::OpSchema& /*op*/,
         k.Fill(start.view, identity, each);
         const Staged folded = Converted(k, start, wide, each);
         group.ForEachPart([&](const Span& part) {
-          const Extents extents = group.extents(part.size);
-          k.Reduce(fold, folded.view, Converted(k, group.Load(x, dtype, part), wide, extents).view,
-                   extents, 1);
+          const Staged loaded = group.Load(x, dtype, part);
+          group.FoldOnto(folded, fold, Converted(k, loaded, wide, group.extents(part.size)), part);
         });
         if (settings.kind == ir::ops::Reduction::kMean) {
           k.Compute(ScalarOp::kDiv, {folded.view, folded.view, Immediate(lines.length)}, each);

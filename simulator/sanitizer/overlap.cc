@@ -46,7 +46,7 @@ std::string OverlapComplaint(const Step& step) {
   const tile::Signature& signature = step.decoded->signature;
   const tile::Footprint& target = step.footprints[0];
   const int64_t needed = DistinctPositions(step) * ir::SizeOf(signature.operands[0].dtype);
-  if (target.bytes() < needed && step.issue.parameters[tile::Parameter::kAtomic] == 0) {
+  if (target.bytes() < needed) {
     return absl::StrCat("it writes ", needed, " bytes into ", target.bytes(),
                         ", so its rows overwrite one another");
   }

@@ -33,9 +33,9 @@ constexpr int64_t ApplyInteger(ir::ScalarOp op, int64_t a, int64_t b, int64_t c)
     case ScalarOp::kSign:
       return std::clamp<int64_t>(a, -1, 1);
     case ScalarOp::kNot:
-      return a ^ 1;
+      return a == 0 ? 1 : 0;
     case ScalarOp::kXor:
-      return a ^ b;
+      return (a == 0) != (b == 0) ? 1 : 0;
     case ScalarOp::kAdd:
       return ApplyBinary(ExprOp::kAdd, a, b);
     case ScalarOp::kSub:
