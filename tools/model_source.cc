@@ -109,7 +109,8 @@ absl::Status ModelSource::SetShape(const std::string& name, const ir::Dims& shap
 }
 
 absl::Status ModelSource::SpecialiseFor(std::span<const ir::Tensor> tensors) {
-  for (size_t i = 0; i < inputs_.size() && !has_gears(); ++i) {
+  if (has_gears()) return absl::OkStatus();
+  for (size_t i = 0; i < inputs_.size(); ++i) {
     KILN_RETURN_IF_ERROR(Annotate(Narrow(inputs_[i], tensors[i].type().shape), path_.string()));
   }
   return absl::OkStatus();

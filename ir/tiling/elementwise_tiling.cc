@@ -9,21 +9,6 @@
 #include "ir/tiling/walk.h"
 
 namespace kiln::tiling {
-namespace {
-
-// An input's strides along the storage axes of the output.
-ir::Dims BroadcastStrides(const ir::TensorType& input, const ir::TensorType& output) {
-  ir::Dims shape = ir::StorageOf(input).shape;
-  if (input.format != output.format) shape.push_back(1);  // The same for a whole channel block.
-  ir::Dims strides = ir::DenseStrides(shape);
-  for (size_t i = 0; i < shape.size(); ++i) {
-    if (shape[i] == 1) strides[i] = 0;
-  }
-  strides.insert(strides.begin(), ir::StorageOf(output).shape.size() - shape.size(), 0);
-  return strides;
-}
-
-}  // namespace
 
 int64_t ElementwiseCapacity(const ir::Formula& formula, const tile::Chip& chip) {
   const std::vector<ir::Term>& terms = formula.terms;
@@ -57,7 +42,9 @@ absl::StatusOr<Tiling> TileElementwise(const Context& context) {
   Walk walk{.extents = ir::StorageOf(output).shape};
   walk.views.push_back({0, ir::DenseStrides(walk.extents)});
   for (const ir::Operand& input : context.call.inputs) {
-    walk.views.push_back({0, BroadcastStrides(*input.type, output)});
+    ir::Dims shape = ir::StorageOf(*input.type).shape;
+    if (input.type->format != output.format) shape.push_back(1);  // One value for a channel block.
+    walk.views.push_back({0, BroadcastStrides(shape, walk.extents.size())});
   }
   WalkLimits limits{.capacity = ElementwiseCapacity(settings.formula, context.chip),
                     .share = ShareOf(ir::Product(walk.extents), context.chip.vector_cores)};

@@ -51,17 +51,15 @@ std::vector<Segment> PaddedSegments(ops::PadMode mode, const Segment& kept, int6
   for (int64_t at = 0; at < size && segments.size() <= kMaxPieces;) {
     const int64_t index = at - kept.target;
     const int64_t first = ops::PaddedSource(mode, index, kept.count);
-    int64_t step = ops::PaddedSource(mode, index + 1, kept.count) - first;
-    if (std::abs(step) > 1) step = 1;
+    const int64_t next = ops::PaddedSource(mode, index + 1, kept.count);
+    const int64_t step = mode == ops::PadMode::kWrap && kept.count > 1 ? 1 : next - first;
     const int64_t straight = step > 0    ? kept.count - first
                              : step < 0  ? first + 1
                              : index < 0 ? -index
                                          : size;
     const int64_t count = std::min(kept.count == 1 ? size : straight, size - at);
-    // Wrapping an axis of two steps back by one, but only once.
-    const int64_t safe = mode == ops::PadMode::kWrap && step < 0 ? 1 : count;
-    segments.push_back({at, kept.source + first, step, safe});
-    at += safe;
+    segments.push_back({at, kept.source + first, step, count});
+    at += count;
   }
   return segments;
 }
@@ -103,12 +101,7 @@ Pieces ConcatPieces(const Context& context) {
 }
 
 Pieces ExpandPieces(const Context& context) {
-  const ir::Dims& shape = context.input(0).shape;
-  ir::Dims strides = ir::DenseStrides(shape);
-  for (size_t i = 0; i < shape.size(); ++i) {
-    if (shape[i] == 1) strides[i] = 0;
-  }
-  strides.insert(strides.begin(), context.output().shape.size() - shape.size(), 0);
+  const ir::Dims strides = BroadcastStrides(context.input(0).shape, context.output().shape.size());
   return std::vector{WholeOutput(context, {0, strides})};
 }
 
@@ -187,10 +180,6 @@ Pieces RelayoutPieces(const Context& context) {
     if (!to_blocks) std::swap(piece.walk.views[0], piece.walk.views[1]);
   }
   return pieces;
-}
-
-Pieces ReshapePieces(const Context& context) {
-  return std::vector{WholeOutput(context, {0, ir::DenseStrides(StoredShape(context.output()))})};
 }
 
 Pieces SlicePieces(const Context& context) {

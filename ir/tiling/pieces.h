@@ -29,7 +29,6 @@ Pieces ConcatPieces(const Context& context);
 Pieces ExpandPieces(const Context& context);
 Pieces PadPieces(const Context& context);
 Pieces RelayoutPieces(const Context& context);
-Pieces ReshapePieces(const Context& context);
 Pieces SlicePieces(const Context& context);
 Pieces TransposePieces(const Context& context);
 

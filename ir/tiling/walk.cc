@@ -104,6 +104,15 @@ std::array<int64_t, kMaxExtents> StagedStrides(std::span<const Axis> axes, size_
 
 }  // namespace
 
+ir::Dims BroadcastStrides(const ir::Dims& shape, size_t rank) {
+  ir::Dims strides = ir::DenseStrides(shape);
+  for (size_t i = 0; i < shape.size(); ++i) {
+    if (shape[i] == 1) strides[i] = 0;
+  }
+  strides.insert(strides.begin(), rank - shape.size(), 0);
+  return strides;
+}
+
 TiledWalk TileWalk(const Walk& walk, const WalkLimits& limits) {
   std::vector<Axis> axes = Coalesce(walk);
   TiledWalk result{.rank = static_cast<int>(axes.size())};

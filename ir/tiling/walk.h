@@ -18,6 +18,9 @@ struct StridedView {
   ir::Dims strides;
 };
 
+// The strides of a row-major tensor that is broadcast to `rank` axes.
+ir::Dims BroadcastStrides(const ir::Dims& shape, size_t rank);
+
 // Visits every position within `extents`, in any order. The first view is the one written.
 struct Walk {
   ir::Dims extents;

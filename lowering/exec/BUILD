@@ -12,9 +12,9 @@ cc_library(
     deps = [
         ":task_graph",
         ":task_order",
-        "//base:arithmetic",
         "//ir/exec:executable",
         "//ir/ops:core_ops",
+        "//lowering/memory:peak",
         "//lowering/memory:problem",
     ],
 )

@@ -1,11 +1,10 @@
 #include "lowering/exec/buffers.h"
 
 #include <algorithm>
-#include <limits>
 #include <utility>
 
-#include "base/arithmetic.h"
 #include "ir/ops/core_ops.h"
+#include "lowering/memory/peak.h"
 
 namespace kiln::lowering {
 namespace {
@@ -65,24 +64,6 @@ std::vector<Region> WithInPlaceResults(const TaskGraph& graph, const std::vector
   return regions;
 }
 
-int64_t PeakOf(const memory::Problem& problem) {
-  std::vector<std::pair<int64_t, int64_t>> changes;  // A time, and the bytes that come or go.
-  for (const memory::Buffer& buffer : problem.buffers) {
-    changes.emplace_back(buffer.lifetime.lower, buffer.size);
-    changes.emplace_back(buffer.lifetime.upper, -buffer.size);
-  }
-  std::ranges::sort(changes);
-  int64_t live = 0;
-  int64_t peak = 0;
-  for (const auto& [time, bytes] : changes) {
-    const std::optional<int64_t> sum = CheckedAdd(live, bytes);
-    if (!sum) return std::numeric_limits<int64_t>::max();
-    live = *sum;
-    peak = std::max(peak, live);
-  }
-  return peak;
-}
-
 }  // namespace
 
 BufferAssignment AssignBuffers(const TaskGraph& graph, const std::vector<Turn>& turns) {
@@ -117,7 +98,7 @@ BufferAssignment AssignBuffers(const TaskGraph& graph, const std::vector<Turn>& 
       }
     }
   }
-  result.peak = PeakOf(result.problem);
+  result.peak = memory::PeakOf(buffers).bytes;
   return result;
 }
 

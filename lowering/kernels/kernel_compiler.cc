@@ -53,7 +53,6 @@ constexpr auto kKernels = std::to_array<BuiltinKernel>({
     {&ops::kPool, tiling::TilePool, GeneratePool},
     {&ops::kReduce, tiling::TileReduce, GenerateReduce},
     {&ops::kRelayout, tiling::TileCopy<tiling::RelayoutPieces>, GenerateCopy},
-    {&ops::kReshape, tiling::TileCopy<tiling::ReshapePieces>, GenerateCopy},
     {&ops::kSlice, tiling::TileCopy<tiling::SlicePieces>, GenerateCopy},
     {&ops::kSoftmax, tiling::TileSoftmax, GenerateSoftmax},
     {&ops::kTranspose, tiling::TileCopy<tiling::TransposePieces>, GenerateCopy},

@@ -117,6 +117,17 @@ cc_library(
 )
 
 cc_library(
+    name = "peak",
+    srcs = ["peak.cc"],
+    hdrs = ["peak.h"],
+    visibility = [":users"],
+    deps = [
+        ":problem",
+        "//base:arithmetic",
+    ],
+)
+
+cc_library(
     name = "planner",
     srcs = ["planner.cc"],
     hdrs = ["planner.h"],
@@ -219,6 +230,7 @@ cc_library(
     visibility = [":users"],
     deps = [
         ":checker",
+        ":peak",
         ":planner",
         ":problem",
         "//base:status",

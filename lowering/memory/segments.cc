@@ -6,6 +6,7 @@
 
 #include "base/status.h"
 #include "lowering/memory/checker.h"
+#include "lowering/memory/peak.h"
 #include "lowering/memory/planner.h"
 
 namespace kiln::memory {
@@ -81,19 +82,6 @@ absl::Status Slice(const Problem& problem, std::vector<BufferId> ids, int64_t li
   return absl::OkStatus();
 }
 
-int64_t TimeOfPeak(const Problem& problem) {
-  std::map<int64_t, int64_t> changes;
-  for (const Buffer& buffer : problem.buffers) {
-    if (buffer.lifetime.empty()) continue;
-    changes[buffer.lifetime.lower] += buffer.size;
-    changes[buffer.lifetime.upper] -= buffer.size;
-  }
-  int64_t live = 0;
-  std::pair<int64_t, int64_t> peak;  // Bytes and time.
-  for (const auto& [time, change] : changes) peak = std::max(peak, {live += change, time});
-  return peak.second;
-}
-
 }  // namespace
 
 absl::StatusOr<SegmentedPlan> PlanSegments(const Problem& problem, int64_t limit) {
@@ -117,7 +105,7 @@ absl::StatusOr<SegmentedPlan> PlanSegments(const Problem& problem, int64_t limit
   SegmentedPlan result;
   result.offsets.resize(problem.buffers.size());
   result.segments.resize(problem.buffers.size());
-  const int64_t peak = TimeOfPeak(problem);
+  const int64_t peak = PeakOf(problem.buffers).time;
   for (const Segment& segment : segments) {
     Arena arena{.height = segment.height};
     for (size_t i = 0; const BufferId id : segment.members) {
