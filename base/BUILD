@@ -8,6 +8,12 @@ cc_library(
 )
 
 cc_library(
+    name = "bytes",
+    hdrs = ["bytes.h"],
+    deps = ["@com_google_absl//:absl"],
+)
+
+cc_library(
     name = "enum_names",
     hdrs = ["enum_names.h"],
     deps = ["@com_google_absl//:absl"],

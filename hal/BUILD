@@ -46,6 +46,7 @@ cc_library(
         ":trace",
         "//base:enum_names",
         "//ir/tile:chip",
+        "//ir/tile:program",
     ],
 )
 

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 namespace kiln::hal {
 
@@ -19,6 +20,14 @@ struct BufferView {
   std::shared_ptr<Buffer> buffer;
   int64_t offset = 0;
   int64_t size = 0;
+  // Where tensors take turns in one buffer, a number that tells them apart; views of one tensor
+  // share it. With it a sanitizer knows a tensor's bytes from those that another left behind.
+  std::optional<int64_t> tenant;
+
+  // The part of it that starts `skip` bytes in.
+  BufferView Part(int64_t skip, int64_t bytes) const {
+    return {buffer, offset + skip, bytes, tenant};
+  }
 };
 
 }  // namespace kiln::hal

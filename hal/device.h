@@ -39,7 +39,7 @@ class Device {
   virtual const tile::Chip& chip() const = 0;
 
   // Uninitialised memory, aligned as the chip needs. The size must be positive.
-  virtual absl::StatusOr<std::shared_ptr<Buffer>> Allocate(int64_t bytes) = 0;
+  virtual absl::StatusOr<std::shared_ptr<Buffer>> Allocate(int64_t bytes, ir::MemoryKind kind) = 0;
 
   // Read-only memory that holds these bytes. The device may use them in place, keeping `data`
   // alive, so they must never change.

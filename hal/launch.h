@@ -32,9 +32,6 @@ struct TensorBinding {
   ir::TensorType type;                   // Static.
   BufferView view;                       // The tensor's storage, unless it is a host input.
   std::optional<ir::Tensor> host_value;  // Set for the op's host inputs, and only for them.
-  // Where tensors take turns in one buffer, a number that tells them apart; views of one tensor
-  // share it. With it a sanitizer knows a tensor's bytes from those that another left behind.
-  std::optional<int64_t> tenant;
 };
 
 // A tile program's arguments are bound in this order: the present inputs that have no host value,

@@ -11,11 +11,18 @@
 #include "base/enum_names.h"
 #include "hal/trace.h"
 #include "ir/tile/chip.h"
+#include "ir/tile/program.h"
 
 namespace kiln::hal {
 
 enum class Engine : uint8_t { kCube, kVector, kMixed, kControlCpu };
 constexpr auto EnumNames(Engine) { return std::array{"cube", "vector", "mixed", "control_cpu"}; }
+
+// What runs a launch that has this tile program, or none.
+inline Engine EngineOf(const tile::Program* program) {
+  if (program == nullptr) return Engine::kControlCpu;
+  return program->core == tile::CoreKind::kCube ? Engine::kCube : Engine::kVector;
+}
 
 struct LaunchProfile {
   std::string name;

@@ -45,10 +45,11 @@ cc_library(
     deps = [
         ":formula_text",
         ":graph",
+        ":inference",
+        ":partial_lists",
         "//base:status",
         "//ir/ops:core_ops",
         "//ir/ops:evaluate",
-        "//ir/ops:shape_ops",
         "@com_google_absl//:absl",
     ],
 )
@@ -108,14 +109,40 @@ cc_library(
 )
 
 cc_library(
+    name = "inference",
+    srcs = ["inference.cc"],
+    hdrs = ["inference.h"],
+    deps = [
+        ":graph",
+        ":partial_lists",
+        ":subgraphs",
+        "//base:status",
+        "//ir/ops:control_ops",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
+    name = "inference_test",
+    srcs = ["inference_test.cc"],
+    deps = [
+        ":inference",
+        ":text",
+        "//base:status_matchers",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
     name = "interpreter",
     srcs = ["interpreter.cc"],
     hdrs = ["interpreter.h"],
     deps = [
         ":graph",
+        ":subgraphs",
         ":tensor",
         "//base:status",
-        "//ir/ops:definition",
+        "//ir/ops:control_ops",
         "//ir/ops:evaluate",
         "@com_google_absl//:absl",
     ],
@@ -128,7 +155,20 @@ cc_library(
         ":attributes",
         ":tensor",
         ":tensor_type",
+        "//base:enum_names",
         "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "partial_lists",
+    srcs = ["partial_lists.cc"],
+    hdrs = ["partial_lists.h"],
+    deps = [
+        ":op_schema",
+        "//ir/ops:core_ops",
+        "//ir/ops:evaluate",
+        "//ir/ops:shape_ops",
     ],
 )
 
@@ -151,12 +191,34 @@ cc_library(
 )
 
 cc_library(
+    name = "scopes",
+    srcs = ["scopes.cc"],
+    hdrs = ["scopes.h"],
+    deps = [
+        ":graph",
+        ":subgraphs",
+        "//base:status",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
     name = "storage",
     srcs = ["storage.cc"],
     hdrs = ["storage.h"],
     deps = [
         ":tensor_type",
         "//base:arithmetic",
+    ],
+)
+
+cc_library(
+    name = "subgraphs",
+    srcs = ["subgraphs.cc"],
+    hdrs = ["subgraphs.h"],
+    deps = [
+        ":graph",
+        "//ir/ops:control_ops",
     ],
 )
 
@@ -187,16 +249,24 @@ cc_library(
 
 cc_library(
     name = "text",
-    srcs = ["text.cc"],
+    srcs = [
+        "parser.cc",
+        "printer.cc",
+    ],
     hdrs = ["text.h"],
     deps = [
         ":attribute_text",
         ":elements",
         ":graph",
+        ":inference",
         ":scanner",
+        ":scopes",
         ":storage",
+        ":subgraphs",
         ":verifier",
+        "//base:bytes",
         "//base:status",
+        "//ir/ops:control_ops",
         "//ir/ops:registry",
         "@com_google_absl//:absl",
     ],
@@ -219,6 +289,7 @@ cc_library(
     hdrs = ["verifier.h"],
     deps = [
         ":graph",
+        ":inference",
         "//base:status",
         "@com_google_absl//:absl",
     ],

@@ -3,9 +3,10 @@
 #include <algorithm>
 
 #include "base/status.h"
+#include "ir/inference.h"
 #include "ir/ops/core_ops.h"
 #include "ir/ops/evaluate.h"
-#include "ir/ops/shape_ops.h"
+#include "ir/partial_lists.h"
 
 namespace kiln::ir {
 namespace {
@@ -17,14 +18,10 @@ constexpr int64_t kSmallElements = int64_t{1} << 16;
 
 absl::StatusOr<std::optional<std::vector<Tensor>>> TryFold(const OpSchema& op, const OpCall& call,
                                                            Folding folding) {
-  if (folding == Folding::kNever || op.evaluate == nullptr) return std::nullopt;
-  if (&op == &ops::kShape) {
-    KILN_RETURN_IF_ERROR(op.infer(call).status());
-    KILN_ASSIGN_OR_RETURN(const auto settings, Decode<ops::ShapeAttributes>(call.attributes));
-    const Dims sizes = settings.Select(call.inputs[0].type->shape);
-    if (!call.inputs[0].type->ranked || !std::ranges::all_of(sizes, IsKnown)) return std::nullopt;
-    return std::vector{Tensor::FromInts(DType::kI64, {std::ssize(sizes)}, sizes)};
-  }
+  if (folding == Folding::kNever || op.evaluate == nullptr || call.inputs.empty())
+    return std::nullopt;
+  if (const std::optional<Tensor> list = PartialResult(op, call); list && IsComplete(*list))
+    return std::vector{*list};
 
   int64_t budget = kSmallElements;
   for (const Operand& input : call.inputs) {
@@ -56,25 +53,34 @@ ValueId GraphBuilder::Number(DType type, double value) {
 }
 
 ValueId GraphBuilder::Add(const OpSchema& op, std::vector<ValueId> inputs, Attributes attributes) {
-  if (!status_.ok()) return Fail(status_);
   while (!inputs.empty() && inputs.back() == ValueId::kAbsent) inputs.pop_back();
-  const absl::StatusOr<ValueId> result =
-      TryAdd({node_name_, &op, std::move(attributes), std::move(inputs)});
-  return result.ok() ? *result : Fail(result.status());
+  return AddNode({.op = &op, .attributes = std::move(attributes), .inputs = std::move(inputs)},
+                 1)[0];
 }
 
-absl::StatusOr<ValueId> GraphBuilder::TryAdd(Node node) {
+std::vector<ValueId> GraphBuilder::AddNode(Node node, size_t results) {
+  node.name = node_name_;
+  auto added = status_.ok() ? TryAdd(std::move(node)) : status_;
+  if (added.ok() && added->size() < results)
+    added = Invalid("needs ", results, " results, but has ", added->size());
+  return added.ok() ? *std::move(added) : std::vector(results, Fail(added.status()));
+}
+
+absl::StatusOr<std::vector<ValueId>> GraphBuilder::TryAdd(Node node) {
   const std::vector<Operand> operands = graph_.OperandsOf(node);
   const OpCall call{node.attributes, operands};
-  std::string name(operands.empty() ? "" : operands[0].name);
+  const std::string name(operands.empty() ? "" : operands[0].name);
   KILN_ASSIGN_OR_RETURN(const auto folded, TryFold(*node.op, call, folding_));
-  if (folded) return graph_.AddConstant(std::move(name), folded->front());
+  if (folded) {
+    for (const Tensor& result : *folded) node.outputs.push_back(graph_.AddConstant(name, result));
+    return node.outputs;
+  }
 
   if (std::ssize(graph_.body.nodes) >= kMaxNodes)
     return Exhausted("the graph has over ", kMaxNodes, " nodes");
-  KILN_ASSIGN_OR_RETURN(const std::vector<TensorType> types, node.op->infer(call));
-  node.outputs = {graph_.AddValue(std::move(name), types[0])};
-  return graph_.body.nodes.emplace_back(std::move(node)).outputs[0];
+  KILN_RETURN_IF_ERROR(Retype(graph_, node));
+  for (const ValueId output : node.outputs) graph_[output].name = name;
+  return graph_.body.nodes.emplace_back(std::move(node)).outputs;
 }
 
 ValueId GraphBuilder::Elementwise(Formula formula, std::vector<ValueId> inputs) {

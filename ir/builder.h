@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "ir/formula_text.h"
 #include "ir/graph.h"
@@ -48,6 +49,9 @@ class GraphBuilder {
   ValueId List(std::initializer_list<int64_t> values) { return List(std::span(values)); }
   ValueId Number(DType type, double value);  // Of rank 0.
 
+  // Gives all of its results, of which there must be at least this many. The builder names it.
+  std::vector<ValueId> AddNode(Node node, size_t results);
+
   // For ops with one result.
   ValueId Add(const OpSchema& op, std::vector<ValueId> inputs, Attributes attributes = {});
   template <typename Settings>
@@ -65,7 +69,7 @@ class GraphBuilder {
   ValueId Transpose(ValueId x, Dims perm);
 
  private:
-  absl::StatusOr<ValueId> TryAdd(Node node);
+  absl::StatusOr<std::vector<ValueId>> TryAdd(Node node);
 
   Graph& graph_;
   Folding folding_;

@@ -23,7 +23,8 @@ std::vector<Operand> Graph::OperandsOf(const Node& node) const {
   for (size_t i = 0; i < operands.size(); ++i) {
     if (node.inputs[i] == ValueId::kAbsent) continue;
     const Value& value = (*this)[node.inputs[i]];
-    operands[i] = {&value.type, value.constant ? &*value.constant : nullptr, value.name};
+    operands[i] = {&value.type, value.constant ? &*value.constant : nullptr, value.name,
+                   value.partial ? &*value.partial : nullptr};
   }
   return operands;
 }

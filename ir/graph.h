@@ -15,7 +15,7 @@
 namespace kiln::ir {
 
 inline constexpr int64_t kMaxNodes = 1'000'000;
-inline constexpr int kMaxBlockDepth = 64;
+inline constexpr int kMaxSubgraphDepth = 64;
 
 // An index into Graph::values.
 enum class ValueId : int32_t { kAbsent = -1 };
@@ -25,11 +25,13 @@ struct Value {
   std::string name;  // For people; it need not be unique.
   TensorType type;
   std::optional<Tensor> constant;
+  std::optional<Tensor> partial;  // As in Operand. Inference sets it.
 };
 
+struct Graph;
 struct Node;
 
-// Nodes in an order in which they can run. They may use the values of enclosing blocks.
+// Nodes in an order in which they can run.
 struct Block {
   std::vector<ValueId> inputs;
   std::vector<Node> nodes;
@@ -42,13 +44,13 @@ struct Node {
   Attributes attributes;
   std::vector<ValueId> inputs;  // kAbsent stands for an optional input that is left out.
   std::vector<ValueId> outputs;
-  std::vector<Block> blocks;  // The branches or the body of a control-flow op.
+  std::vector<Graph> subgraphs;  // The branches or the body; see ir/ops/control_ops.h.
 };
 
 struct Graph {
-  std::vector<Value> values;  // Those of every block.
+  std::vector<Value> values;
   Block body;
-  std::vector<std::string> output_names;  // One for each of body.outputs.
+  std::vector<std::string> output_names;  // One for each of body.outputs, but none in a subgraph.
 
   Value& operator[](ValueId id) { return values[static_cast<size_t>(id)]; }
   const Value& operator[](ValueId id) const { return values[static_cast<size_t>(id)]; }

@@ -2,29 +2,51 @@
 #ifndef KILN_IR_OP_SCHEMA_H_
 #define KILN_IR_OP_SCHEMA_H_
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "base/enum_names.h"
 #include "ir/attributes.h"
 #include "ir/tensor.h"
 #include "ir/tensor_type.h"
 
 namespace kiln::ir {
 
+// Stands for an entry of a partly known list that only a run decides.
+inline constexpr int64_t kUnknownEntry = INT64_MIN + 1;
+
 // One input of an op. Everything is borrowed for the call.
 struct Operand {
   const TensorType* type = nullptr;  // Null if an optional input is absent.
   const Tensor* value = nullptr;     // Null unless the value is known.
   absl::string_view name = {};       // For messages; may be empty.
+  const Tensor* partial = nullptr;   // Of a short i64 tensor: its entries, or kUnknownEntry.
 };
 
 // One use of an op. The compiler and the runtime ask the same questions through it.
 struct OpCall {
   const Attributes& attributes;
   std::span<const Operand> inputs;
+};
+
+// Peer memory is that which other devices can reach. Each kind has arenas of its own.
+enum class MemoryKind : uint8_t { kLocal, kPeer };
+constexpr auto EnumNames(MemoryKind) { return std::array{"local", "peer"}; }
+
+// What an op asks of the buffers of its inputs and outputs, as collective operators do. An op that
+// asks anything needs static shapes or gears.
+struct MemoryNeeds {
+  MemoryKind kind = MemoryKind::kLocal;
+  bool contiguous_inputs = false;     // They lie end to end, each padded by the chip's rule.
+  bool same_offset_in_gears = false;  // For contiguous inputs, that of the first.
+  bool never_reused = false;          // No other buffer ever has their bytes.
+
+  bool any() const { return *this != MemoryNeeds(); }
+  friend bool operator==(const MemoryNeeds&, const MemoryNeeds&) = default;
 };
 
 // Ops are compared by the address of their schema.
@@ -41,6 +63,8 @@ struct OpSchema {
   // Bit i is set if the values of input i only steer the op, as a target shape or a slice's bounds
   // do. Inference and tiling read them on the host, and kernels never do.
   uint32_t host_inputs = 0;
+
+  MemoryNeeds memory = {};
 
   bool IsHostInput(size_t index) const { return index < 32 && (host_inputs >> index & 1) != 0; }
 };

@@ -40,6 +40,23 @@ absl::Status CheckType(const TensorType& type) {
   return absl::OkStatus();
 }
 
+bool Fits(const TensorType& given, const TensorType& declared) {
+  const auto allows = [](int64_t size, int64_t wanted) {
+    return size == wanted || !IsKnown(wanted);
+  };
+  return given.dtype == declared.dtype && given.format == declared.format &&
+         (!declared.ranked ||
+          (given.ranked && std::ranges::equal(given.shape, declared.shape, allows)));
+}
+
+TensorType Join(TensorType a, const TensorType& b) {
+  if (!a.ranked || !b.ranked || a.rank() != b.rank()) return {.dtype = a.dtype, .ranked = false};
+  for (int i = 0; i < a.rank(); ++i) {
+    if (a.shape[i] != b.shape[i]) a.shape[i] = kUnknownDim;
+  }
+  return a;
+}
+
 int64_t Product(std::span<const int64_t> dims) {
   int64_t product = 1;
   for (const int64_t dim : dims) product *= dim;

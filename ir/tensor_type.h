@@ -54,6 +54,12 @@ struct TensorType {
 // 2^60 bytes (sizes of 0 counted as 1), so that arithmetic on a checked type cannot overflow.
 absl::Status CheckType(const TensorType& type);
 
+// Whether a tensor of type `given` is one of those that `declared` allows.
+bool Fits(const TensorType& given, const TensorType& declared);
+
+// What two types of one element type and format have in common.
+TensorType Join(TensorType a, const TensorType& b);
+
 int64_t Product(std::span<const int64_t> dims);
 
 // Row-major strides, in elements.

@@ -22,6 +22,9 @@ struct PrintOptions {
   bool elide_large_constants = false;
 };
 
+// What introduces a control-flow op's subgraph: "then", "else", "branch" or "body".
+absl::string_view SubgraphWord(const OpSchema& op, size_t index);
+
 // The graph must pass Verify.
 std::string PrintGraph(const Graph& graph, const PrintOptions& options = {});
 

@@ -5,15 +5,19 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "base/status.h"
+#include "ir/inference.h"
 
 namespace kiln::ir {
 namespace {
 
 class Verifier {
  public:
-  explicit Verifier(const Graph& graph) : graph_(graph), defined_(graph.values.size()) {}
+  Verifier(const Graph& graph, int depth)
+      : graph_(graph), depth_(depth), defined_(graph.values.size()) {}
 
   absl::Status Run() {
+    if (depth_ > kMaxSubgraphDepth)
+      return Exhausted("subgraphs nest over ", kMaxSubgraphDepth, " deep");
     if (std::ssize(graph_.body.nodes) > kMaxNodes)
       return Exhausted("the graph has over ", kMaxNodes, " nodes");
     for (size_t i = 0; i < graph_.values.size(); ++i) {
@@ -64,19 +68,19 @@ class Verifier {
     for (const ValueId input : graph_.body.inputs) {
       KILN_RETURN_IF_ERROR(Define(input));
       KILN_RETURN_IF_ERROR(CheckDense("input", input));
-      if (!names.insert(graph_[input].name).second)
+      if (depth_ == 0 && !names.insert(graph_[input].name).second)
         return Invalid("two inputs are named \"", graph_[input].name, "\"");
     }
     return absl::OkStatus();
   }
 
   absl::Status CheckNode(const Node& node) {
-    if (!node.blocks.empty()) return Invalid("the op takes no blocks");
+    for (const Graph& subgraph : node.subgraphs)
+      KILN_RETURN_IF_ERROR(Verifier(subgraph, depth_ + 1).Run());
     for (const ValueId input : node.inputs) {
       if (input != ValueId::kAbsent) KILN_RETURN_IF_ERROR(Use(input));
     }
-    KILN_ASSIGN_OR_RETURN(const std::vector<TensorType> types,
-                          node.op->infer({node.attributes, graph_.OperandsOf(node)}));
+    KILN_ASSIGN_OR_RETURN(const std::vector<TensorType> types, InferResults(graph_, node));
     if (types.size() != node.outputs.size())
       return Invalid("the op has ", types.size(), " results, but the node has ",
                      node.outputs.size());
@@ -92,7 +96,7 @@ class Verifier {
   }
 
   absl::Status CheckOutputs() const {
-    if (graph_.output_names.size() != graph_.body.outputs.size()) {
+    if (depth_ == 0 && graph_.output_names.size() != graph_.body.outputs.size()) {
       return Invalid("the graph has ", graph_.body.outputs.size(), " outputs, but ",
                      graph_.output_names.size(), " names for them");
     }
@@ -104,11 +108,12 @@ class Verifier {
   }
 
   const Graph& graph_;
+  int depth_;
   std::vector<bool> defined_;
 };
 
 }  // namespace
 
-absl::Status Verify(const Graph& graph) { return Verifier(graph).Run(); }
+absl::Status Verify(const Graph& graph) { return Verifier(graph, 0).Run(); }
 
 }  // namespace kiln::ir

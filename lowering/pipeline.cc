@@ -6,22 +6,21 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
 #include "base/file.h"
 #include "base/status.h"
-#include "ir/exec/footprint.h"
 #include "ir/exec/text.h"
 #include "ir/exec/verifier.h"
+#include "ir/inference.h"
 #include "ir/text.h"
 #include "ir/verifier.h"
 #include "lowering/exec/lower.h"
-#include "lowering/exec/sharing.h"
+#include "lowering/exec/zero_copy.h"
 
 namespace kiln::lowering {
 namespace {
 
-constexpr absl::string_view kLowerPass = "lower_to_exec";
 constexpr size_t kMostDumpedConstantBytes = size_t{16} << 20;
 
 absl::Status Blame(absl::string_view pass, const absl::Status& verdict) {
@@ -30,34 +29,34 @@ absl::Status Blame(absl::string_view pass, const absl::Status& verdict) {
       absl::StrCat("a bug in Kiln: the pass ", pass, " broke the IR: ", verdict.message()));
 }
 
-absl::Status CheckInputsAreStatic(const ir::Graph& graph) {
-  std::vector<std::string> open;
-  std::vector<std::string> example;
-  for (const ir::ValueId id : graph.body.inputs) {
-    const ir::Value& input = graph[id];
-    if (input.type.is_static()) continue;
-    open.push_back(absl::StrCat("\"", input.name, "\" is ", ir::ToString(input.type)));
-    const auto append = [](std::string* out, int64_t size) {
-      out->append(ir::IsKnown(size) ? absl::StrCat(size) : "N");
-    };
-    example.push_back(absl::StrCat(
-        input.name, ":", input.type.ranked ? absl::StrJoin(input.type.shape, ",", append) : "N,N"));
+absl::StatusOr<bool> RunEverywhere(const GraphPass& pass, ir::Graph& graph,
+                                   const GraphOptions& options) {
+  KILN_ASSIGN_OR_RETURN(const bool changed, pass.run(graph, options));
+  bool changed_inside = false;
+  for (ir::Node& node : graph.body.nodes) {
+    for (ir::Graph& subgraph : node.subgraphs) {
+      KILN_ASSIGN_OR_RETURN(const bool changed_here,
+                            Annotate(RunEverywhere(pass, subgraph, options), ir::Describe(node)));
+      changed_inside |= changed_here;
+    }
   }
-  if (open.empty()) return absl::OkStatus();
-  return Unsupported("the inputs have open dimensions: ", absl::StrJoin(open, ", "),
-                     "; fix them with --input_shape=\"", absl::StrJoin(example, ";"),
-                     "\", with a size for each N");
+  if (changed_inside) KILN_RETURN_IF_ERROR(ir::Retype(graph));
+  return changed || changed_inside;
 }
 
 class Dumper {
  public:
-  Dumper(std::filesystem::path directory, const ir::Graph& graph)
-      : directory_(std::move(directory)) {
+  // Dumps go to this folder from here on, and are numbered from 0 again if it is a new one.
+  void MoveTo(const std::filesystem::path& directory) {
+    if (std::exchange(directory_, directory) != directory) count_ = 0;
+  }
+
+  void ElideIfLarge(const ir::Graph& graph) {
     size_t bytes = 0;
     for (const ir::Value& value : graph.values) {
       if (value.constant) bytes += value.constant->bytes().size();
     }
-    options_.elide_large_constants = bytes > kMostDumpedConstantBytes;
+    options_.elide_large_constants |= bytes > kMostDumpedConstantBytes;
   }
 
   absl::Status Dump(absl::string_view pass, const ir::Graph& graph) {
@@ -86,42 +85,45 @@ class Dumper {
 
 absl::StatusOr<bool> RunGraphPass(const GraphPass& pass, ir::Graph& graph,
                                   const GraphOptions& options) {
-  KILN_ASSIGN_OR_RETURN(const bool changed, pass.run(graph, options));
+  KILN_ASSIGN_OR_RETURN(const bool changed, RunEverywhere(pass, graph, options));
   KILN_RETURN_IF_ERROR(Blame(pass.name, ir::Verify(graph)));
   return changed;
 }
 
 absl::StatusOr<exec::Executable> Compile(ir::Graph graph, const CompileOptions& options) {
-  Dumper dumper(options.dump_directory, graph);
-  KILN_RETURN_IF_ERROR(dumper.Dump("input", graph));
-  KILN_RETURN_IF_ERROR(CheckInputsAreStatic(graph));
-  for (const GraphPass& pass : GraphPasses()) {
-    KILN_RETURN_IF_ERROR(RunGraphPass(pass, graph, options.graph).status());
-    KILN_RETURN_IF_ERROR(dumper.Dump(pass.name, graph));
-  }
-  KILN_ASSIGN_OR_RETURN(
-      exec::Executable executable,
-      LowerToExecutable(graph, options.chip, options.streams, options.max_segment_bytes));
-  KILN_RETURN_IF_ERROR(dumper.Dump(kLowerPass, executable));
-  KILN_RETURN_IF_ERROR(Blame(kLowerPass, exec::Verify(executable)));
-  return executable;
+  return CompileGears(
+      1, [&](size_t) { return absl::StatusOr<ir::Graph>(std::move(graph)); }, options);
 }
 
-absl::StatusOr<exec::Gears> CompileGears(
+absl::StatusOr<exec::Executable> CompileGears(
     size_t count, absl::FunctionRef<absl::StatusOr<ir::Graph>(size_t)> graph_of,
     const CompileOptions& options) {
-  exec::Gears gears;
-  SharedParts shared;
+  const std::filesystem::path& dumps = options.dump_directory;
+  Dumper dumper;
+  Lowering lowering(options.chip, options.streams);
   for (size_t i = 0; i < count; ++i) {
-    CompileOptions own = options;
-    if (count > 1 && !own.dump_directory.empty()) own.dump_directory /= absl::StrCat("gear_", i);
     KILN_ASSIGN_OR_RETURN(ir::Graph graph, graph_of(i));
-    KILN_ASSIGN_OR_RETURN(gears.emplace_back(), Compile(std::move(graph), own));
-    if (count > 1) shared.Share(gears.back());
+    dumper.MoveTo(count > 1 && !dumps.empty() ? dumps / absl::StrCat("gear_", i) : dumps);
+    dumper.ElideIfLarge(graph);
+    KILN_RETURN_IF_ERROR(dumper.Dump("input", graph));
+    for (const GraphPass& pass : GraphPasses()) {
+      KILN_RETURN_IF_ERROR(RunGraphPass(pass, graph, options.graph).status());
+      KILN_RETURN_IF_ERROR(dumper.Dump(pass.name, graph));
+    }
+    KILN_RETURN_IF_ERROR(lowering.Add(graph));
   }
-  KILN_RETURN_IF_ERROR(exec::VerifyGears(gears));
-  KILN_RETURN_IF_ERROR(exec::CheckFits(exec::FootprintOf(gears), options.chip));
-  return gears;
+
+  dumper.MoveTo(dumps);
+  KILN_ASSIGN_OR_RETURN(exec::Executable executable,
+                        std::move(lowering).Finish(options.max_segment_bytes));
+  const auto after = [&](absl::string_view pass) {
+    KILN_RETURN_IF_ERROR(dumper.Dump(pass, executable));
+    return Blame(pass, exec::Verify(executable));
+  };
+  KILN_RETURN_IF_ERROR(after("lower_to_exec"));
+  ApplyZeroCopy(executable, options.zero_copy);
+  KILN_RETURN_IF_ERROR(after("zero_copy"));
+  return executable;
 }
 
 }  // namespace kiln::lowering

@@ -9,7 +9,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
-#include "ir/exec/gears.h"
+#include "ir/exec/executable.h"
 #include "ir/graph.h"
 #include "ir/tile/chip.h"
 #include "lowering/graph/options.h"
@@ -22,22 +22,23 @@ struct CompileOptions {
   GraphOptions graph;
   int streams = 1;                        // The most that independent branches may use.
   int64_t max_segment_bytes = INT64_MAX;  // For one allocation of the arena.
+  exec::ZeroCopy zero_copy = exec::ZeroCopy::kAuto;
   // If set, gets the IR after each pass, as 00_input.graph and so on. Above 16 MiB of constants
   // their values are left out.
   std::filesystem::path dump_directory;
 };
 
-// The graph has passed ir::Verify, and the result passes exec::Verify.
+// The graph has passed ir::Verify and may have open dimensions. The result passes exec::Verify.
 absl::StatusOr<exec::Executable> Compile(ir::Graph graph, const CompileOptions& options);
 
-// Compiles each of `count` graphs, which differ in their inputs' shapes, and makes them share equal
-// constants and tile programs. It asks for one graph at a time, to hold few copies of the weights.
-// With several gears, each dumps into a folder of its own.
-absl::StatusOr<exec::Gears> CompileGears(
+// Compiles `count` graphs, which differ in their inputs' shapes, as the gears of one model. It asks
+// for one graph at a time, to hold few copies of the weights. With several gears, each dumps its
+// graphs into a folder of its own.
+absl::StatusOr<exec::Executable> CompileGears(
     size_t count, absl::FunctionRef<absl::StatusOr<ir::Graph>(size_t)> graph_of,
     const CompileOptions& options);
 
-// One step of Compile. Returns whether the pass changed anything.
+// One step of Compile, on the graph and its subgraphs. Returns whether the pass changed anything.
 absl::StatusOr<bool> RunGraphPass(const GraphPass& pass, ir::Graph& graph,
                                   const GraphOptions& options);
 

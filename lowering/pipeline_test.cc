@@ -1,5 +1,7 @@
 #include "lowering/pipeline.h"
 
+#include <algorithm>
+
 #include "base/status_matchers.h"
 #include "ir/text.h"
 
@@ -18,12 +20,15 @@ TEST(Pipeline, NamesThePassThatBrokeTheGraph) {
   EXPECT_THAT(RunGraphPass(drop_nodes, graph, {}), FailsWith("the pass drop_nodes broke the IR"));
 }
 
-TEST(Pipeline, NamesOpenDimensionsAndSaysHowToFixThem) {
-  KILN_ASSERT_OK_AND_ASSIGN(
-      const ir::Graph graph,
-      ir::ParseGraph("input %x : f32[?,4] input %y : f32[2] output %x", ir::OpRegistry()));
-  EXPECT_THAT(Compile(graph, {}),
-              FailsWith("\"x\" is f32[?,4]; fix them with --input_shape=\"x:N,4\""));
+TEST(Pipeline, RunsAPassInsideSubgraphs) {
+  KILN_ASSERT_OK_AND_ASSIGN(ir::Graph graph, ir::ParseGraph(R"(
+    input %x : f32[4] input %p : bool[]
+    %y = if(%p) then { %same = reshape(%x, [4]) yield %same } else { yield %x }
+    output %y)",
+                                                            ir::OpRegistry()));
+  KILN_ASSERT_OK(
+      RunGraphPass(*std::ranges::find(GraphPasses(), "simplify", &GraphPass::name), graph, {}));
+  EXPECT_THAT(graph.body.nodes.at(0).subgraphs.at(0).body.nodes, testing::IsEmpty());
 }
 
 }  // namespace

@@ -9,13 +9,47 @@ package(default_visibility = [
 ])
 
 cc_library(
+    name = "allocator",
+    srcs = ["allocator.cc"],
+    hdrs = ["allocator.h"],
+    deps = [
+        "//base:status",
+        "//hal:device",
+        "//ir/exec:section",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
     name = "demand",
     srcs = ["demand.cc"],
     hdrs = ["demand.h"],
     deps = [
         "//ir/exec:access_history",
         "//ir/exec:executable",
-        "//ir/tile:program",
+        "//ir/ops:shape_ops",
+    ],
+)
+
+cc_library(
+    name = "host_interpreter",
+    srcs = ["host_interpreter.cc"],
+    hdrs = ["host_interpreter.h"],
+    deps = [
+        ":demand",
+        ":model",
+        ":queues",
+        ":run_memory",
+        ":run_record",
+        ":scan",
+        "//base:status",
+        "//ir:partial_lists",
+        "//ir:storage",
+        "//ir/exec:roofline",
+        "//ir/ops:control_ops",
+        "//ir/ops:evaluate",
+        "//ir/ops:shape_ops",
+        "@com_google_absl//:absl",
     ],
 )
 
@@ -42,7 +76,74 @@ cc_library(
         "//hal:device",
         "//ir/exec:executable",
         "//ir/exec:footprint",
-        "//ir/exec:gears",
+        "//ir/tiling:functions",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "output_buffer",
+    srcs = ["output_buffer.cc"],
+    hdrs = ["output_buffer.h"],
+    deps = [
+        "//base:status",
+        "//hal:buffer",
+        "//ir:tensor_type",
+        "//ir/tile:chip",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "queues",
+    srcs = ["queues.cc"],
+    hdrs = ["queues.h"],
+    deps = [
+        ":model",
+        ":run_record",
+        "//base:status",
+        "//hal:device",
+        "//ir:storage",
+        "//ir/exec:footprint",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "run_memory",
+    srcs = ["run_memory.cc"],
+    hdrs = ["run_memory.h"],
+    deps = [
+        ":allocator",
+        ":output_buffer",
+        ":queues",
+        ":run_record",
+        "//base:status",
+        "//ir:storage",
+        "//ir:tensor",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "run_record",
+    hdrs = ["run_record.h"],
+    deps = [
+        "//hal:profile",
+        "//ir:op_schema",
+        "//ir/exec:section",
+    ],
+)
+
+cc_library(
+    name = "scan",
+    srcs = ["scan.cc"],
+    hdrs = ["scan.h"],
+    deps = [
+        ":run_memory",
+        "//base:status",
+        "//ir:storage",
+        "//ir/ops:control_ops",
         "@com_google_absl//:absl",
     ],
 )
@@ -53,12 +154,15 @@ cc_library(
     hdrs = ["session.h"],
     deps = [
         ":demand",
+        ":host_interpreter",
         ":model",
-        "//base:enum_names",
+        ":output_buffer",
+        ":queues",
+        ":run_memory",
+        ":run_record",
         "//base:status",
-        "//hal:device",
-        "//ir:storage",
         "//ir:tensor",
+        "//ir/exec:gears",
         "@com_google_absl//:absl",
     ],
 )

@@ -9,13 +9,15 @@
 namespace kiln::runtime {
 
 struct Demand {
-  std::vector<bool> inputs;  // Whether its values are read.
-  std::vector<bool> steps;   // Whether the values that it writes are.
+  std::vector<bool> registers;           // Whether the elements that it holds are read.
+  std::vector<std::vector<bool>> steps;  // By section: whether the values that a step writes are.
+
+  bool operator[](exec::Register id) const { return registers[static_cast<size_t>(id)]; }
 };
 
 Demand FullDemand(const exec::Executable& executable);
 
-// Only what decides a branch or an address in some tile program, and so the run's timing.
+// Only what decides a shape, a branch or an address, and so the run's timing.
 Demand TimingDemand(const exec::Executable& executable);
 
 }  // namespace kiln::runtime

@@ -41,7 +41,8 @@ absl::Status CheckInputs(const KernelCall& call) {
 
 absl::StatusOr<hal::BufferView> Allocate(hal::Device& device, int64_t bytes) {
   if (bytes == 0) return hal::BufferView();
-  KILN_ASSIGN_OR_RETURN(std::shared_ptr<hal::Buffer> buffer, device.Allocate(bytes));
+  KILN_ASSIGN_OR_RETURN(std::shared_ptr<hal::Buffer> buffer,
+                        device.Allocate(bytes, ir::MemoryKind::kLocal));
   return hal::BufferView{std::move(buffer), 0, bytes};
 }
 

@@ -1,61 +1,90 @@
 #include "runtime/model.h"
 
-#include <map>
 #include <span>
-#include <utility>
+#include <variant>
 
 #include "base/status.h"
 #include "ir/exec/footprint.h"
 
 namespace kiln::runtime {
 
-Model::Model(exec::Gears gears, hal::Device& device)
-    : gears_(std::move(gears)), device_(device), loaded_(gears_.size()) {}
-
-absl::StatusOr<std::shared_ptr<const Model>> Model::Load(exec::Gears gears, hal::Device& device) {
-  if (const tile::Chip& chip = gears.front().chip; chip != device.chip()) {
-    return Invalid("the model was compiled for ", chip.name,
+absl::StatusOr<std::shared_ptr<const Model>> Model::Load(exec::Executable executable,
+                                                         hal::Device& device) {
+  if (executable.chip != device.chip()) {
+    return Invalid("the model was compiled for ", executable.chip.name,
                    ", whose description differs from that of the device, ", device.chip().name);
   }
-  KILN_RETURN_IF_ERROR(exec::CheckFits(exec::FootprintOf(gears), device.chip()));
-  std::shared_ptr<Model> model(new Model(std::move(gears), device));
+  KILN_RETURN_IF_ERROR(exec::CheckFits(exec::FootprintOf(executable), device.chip()));
+  std::shared_ptr<Model> model(new Model(std::move(executable), device));
+  KILN_RETURN_IF_ERROR(model->PrepareSections());
+  KILN_RETURN_IF_ERROR(model->PrepareOperations());
   KILN_RETURN_IF_ERROR(model->ImportConstants());
-  KILN_RETURN_IF_ERROR(model->PrepareKernels());
   return model;
 }
 
 absl::Status Model::ImportConstants() {
-  std::map<exec::ConstantKey, std::shared_ptr<hal::Buffer>> imported;
-  for (size_t gear = 0; gear < gears_.size(); ++gear) {
-    const std::vector<bool> on_device = exec::ConstantsOnDevice(gears_[gear]);
-    loaded_[gear].constants.resize(on_device.size());
-    for (size_t i = 0; i < on_device.size(); ++i) {
-      const ir::Tensor& constant = gears_[gear].constants[i];
-      const std::span<const std::byte> bytes = constant.bytes();
-      if (!on_device[i] || bytes.empty()) continue;
-      std::shared_ptr<hal::Buffer>& buffer = imported[exec::KeyOf(constant)];
-      if (buffer == nullptr) {
-        const auto owner = std::make_shared<const ir::Tensor>(constant);
-        KILN_ASSIGN_OR_RETURN(buffer,
-                              device_.ImportConstant({owner, bytes.data()}, std::ssize(bytes)));
-      }
-      loaded_[gear].constants[i] = buffer;
+  const std::vector<bool> on_device = exec::ConstantsOnDevice(executable_);
+  constants_.resize(on_device.size());
+  for (size_t i = 0; i < on_device.size(); ++i) {
+    const auto owner = std::make_shared<const ir::Tensor>(executable_.constants[i]);
+    const std::span<const std::byte> bytes = owner->bytes();
+    if (!on_device[i] || bytes.empty()) continue;
+    constants_[i].size = std::ssize(bytes);
+    KILN_ASSIGN_OR_RETURN(constants_[i].buffer,
+                          device_.ImportConstant({owner, bytes.data()}, std::ssize(bytes)));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Model::PrepareSections() {
+  for (const exec::Section& section : executable_.sections) {
+    kernels_.emplace_back();
+    for (const exec::Step& step : section.steps) {
+      std::shared_ptr<const hal::Kernel>& kernel = kernels_.back().emplace_back();
+      const auto* launch = std::get_if<exec::Launch>(&step.action);
+      if (launch == nullptr) continue;
+      hal::KernelSpec spec{launch->op, launch->attributes};
+      if (launch->tile_call) spec.program = executable_.programs[launch->tile_call->program];
+      KILN_ASSIGN_OR_RETURN(kernel,
+                            Annotate(device_.Prepare(std::move(spec)), exec::Describe(*launch)));
     }
   }
   return absl::OkStatus();
 }
 
-absl::Status Model::PrepareKernels() {
-  for (size_t gear = 0; gear < gears_.size(); ++gear) {
-    for (const exec::Step& step : gears_[gear].steps) {
-      std::shared_ptr<const hal::Kernel>& kernel = loaded_[gear].kernels.emplace_back();
-      const auto* launch = std::get_if<exec::Launch>(&step.action);
-      if (launch == nullptr) continue;
-      hal::KernelSpec spec{launch->op, launch->attributes};
-      if (launch->tile_call) spec.program = gears_[gear].programs[launch->tile_call->program];
-      KILN_ASSIGN_OR_RETURN(kernel,
-                            Annotate(device_.Prepare(std::move(spec)), exec::Describe(*launch)));
-    }
+absl::StatusOr<Model::Launcher> Model::Prepare(const exec::Operation& operation) const {
+  Launcher launcher;
+  if (!operation.kernels) {
+    KILN_ASSIGN_OR_RETURN(launcher.kernels[0],
+                          device_.Prepare({operation.op, operation.attributes}));
+    return launcher;
+  }
+  const exec::Kernels& kernels = *operation.kernels;
+  launcher.tiling = tiling::FindFunction(kernels.tiling);
+  if (launcher.tiling == nullptr || launcher.tiling->version != kernels.version) {
+    return Unsupported("it needs version ", kernels.version, " of the tiling function \"",
+                       kernels.tiling, "\", which this Kiln lacks");
+  }
+  for (const auto& [key, program] : kernels.programs) {
+    KILN_ASSIGN_OR_RETURN(
+        launcher.kernels[key],
+        device_.Prepare({operation.op, operation.attributes, executable_.programs[program]}));
+  }
+  return launcher;
+}
+
+absl::Status Model::PrepareOperations() {
+  const exec::HostProgram& host = executable_.host;
+  std::vector<bool> launched(host.operations.size());
+  exec::ForEachStatement(host.main, [&](const exec::Statement& statement) {
+    if (statement.verb == exec::Verb::kTile || statement.verb == exec::Verb::kLaunch)
+      launched[statement.index] = true;
+  });
+  launchers_.resize(launched.size());
+  for (size_t i = 0; i < launched.size(); ++i) {
+    if (!launched[i]) continue;
+    KILN_ASSIGN_OR_RETURN(
+        launchers_[i], Annotate(Prepare(host.operations[i]), exec::Describe(host.operations[i])));
   }
   return absl::OkStatus();
 }

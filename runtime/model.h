@@ -2,41 +2,56 @@
 #ifndef KILN_RUNTIME_MODEL_H_
 #define KILN_RUNTIME_MODEL_H_
 
-#include <cstddef>
+#include <cstdint>
+#include <map>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "hal/device.h"
-#include "ir/exec/gears.h"
+#include "ir/exec/executable.h"
+#include "ir/tiling/functions.h"
 
 namespace kiln::runtime {
 
 // Holds the weights and the prepared kernels. Immutable, so sessions on any threads may share it.
 class Model {
  public:
-  // One gear's objects on the device. Gears that share a constant share its buffer.
-  struct Loaded {
-    std::vector<std::shared_ptr<hal::Buffer>> constants;      // Null if the device never reads it.
-    std::vector<std::shared_ptr<const hal::Kernel>> kernels;  // For each step that is a launch.
+  // What launches one of the host program's operations.
+  struct Launcher {
+    const tiling::Function* tiling = nullptr;
+    std::map<int64_t, std::shared_ptr<const hal::Kernel>> kernels;  // By key; 0 without a tiling.
   };
 
-  // The gears have been verified. The device must outlive the model.
-  static absl::StatusOr<std::shared_ptr<const Model>> Load(exec::Gears gears, hal::Device& device);
+  // The executable has been verified. The device must outlive the model.
+  static absl::StatusOr<std::shared_ptr<const Model>> Load(exec::Executable executable,
+                                                           hal::Device& device);
 
-  const exec::Gears& gears() const { return gears_; }
-  const Loaded& loaded(size_t gear) const { return loaded_[gear]; }
+  const exec::Executable& executable() const { return executable_; }
   hal::Device& device() const { return device_; }
 
+  // Empty if the device never reads it.
+  const hal::BufferView& constant(int32_t index) const { return constants_[index]; }
+  const Launcher& launcher(int32_t operation) const { return launchers_[operation]; }
+  const std::shared_ptr<const hal::Kernel>& kernel(int32_t section, size_t step) const {
+    return kernels_[section][step];
+  }
+
  private:
-  Model(exec::Gears gears, hal::Device& device);
+  Model(exec::Executable executable, hal::Device& device)
+      : executable_(std::move(executable)), device_(device) {}
 
   absl::Status ImportConstants();
-  absl::Status PrepareKernels();
+  absl::Status PrepareSections();
+  absl::StatusOr<Launcher> Prepare(const exec::Operation& operation) const;
+  absl::Status PrepareOperations();
 
-  exec::Gears gears_;
+  exec::Executable executable_;
   hal::Device& device_;
-  std::vector<Loaded> loaded_;
+  std::vector<hal::BufferView> constants_;
+  std::vector<Launcher> launchers_;
+  std::vector<std::vector<std::shared_ptr<const hal::Kernel>>> kernels_;  // Null unless a launch.
 };
 
 }  // namespace kiln::runtime

@@ -2,17 +2,19 @@
 #ifndef KILN_RUNTIME_SESSION_H_
 #define KILN_RUNTIME_SESSION_H_
 
-#include <cstddef>
 #include <memory>
 #include <span>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
-#include "base/enum_names.h"
-#include "hal/device.h"
 #include "ir/tensor.h"
 #include "runtime/demand.h"
 #include "runtime/model.h"
+#include "runtime/output_buffer.h"
+#include "runtime/queues.h"
+#include "runtime/run_memory.h"
+#include "runtime/run_record.h"
 
 namespace kiln::runtime {
 
@@ -21,53 +23,41 @@ struct SessionOptions {
   bool timing_only = false;
 };
 
-// One user's streams, arena, and buffers for inputs and outputs. Not thread-safe.
+// One user's streams, arenas, allocator, and buffers for inputs and outputs. Not thread-safe.
 class Session {
  public:
   static absl::StatusOr<std::unique_ptr<Session>> Create(std::shared_ptr<const Model> model,
                                                          SessionOptions options = {});
 
-  // The inputs have exactly the types of one gear, in its order. Returns when the device is done.
-  // The session stays usable after an error.
+  // The inputs come in the model's order, and fit its ports or one of its gears. Returns when the
+  // device is done. The session stays usable after an error.
   absl::StatusOr<std::vector<ir::Tensor>> Run(std::span<const ir::Tensor> inputs);
 
-  // Whether a run of that gear looks at this input's values.
-  bool ReadsInput(size_t gear, size_t index) const { return demands_[gear].inputs[index]; }
+  // The same, but leaves each output in the buffer that is given for it.
+  absl::StatusOr<std::vector<Delivery>> RunInto(std::span<const ir::Tensor> inputs,
+                                                std::span<const OutputBuffer> buffers);
 
-  // These describe the last run, even if it failed.
-  size_t gear() const { return gear_; }
-  const exec::Executable& executable() const { return model_->gears()[gear_]; }
-  const hal::Profile& profile() const { return profile_; }
-  // Times that the host waited for the device before its last wait.
-  int host_syncs() const { return host_waits_ > 0 ? host_waits_ - 1 : 0; }
+  // Whether a run may look at this input's values.
+  bool ReadsInput(size_t index) const {
+    return demand_[model_->executable().host.main.arguments[index]];
+  }
+
+  // Describes the last run, even if it failed.
+  const RunRecord& record() const { return record_; }
 
  private:
-  using Events = std::vector<std::unique_ptr<hal::Event>>;
+  Session(std::shared_ptr<const Model> model, SessionOptions options, Queues queues);
 
-  Session(std::shared_ptr<const Model> model, SessionOptions options);
-
-  absl::Status AllocateBuffers();
-  absl::Status CreateStreams();
-
-  hal::BufferView ViewOf(const exec::Place& place, const ir::TensorType& type) const;
-  hal::BufferView ViewOf(exec::ValueId id) const;
-  hal::TensorBinding BindingOf(exec::ValueId id) const;
-  hal::Launch Bind(const exec::Launch& launch, size_t step) const;
-  absl::Status QueueStep(size_t index);
-  absl::Status QueueRun(std::span<const ir::Tensor> inputs, std::span<ir::Tensor> outputs);
-  absl::Status WaitFor(hal::Stream& stream);
+  // `finish` may queue more work on the deliveries before the last wait.
+  absl::Status Execute(std::span<const ir::Tensor> inputs, std::span<const OutputBuffer> buffers,
+                       absl::FunctionRef<absl::Status(const std::vector<Delivery>&)> finish);
 
   std::shared_ptr<const Model> model_;
   SessionOptions options_;
-  std::vector<Demand> demands_;  // For each gear.
-  size_t gear_ = 0;
-  EnumArray<exec::Space, std::vector<std::shared_ptr<hal::Buffer>>> buffers_;  // Not the constants.
-  std::unique_ptr<hal::Context> context_;  // Outlives the streams and events below.
-  std::vector<std::unique_ptr<hal::Stream>> streams_;
-  Events events_;  // As many as any gear has.
-  Events marks_;   // One for each stream, to fork from the first and to join it again.
-  hal::Profile profile_;
-  int host_waits_ = 0;
+  Demand demand_;
+  SessionMemory memory_;
+  Queues queues_;
+  RunRecord record_;
 };
 
 }  // namespace kiln::runtime

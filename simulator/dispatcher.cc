@@ -28,11 +28,8 @@ void Dispatcher::Enqueue(int stream, decltype(Command::work) work) {
   const int launch = static_cast<int>(profile_.launches.size());
   if (auto* job = std::get_if<Job>(&work)) {
     job->keep_going = options_.sanitize;
-    const hal::Engine engine = !job->kernel->bytecode ? hal::Engine::kControlCpu
-                               : job->program().core == tile::CoreKind::kCube
-                                   ? hal::Engine::kCube
-                                   : hal::Engine::kVector;
-    profile_.launches.push_back({job->launch.name, engine, stream});
+    profile_.launches.push_back(
+        {job->launch.name, hal::EngineOf(job->kernel->spec.program.get()), stream});
   }
   queue.commands.push_back({std::move(work), stream, queue.clock, launch});
 }

@@ -32,10 +32,8 @@ absl::Status BindTensor(const hal::TensorBinding& tensor, Role role, Job& job) {
                      NameOf(declared[index].dtype), ", but is given ", ToString(tensor.type));
     }
   }
-  job.arguments.push_back({.extent = std::move(extent),
-                           .bytes = tensor.view.size,
-                           .writable = writable,
-                           .tenant = tensor.tenant});
+  job.arguments.push_back(
+      {.extent = std::move(extent), .bytes = tensor.view.size, .writable = writable});
   return absl::OkStatus();
 }
 

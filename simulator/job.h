@@ -26,7 +26,6 @@ struct BoundArgument {
   int64_t bytes = 0;         // What one block may use.
   bool writable = false;
   bool workspace = false;
-  std::optional<int64_t> tenant;
 
   int64_t Begin(int64_t block) const { return extent.range.begin + block * block_stride; }
 };

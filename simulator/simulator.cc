@@ -1,5 +1,6 @@
 #include "simulator/simulator.h"
 
+#include <cstdint>
 #include <thread>
 
 #include "base/status.h"
@@ -120,7 +121,9 @@ class Device final : public hal::Device {
 
   const tile::Chip& chip() const override { return chip_; }
 
-  absl::StatusOr<std::shared_ptr<hal::Buffer>> Allocate(int64_t bytes) override {
+  // With no other device to reach it, peer memory is like any other.
+  absl::StatusOr<std::shared_ptr<hal::Buffer>> Allocate(int64_t bytes,
+                                                        ir::MemoryKind /*kind*/) override {
     return memory_.Allocate(bytes, nullptr);
   }
 

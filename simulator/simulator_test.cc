@@ -25,7 +25,7 @@ constexpr absl::string_view kIncrement = R"(kernel increment<n>(in x: f32, out y
 class Simulator : public testing::Test {
  protected:
   hal::BufferView NewBuffer(int64_t bytes = kBytes) {
-    return {device_->Allocate(bytes).value(), 0, bytes};
+    return {device_->Allocate(bytes, ir::MemoryKind::kLocal).value(), 0, bytes};
   }
 
   hal::BufferView Ones() {
@@ -74,9 +74,10 @@ class Simulator : public testing::Test {
 
 TEST_F(Simulator, MapsMemoryLazilyAndCountsItAgainstTheChip) {
   hal::BufferView most = NewBuffer(int64_t{30} << 30);
-  EXPECT_THAT(device_->Allocate(int64_t{3} << 30), FailsWith("Ascend910B4 has 34359738368"));
+  EXPECT_THAT(device_->Allocate(int64_t{3} << 30, ir::MemoryKind::kLocal),
+              FailsWith("Ascend910B4 has 34359738368"));
   most = {};
-  KILN_EXPECT_OK(device_->Allocate(int64_t{3} << 30));
+  KILN_EXPECT_OK(device_->Allocate(int64_t{3} << 30, ir::MemoryKind::kLocal));
 }
 
 TEST_F(Simulator, QueuedWorkKeepsItsBuffersAndALeakIsReported) {
@@ -187,12 +188,12 @@ TEST_F(Simulator, TellsATensorFromTheOthersThatShareItsSlot) {
   const hal::BufferView x = Ones(), slot = NewBuffer(), y = NewBuffer();
   const auto write = [&](const char* name, int64_t tenant, int64_t count) {
     hal::Launch launch = Increment(name, x, slot, count);
-    launch.outputs[0].tenant = tenant;
+    launch.outputs[0].view.tenant = tenant;
     KILN_ASSERT_OK(first_->Enqueue(launch));
   };
   const auto read = [&](int64_t tenant) {
     hal::Launch launch = Increment("reader", slot, y);
-    launch.inputs[0]->tenant = tenant;
+    launch.inputs[0]->view.tenant = tenant;
     KILN_EXPECT_OK(first_->Enqueue(launch));
     KILN_EXPECT_OK(first_->Synchronize());
     return Hazards();

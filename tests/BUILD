@@ -29,6 +29,30 @@ genquery(
 )
 
 cc_test(
+    name = "control_flow_test",
+    srcs = ["control_flow_test.cc"],
+    deps = [
+        ":model_harness",
+        ":random_flow",
+        "//base:status_matchers",
+        "//ir:text",
+        "//ir/exec:text",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
+    name = "dynamic_shape_test",
+    srcs = ["dynamic_shape_test.cc"],
+    deps = [
+        ":model_harness",
+        "//base:status_matchers",
+        "//simulator",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
     name = "hazard_test",
     srcs = ["hazard_test.cc"],
     data = ["//examples/kernels"],
@@ -63,8 +87,10 @@ cc_test(
     name = "kernel_test",
     srcs = ["kernel_test.cc"],
     deps = [
+        "//base:status",
         "//base:status_matchers",
         "//ir:builder",
+        "//ir:inference",
         "//ir:interpreter",
         "//ir/ops:core_ops",
         "//lowering:pipeline",
@@ -89,24 +115,65 @@ cc_test(
 )
 
 cc_test(
+    name = "memory_needs_test",
+    srcs = ["memory_needs_test.cc"],
+    deps = [
+        ":model_harness",
+        "//base:status_matchers",
+        "//ir:storage",
+        "//ir:text",
+        "//ir/ops:core_ops",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "model_harness",
+    testonly = True,
+    srcs = ["model_harness.cc"],
+    hdrs = ["model_harness.h"],
+    deps = [
+        "//base:status",
+        "//ir:interpreter",
+        "//ir:text",
+        "//ir/exec:gears",
+        "//ir/exec:kiln_file",
+        "//ir/ops:registry",
+        "//lowering:pipeline",
+        "//runtime:session",
+        "//simulator",
+        "//simulator:options",
+        "//tools:compare",
+        "//tools:tensor_files",
+        "@com_google_absl//:absl",
+        "@com_google_googletest//:gtest_main",
+    ],
+)
+
+cc_test(
     name = "model_test",
     srcs = ["model_test.cc"],
     deps = [
+        ":model_harness",
         ":random_graph",
         "//base:status_matchers",
-        "//ir:interpreter",
         "//ir:storage",
         "//ir:text",
         "//ir/exec:footprint",
-        "//ir/exec:kiln_file",
         "//lowering:pipeline",
         "//runtime:demand",
         "//runtime:session",
         "//simulator",
-        "//tools:compare",
-        "//tools:tensor_files",
         "@com_google_absl//:absl",
     ],
+)
+
+cc_library(
+    name = "random_flow",
+    testonly = True,
+    srcs = ["random_flow.cc"],
+    hdrs = ["random_flow.h"],
+    deps = ["@com_google_absl//:absl"],
 )
 
 cc_library(
@@ -131,5 +198,15 @@ cc_test(
         "//ir/tile:text",
         "//lowering/kernels:kernel_compiler",
         "//lowering/schedule",
+    ],
+)
+
+cc_test(
+    name = "zero_copy_test",
+    srcs = ["zero_copy_test.cc"],
+    deps = [
+        ":model_harness",
+        "//base:status_matchers",
+        "//ir/exec:host_text",
     ],
 )

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <set>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "absl/strings/str_format.h"
@@ -166,14 +167,44 @@ TEST_F(Cli, CompilesTheSameBytesTwice) {
 }
 
 TEST_F(Cli, TakesShapesFromInputsOrFromTheFlag) {
-  EXPECT_THAT(Refusal("compile open.onnx --output=open.kiln"),
-              HasSubstr("--input_shape=\"x:N,3\""));
+  EXPECT_THAT(Refusal("run open.onnx"), HasSubstr("--input_shape=\"x:N,3\""));
   EXPECT_THAT(Refusal("run open.onnx --input_shape=z:1"), HasSubstr("there is no input \"z\""));
   EXPECT_THAT(Refusal("run open.onnx --input_shape=x:1"), HasSubstr("wrong shape"));
-  EXPECT_EQ(Kiln("run open.onnx --input_shape=x:5,-1"), 0) << err_;
+  EXPECT_EQ(Kiln("run open.onnx --input_shape=x:5,3"), 0) << err_;
   EXPECT_THAT(out_, HasSubstr("y : f32[5,3]"));
   EXPECT_EQ(Kiln("run open.onnx --inputs=x.npy"), 0) << err_;
   EXPECT_THAT(out_, HasSubstr("y : f32[2,3]"));
+}
+
+TEST_F(Cli, ADynamicFileTakesAnyShape) {
+  // A size of -1 opens even one that the model has fixed.
+  for (const std::string model : {"open.onnx", "relu.onnx --input_shape=x:-1,3"}) {
+    ASSERT_EQ(Kiln("compile " + model + " --output=any.kiln"), 0) << err_;
+    EXPECT_THAT(Refusal("run any.kiln"), HasSubstr("--input_shape=\"x:N,3\""));
+    EXPECT_EQ(Kiln("run any.kiln --input_shape=x:70,3 --repeat=2 --json=report.json"), 0) << err_;
+    EXPECT_THAT(out_, HasSubstr("y : f32[70,3]"));
+    EXPECT_EQ(Report()["memory"]["device_allocations"], 0);
+    EXPECT_EQ(Kiln("run any.kiln --inputs=x.npy --outputs=out"), 0) << err_;
+    EXPECT_THAT(Values("out/output_0.npy"), ElementsAre(0, 2, 0, 4, 0, 6));
+  }
+  Put("case/model.onnx", "");
+  Put("case/test_data_set_0/input_0.pb", Pb({-1, 2, 3}));
+  Put("case/test_data_set_0/output_0.pb", Pb({0, 2, 3}));
+  EXPECT_EQ(Kiln("check case --compiled=any.kiln"), 0) << out_;
+}
+
+TEST_F(Cli, InspectSaysWhichOutputsAreCopied) {
+  Put("same.onnx", OnnxChain({"Identity"}));
+  for (const auto& [model, line, bytes] :
+       {std::tuple("relu.onnx", "no output is copied", 0),
+        std::tuple("relu.onnx --zero_copy=off", "\"y\" is copied: zero-copy is off", 24),
+        std::tuple("same.onnx --zero_copy=always", "\"y\" is copied: it is an input", 24)}) {
+    ASSERT_EQ(Kiln(absl::StrFormat("compile %s --output=m.kiln", model)), 0) << err_;
+    EXPECT_EQ(Kiln("inspect m.kiln"), 0) << err_;
+    EXPECT_THAT(out_, HasSubstr(line));
+    EXPECT_EQ(Kiln("run m.kiln --json=report.json"), 0) << err_;
+    EXPECT_EQ(Report()["output_copy_bytes"], bytes);
+  }
 }
 
 TEST_F(Cli, ConvertsInputsOnlyWithinTheirKind) {

@@ -7,11 +7,15 @@
 #include <functional>
 #include <numeric>
 #include <random>
+#include <utility>
+#include <vector>
 
 #include "absl/strings/str_join.h"
+#include "base/status.h"
 #include "base/status_matchers.h"
 #include "hwy/targets.h"
 #include "ir/builder.h"
+#include "ir/inference.h"
 #include "ir/interpreter.h"
 #include "ir/ops/core_ops.h"
 #include "lowering/pipeline.h"
@@ -84,7 +88,9 @@ class Case {
     return graph_.body.inputs.emplace_back(
         graph_.AddValue(absl::StrCat("x", inputs_.size()), value.type()));
   }
-  ValueId Input(const Dims& shape) { return Input(Random(dtype_, shape)); }
+  ValueId Input(const Dims& shape) {
+    return activations_.emplace_back(Input(Random(dtype_, shape)));
+  }
   ValueId Weights(const Dims& shape, std::optional<DType> dtype = std::nullopt) {
     const ir::Tensor value = Random(dtype.value_or(dtype_), shape);
     return OneIn(3) ? Input(value) : builder_.Constant(value);
@@ -112,18 +118,24 @@ class Case {
   ir::GraphBuilder& builder() { return builder_; }
 
   // The error that rounding allows: that of the result's type, and of float32 sums.
-  absl::Status Check(ValueId result, const tile::Chip& chip) {
+  absl::Status Check(ValueId result, const tile::Chip& chip, bool open_shapes) {
     KILN_RETURN_IF_ERROR(builder_.status());
     graph_.body.outputs = {result};
     graph_.output_names = {"y"};
     KILN_ASSIGN_OR_RETURN(const std::vector<ir::Tensor> expected, ir::Interpret(graph_, inputs_));
+    if (open_shapes) {
+      for (const ValueId input : activations_)
+        std::ranges::fill(graph_[input].type.shape, ir::kUnknownDim);
+      KILN_RETURN_IF_ERROR(ir::Retype(graph_));
+    }
     KILN_ASSIGN_OR_RETURN(exec::Executable executable, lowering::Compile(graph_, {.chip = chip}));
     const auto device = simulator::CreateDevice(chip, {.threads = 1, .sanitize = true});
-    KILN_ASSIGN_OR_RETURN(const auto model, runtime::Model::Load({std::move(executable)}, *device));
+    KILN_ASSIGN_OR_RETURN(const auto model, runtime::Model::Load(std::move(executable), *device));
     KILN_ASSIGN_OR_RETURN(const auto session, runtime::Session::Create(model));
     KILN_ASSIGN_OR_RETURN(const std::vector<ir::Tensor> actual, session->Run(inputs_));
-    for (const hal::Hazard& hazard : session->profile().hazards) return Invalid(hazard.message);
-    for (const hal::LaunchProfile& launch : session->profile().launches) {
+    for (const hal::Hazard& hazard : session->record().profile.hazards)
+      return Invalid(hazard.message);
+    for (const hal::LaunchProfile& launch : session->record().profile.launches) {
       if (launch.engine == hal::Engine::kControlCpu) return Invalid("an op ran on the control CPU");
     }
     const DType type = expected[0].type().dtype;
@@ -160,6 +172,7 @@ class Case {
   ir::GraphBuilder builder_;
   DType dtype_;
   std::vector<ir::Tensor> inputs_;
+  std::vector<ValueId> activations_;  // The inputs that are not weights.
 };
 
 void ForRandomCases(uint32_t count, const std::function<ValueId(Case&)>& build) {
@@ -170,9 +183,12 @@ void ForRandomCases(uint32_t count, const std::function<ValueId(Case&)>& build) 
     hwy::DisableTargets(std::array<int64_t, 3>{0, kWide, kWide | HWY_AVX2 | HWY_NEON}[seed % 3]);
     Case c(seed);
     const ValueId result = build(c);
-    ASSERT_EQ(c.Check(result, seed % 2 == 0 ? usual : small), absl::OkStatus())
-        << "seed " << seed << "\n"
-        << c.Describe();
+    for (const bool open_shapes : {false, true}) {
+      if (open_shapes && seed % 5 > 1) continue;
+      ASSERT_EQ(c.Check(result, seed % 2 == 0 ? usual : small, open_shapes), absl::OkStatus())
+          << "seed " << seed << "\n"
+          << c.Describe();
+    }
   }
 }
 

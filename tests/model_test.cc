@@ -1,5 +1,6 @@
 // Whole models, compiled and run on the simulator.
 #include <algorithm>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <thread>
@@ -8,24 +9,20 @@
 #include "absl/strings/str_replace.h"
 #include "base/status_matchers.h"
 #include "ir/exec/footprint.h"
-#include "ir/exec/kiln_file.h"
-#include "ir/interpreter.h"
 #include "ir/storage.h"
 #include "ir/text.h"
 #include "lowering/pipeline.h"
 #include "runtime/demand.h"
 #include "runtime/session.h"
 #include "simulator/simulator.h"
+#include "tests/model_harness.h"
 #include "tests/random_graph.h"
-#include "tools/compare.h"
-#include "tools/tensor_files.h"
 
 namespace kiln::tests {
 namespace {
 
 using exec::Executable;
 using testing::ElementsAre;
-using Tensors = std::vector<ir::Tensor>;
 
 constexpr absl::string_view kNetwork = R"(
   input %x : f32[1,3,20,18]
@@ -53,49 +50,6 @@ constexpr absl::string_view kLookup = R"(
   %y = gather(%scaled, %rows)
   output %y)";
 
-absl::StatusOr<Executable> CompileText(absl::string_view text, int streams = 1) {
-  KILN_ASSIGN_OR_RETURN(ir::Graph graph, ir::ParseGraph(text, ir::OpRegistry()));
-  KILN_ASSIGN_OR_RETURN(const tile::Chip chip, tile::LoadChip(tile::kDefaultChip));
-  return lowering::Compile(std::move(graph), {.chip = chip, .streams = streams});
-}
-
-Tensors RandomInputs(const Executable& executable, uint32_t seed = 0) {
-  Tensors inputs;
-  for (const exec::Port& port : executable.inputs) {
-    inputs.push_back(tools::RandomTensor(port.type, seed++).value());
-  }
-  return inputs;
-}
-
-// A model on a simulator of its own.
-struct Loaded {
-  explicit Loaded(const Executable& executable, simulator::Options options = {.threads = 1})
-      : device(simulator::CreateDevice(executable.chip, options)),
-        model(runtime::Model::Load({executable}, *device).value()) {}
-
-  std::unique_ptr<runtime::Session> NewSession(runtime::SessionOptions options = {}) const {
-    return runtime::Session::Create(model, options).value();
-  }
-
-  std::unique_ptr<hal::Device> device;
-  std::shared_ptr<const runtime::Model> model;
-};
-
-absl::Status CompareWithReference(absl::string_view text, runtime::Session& session,
-                                  const Tensors& inputs) {
-  KILN_ASSIGN_OR_RETURN(const ir::Graph graph, ir::ParseGraph(text, ir::OpRegistry()));
-  KILN_ASSIGN_OR_RETURN(const Tensors expected, ir::Interpret(graph, inputs));
-  KILN_ASSIGN_OR_RETURN(const Tensors actual, session.Run(inputs));
-  if (!session.profile().hazards.empty()) return Invalid(session.profile().hazards[0].message);
-  if (actual.size() != expected.size()) return Invalid("there are ", actual.size(), " outputs");
-  for (size_t i = 0; i < expected.size(); ++i) {
-    const tools::Tolerance tolerance = tools::DefaultTolerance(expected[i].type().dtype);
-    KILN_RETURN_IF_ERROR(
-        Annotate(tools::Compare(actual[i], expected[i], tolerance), graph.output_names[i]));
-  }
-  return absl::OkStatus();
-}
-
 // For each step, which steps are sure to be done before it. Shares no code with the compiler.
 std::vector<std::vector<bool>> Precedence(const std::vector<exec::Step>& steps) {
   std::vector<std::vector<bool>> before(steps.size(), std::vector<bool>(steps.size()));
@@ -112,13 +66,13 @@ std::vector<std::vector<bool>> Precedence(const std::vector<exec::Step>& steps) 
   return before;
 }
 
-bool WritesWhatOtherTouches(const Executable& executable, size_t writer, size_t other) {
-  auto [touched, written] = exec::AccessesOf(executable.steps[other]);
+bool WritesWhatOtherTouches(const exec::Section& section, size_t writer, size_t other) {
+  auto [touched, written] = exec::AccessesOf(section.steps[other]);
   touched.insert(touched.end(), written.begin(), written.end());
-  for (const exec::ValueId first : exec::AccessesOf(executable.steps[writer]).writes) {
+  for (const exec::ValueId first : exec::AccessesOf(section.steps[writer]).writes) {
     for (const exec::ValueId second : touched) {
-      const exec::Value& a = executable[first];
-      const exec::Value& b = executable[second];
+      const exec::Value& a = section[first];
+      const exec::Value& b = section[second];
       if (a.place.space == b.place.space && a.place.index == b.place.index &&
           a.place.offset < b.place.offset + ir::StorageBytes(b.type) &&
           b.place.offset < a.place.offset + ir::StorageBytes(a.type)) {
@@ -129,12 +83,12 @@ bool WritesWhatOtherTouches(const Executable& executable, size_t writer, size_t 
   return false;
 }
 
-void ExpectEventsOrderAllSharing(const Executable& executable) {
-  const std::vector<std::vector<bool>> before = Precedence(executable.steps);
+void ExpectEventsOrderAllSharing(const exec::Section& section) {
+  const std::vector<std::vector<bool>> before = Precedence(section.steps);
   for (size_t a = 0; a < before.size(); ++a) {
     for (size_t b = 0; b < before.size(); ++b) {
       if (a == b || before[a][b] || before[b][a]) continue;
-      EXPECT_FALSE(WritesWhatOtherTouches(executable, a, b)) << "steps " << a << " and " << b;
+      EXPECT_FALSE(WritesWhatOtherTouches(section, a, b)) << "steps " << a << " and " << b;
     }
   }
 }
@@ -145,9 +99,9 @@ TEST(Model, RandomGraphsEqualTheReferenceOnAnyNumberOfStreams) {
     const std::string text = RandomGraph(seed, 24);
     const int streams = 1 + static_cast<int>(seed % 4);
     SCOPED_TRACE(absl::StrCat("seed ", seed, ", ", streams, " streams:\n", text));
-    KILN_ASSERT_OK_AND_ASSIGN(const Executable executable, CompileText(text, streams));
-    ExpectEventsOrderAllSharing(executable);
-    events += executable.events;
+    KILN_ASSERT_OK_AND_ASSIGN(const Executable executable, CompileText(text, {.streams = streams}));
+    ExpectEventsOrderAllSharing(executable.sections.at(0));
+    events += executable.sections[0].events;
     const Loaded loaded(executable, {.threads = 1, .sanitize = true});
     KILN_ASSERT_OK(
         CompareWithReference(text, *loaded.NewSession(), RandomInputs(executable, seed)));
@@ -156,14 +110,14 @@ TEST(Model, RandomGraphsEqualTheReferenceOnAnyNumberOfStreams) {
 }
 
 TEST(Model, ASessionRunsAgainWithOtherInputsAndTheSameCycles) {
-  KILN_ASSERT_OK_AND_ASSIGN(const Executable executable, CompileText(kNetwork, 2));
+  KILN_ASSERT_OK_AND_ASSIGN(const Executable executable, CompileText(kNetwork, {.streams = 2}));
   const Loaded loaded(executable);
   const auto session = loaded.NewSession();
   KILN_EXPECT_OK(CompareWithReference(kNetwork, *session, RandomInputs(executable, 1)));
-  const int64_t cycles = session->profile().cycles;
+  const int64_t cycles = session->record().profile.cycles;
   KILN_EXPECT_OK(CompareWithReference(kNetwork, *session, RandomInputs(executable, 2)));
-  EXPECT_EQ(session->profile().cycles, cycles);
-  EXPECT_EQ(session->host_syncs(), 0);
+  EXPECT_EQ(session->record().profile.cycles, cycles);
+  EXPECT_EQ(session->record().host_syncs, 0);
 }
 
 TEST(Model, SessionsOnSeveralThreadsShareOneModel) {
@@ -194,19 +148,25 @@ TEST(Model, ASessionRefusesWrongInputsAndStaysUsable) {
   KILN_EXPECT_OK(CompareWithReference(kLookup, *session, inputs));
 }
 
-int64_t Cycles(const Executable& executable, const Tensors& inputs, bool timing_only, int threads) {
+runtime::RunRecord Timed(const Executable& executable, const Tensors& inputs, bool timing_only,
+                         int threads) {
   const Loaded loaded(executable, {.threads = threads});
   const auto session = loaded.NewSession({.timing_only = timing_only});
   KILN_EXPECT_OK(session->Run(inputs));
-  return session->profile().cycles;
+  return session->record();
+}
+
+int64_t Cycles(const Executable& executable, const Tensors& inputs, bool timing_only, int threads) {
+  return Timed(executable, inputs, timing_only, threads).profile.cycles;
 }
 
 TEST(Timing, IsTheSameWithoutValuesAndOnAnyNumberOfThreads) {
   for (const absl::string_view text : {kNetwork, kLookup}) {
-    KILN_ASSERT_OK_AND_ASSIGN(const Executable executable, CompileText(text, 2));
+    KILN_ASSERT_OK_AND_ASSIGN(const Executable executable, CompileText(text, {.streams = 2}));
     const Tensors inputs = RandomInputs(executable);
     const int64_t cycles = Cycles(executable, inputs, false, 1);
-    EXPECT_GE(executable.chip.Microseconds(cycles), exec::RooflineMicroseconds(executable));
+
+    EXPECT_GE(executable.chip.Microseconds(cycles), Timed(executable, inputs, true, 1).roofline_us);
     EXPECT_EQ(Cycles(executable, inputs, false, 3), cycles);
     EXPECT_EQ(Cycles(executable, inputs, true, 1), cycles);
   }
@@ -215,11 +175,13 @@ TEST(Timing, IsTheSameWithoutValuesAndOnAnyNumberOfThreads) {
 TEST(Timing, NeedsOnlyTheValuesThatSteer) {
   KILN_ASSERT_OK_AND_ASSIGN(const Executable executable, CompileText(kLookup));
   const runtime::Demand demand = runtime::TimingDemand(executable);
-  EXPECT_THAT(demand.inputs, ElementsAre(false, true));
+  EXPECT_FALSE(demand[executable.host.main.arguments[0]]);
+  EXPECT_TRUE(demand[executable.host.main.arguments[1]]);
+  const exec::Section& section = executable.sections.at(0);
   std::vector<std::string> computed;
-  for (size_t i = 0; i < demand.steps.size(); ++i) {
-    if (!demand.steps[i]) continue;
-    computed.push_back(executable[exec::AccessesOf(executable.steps[i]).writes[0]].name);
+  for (size_t i = 0; i < section.steps.size(); ++i) {
+    if (!demand.steps[0][i]) continue;
+    computed.push_back(section[exec::AccessesOf(section.steps[i]).writes[0]].name);
   }
   EXPECT_THAT(computed, ElementsAre("rows"));
 }
@@ -232,7 +194,7 @@ TEST(Timing, OfAnAddLargerThanL2DoublesWithHalfTheBandwidth) {
       CompileText(absl::StrCat("input %a : ", type, " input %b : ", type,
                                " %y = elementwise(%a, %b) {formula = <add($0, $1)>} output %y")));
   KILN_ASSERT_OK_AND_ASSIGN(const ir::Tensor zeros,
-                            ir::Tensor::Allocate(executable.inputs[0].type));
+                            ir::Tensor::Allocate(executable.host.inputs[0].type));
   const auto full = static_cast<double>(Cycles(executable, {zeros, zeros}, true, 1));
   executable.chip.dram_gbps /= 2;
   const auto half = static_cast<double>(Cycles(executable, {zeros, zeros}, true, 1));
@@ -246,16 +208,14 @@ std::string NetworkOfBatch(int64_t batch) {
 
 TEST(Model, GearsShareWeightsAndArenaAndEachRunEqualsItsStaticBuild) {
   const std::vector<int64_t> batches = {1, 2, 8};
-  const Executable largest = CompileText(NetworkOfBatch(8), 2).value();
+  const Executable largest = CompileText(NetworkOfBatch(8), {.streams = 2}).value();
   const auto graph_of = [&](size_t gear) {
     return ir::ParseGraph(NetworkOfBatch(batches[gear]), ir::OpRegistry());
   };
   KILN_ASSERT_OK_AND_ASSIGN(
-      exec::Gears gears,
+      Executable gears,
       lowering::CompileGears(batches.size(), graph_of, {.chip = largest.chip, .streams = 2}));
-  const std::string path = testing::TempDir() + "/gears.kiln";
-  KILN_ASSERT_OK(exec::WriteKilnFile(gears, path));
-  KILN_ASSERT_OK_AND_ASSIGN(gears, exec::ReadKilnFile(path, ir::OpRegistry()));
+  gears = Stored(gears);
   EXPECT_EQ(exec::FootprintOf(gears).arenas, exec::FootprintOf(largest).arenas);
   EXPECT_EQ(exec::FootprintOf(gears).weights, exec::FootprintOf(largest).weights);
 
@@ -263,13 +223,13 @@ TEST(Model, GearsShareWeightsAndArenaAndEachRunEqualsItsStaticBuild) {
   const auto session =
       runtime::Session::Create(runtime::Model::Load(gears, *device).value()).value();
   for (const int64_t batch : {8, 1, 8, 2}) {
-    const Executable alone = CompileText(NetworkOfBatch(batch), 2).value();
+    const Executable alone = CompileText(NetworkOfBatch(batch), {.streams = 2}).value();
     const Tensors inputs = RandomInputs(alone, batch);
     KILN_EXPECT_OK(CompareWithReference(NetworkOfBatch(batch), *session, inputs));
     const Loaded loaded(alone);
     const auto fresh = loaded.NewSession();
     KILN_ASSERT_OK(fresh->Run(inputs));
-    EXPECT_EQ(session->profile().cycles, fresh->profile().cycles);
+    EXPECT_EQ(session->record().profile.cycles, fresh->record().profile.cycles);
   }
 }
 
@@ -284,8 +244,8 @@ TEST(Model, SmallSegmentsGiveTheSameValues) {
                                                 {.chip = chip,
                                                  .streams = 1 + static_cast<int>(seed % 3),
                                                  .max_segment_bytes = 64 << (seed % 8)}));
-    most_segments = std::max(most_segments, executable.arenas.size());
-    ExpectEventsOrderAllSharing(executable);
+    most_segments = std::max(most_segments, executable.host.arenas.size());
+    ExpectEventsOrderAllSharing(executable.sections.at(0));
     const Loaded loaded(executable, {.threads = 1, .sanitize = true});
     const auto session = loaded.NewSession();
     KILN_ASSERT_OK(CompareWithReference(text, *session, RandomInputs(executable, seed)));

@@ -27,7 +27,9 @@ cc_library(
         ":tensor_files",
         ":test_folder",
         "//base:status",
+        "//ir/exec:kiln_file",
         "//runtime:session",
+        "@com_github_gflags_gflags//:gflags",
         "@nlohmann_json//:json",
     ],
 )
@@ -92,7 +94,6 @@ cc_library(
         ":gear_flags",
         "//base:enum_names",
         "//base:status",
-        "//ir:tensor_type",
         "//lowering:pipeline",
         "@com_github_gflags_gflags//:gflags",
         "@com_google_absl//:absl",
@@ -131,7 +132,7 @@ cc_library(
         ":command",
         "//base:status",
         "//ir:tensor_type",
-        "//ir/exec:gears",
+        "//ir/exec:host_program",
         "@com_github_gflags_gflags//:gflags",
         "@com_google_absl//:absl",
     ],
@@ -145,6 +146,7 @@ cc_library(
         ":report",
         ":summary",
         "//base:status",
+        "//ir/exec:gears",
         "//ir/exec:kiln_file",
         "@nlohmann_json//:json",
     ],
@@ -185,13 +187,13 @@ cc_library(
     hdrs = ["model_source.h"],
     deps = [
         ":compile_flags",
+        "//base:bytes",
         "//base:file",
         "//base:status",
         "//ir:graph",
+        "//ir:inference",
         "//ir:scanner",
         "//ir:text",
-        "//ir/exec:executable",
-        "//ir/exec:gears",
         "//ir/exec:kiln_file",
         "//ir/onnx:model",
         "//lowering:pipeline",
@@ -235,8 +237,10 @@ cc_library(
         "//ir:scanner",
         "//ir:text",
         "//ir/exec:text",
+        "//ir/exec:verifier",
         "//ir/tile:text",
         "//ir/tile:verifier",
+        "//lowering/exec:zero_copy",
         "//lowering/schedule",
         "@com_github_gflags_gflags//:gflags",
         "@com_google_absl//:absl",
@@ -288,6 +292,16 @@ cc_test(
 )
 
 cc_library(
+    name = "planned_launches",
+    srcs = ["planned_launches.cc"],
+    hdrs = ["planned_launches.h"],
+    deps = [
+        "//hal:profile",
+        "//ir/exec:executable",
+    ],
+)
+
+cc_library(
     name = "repeat",
     hdrs = ["repeat.h"],
     deps = [
@@ -302,12 +316,15 @@ cc_library(
     hdrs = ["report.h"],
     deps = [
         ":json_report",
+        ":planned_launches",
         "//hal:profile",
+        "//ir:storage",
         "//ir/exec:executable",
         "//ir/exec:footprint",
         "//ir/exec:gears",
+        "//ir/exec:roofline",
         "//ir/tile:chip",
-        "//runtime:session",
+        "//runtime:run_record",
         "@nlohmann_json//:json",
     ],
 )
@@ -327,6 +344,7 @@ cc_library(
         ":summary",
         ":tensor_files",
         "//base:status",
+        "//ir/exec:gears",
         "//ir/exec:kiln_file",
         "//runtime:session",
         "@com_google_absl//:absl",
@@ -368,12 +386,14 @@ cc_library(
     srcs = ["summary.cc"],
     hdrs = ["summary.h"],
     deps = [
+        ":planned_launches",
         "//hal:profile",
         "//ir:elements",
         "//ir:tensor",
         "//ir/exec:executable",
         "//ir/exec:footprint",
         "//ir/exec:gears",
+        "//runtime:run_record",
         "@com_google_absl//:absl",
     ],
 )

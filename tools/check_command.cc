@@ -1,10 +1,13 @@
 #include <filesystem>
 #include <iostream>
 #include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "base/status.h"
+#include "gflags/gflags.h"
+#include "ir/exec/kiln_file.h"
 #include "nlohmann/json.hpp"
 #include "runtime/session.h"
 #include "tools/command.h"
@@ -15,6 +18,8 @@
 #include "tools/report.h"
 #include "tools/tensor_files.h"
 #include "tools/test_folder.h"
+
+DEFINE_string(compiled, "", "Run this .kiln file in place of each folder's model.onnx.");
 
 namespace kiln::tools {
 namespace {
@@ -30,9 +35,12 @@ Tolerance ToleranceFor(const TestFolder& folder, ir::DType dtype, lowering::Prec
 
 class Checker {
  public:
-  Checker(lowering::CompileOptions options, InputShapes shapes)
+  // `compiled`, if given, was compiled for the options' chip.
+  Checker(lowering::CompileOptions options, InputShapes shapes,
+          std::optional<exec::Executable> compiled)
       : options_(std::move(options)),
         shapes_(std::move(shapes)),
+        compiled_(std::move(compiled)),
         device_(OpenDevice(options_.chip)) {}
 
   void CheckAllBelow(const fs::path& root) {
@@ -59,7 +67,7 @@ class Checker {
   }
 
  private:
-  // With gears, one of these serves all the data sets of a folder.
+  // With gears or dynamic shapes, one of these serves all the data sets of a folder.
   struct Loaded {
     std::shared_ptr<const runtime::Model> model;
     std::unique_ptr<runtime::Session> session;
@@ -80,28 +88,43 @@ class Checker {
 
   absl::Status CheckFolder(const fs::path& path, Json& runs) {
     KILN_ASSIGN_OR_RETURN(const TestFolder folder, ReadTestFolder(path));
-    KILN_ASSIGN_OR_RETURN(const ModelSource source, ModelSource::Load(folder.model, shapes_));
     Loaded loaded;
+    std::optional<ModelSource> source;
+    if (compiled_) {
+      KILN_ASSIGN_OR_RETURN(loaded, Load(*compiled_));
+    } else {
+      KILN_ASSIGN_OR_RETURN(source, ModelSource::Load(folder.model, shapes_));
+    }
     for (const fs::path& data_set : folder.data_sets) {
-      if (!source.has_gears()) loaded = {};
+      if (source && !source->serves_many_shapes()) loaded = {};
       KILN_RETURN_IF_ERROR(Annotate(CheckDataSet(folder, source, data_set, loaded, runs),
                                     data_set.filename().string()));
     }
     return absl::OkStatus();
   }
 
-  absl::Status CheckDataSet(const TestFolder& folder, ModelSource source, const fs::path& data_set,
-                            Loaded& loaded, Json& runs) {
-    KILN_ASSIGN_OR_RETURN(const auto inputs, ReadInputs(data_set.string(), source.inputs()));
+  absl::StatusOr<Loaded> Load(exec::Executable executable) {
+    Loaded loaded;
+    KILN_ASSIGN_OR_RETURN(loaded.model, runtime::Model::Load(std::move(executable), *device_));
+    KILN_ASSIGN_OR_RETURN(loaded.session, runtime::Session::Create(loaded.model));
+    return loaded;
+  }
+
+  // Compiles the source, if nothing is loaded yet.
+  absl::Status CheckDataSet(const TestFolder& folder, std::optional<ModelSource> source,
+                            const fs::path& data_set, Loaded& loaded, Json& runs) {
+    KILN_ASSIGN_OR_RETURN(
+        const auto inputs,
+        ReadInputs(data_set.string(),
+                   source ? source->inputs() : loaded.model->executable().host.inputs));
     KILN_ASSIGN_OR_RETURN(const auto expected, ReadOutputs(data_set));
     if (expected.empty()) return Invalid("nothing to check: there is no output_0.pb");
-    if (loaded.session == nullptr) {
-      KILN_RETURN_IF_ERROR(source.SpecialiseFor(inputs));
-      KILN_ASSIGN_OR_RETURN(exec::Gears gears, std::move(source).Compile(options_));
-      KILN_ASSIGN_OR_RETURN(loaded.model, runtime::Model::Load(std::move(gears), *device_));
-      KILN_ASSIGN_OR_RETURN(loaded.session, runtime::Session::Create(loaded.model));
+    if (source && loaded.session == nullptr) {
+      KILN_RETURN_IF_ERROR(source->SpecialiseFor(inputs));
+      KILN_ASSIGN_OR_RETURN(exec::Executable executable, std::move(*source).Compile(options_));
+      KILN_ASSIGN_OR_RETURN(loaded, Load(std::move(executable)));
     }
-    const std::vector<exec::Port>& ports = loaded.model->gears()[0].outputs;
+    const std::vector<exec::Port>& ports = loaded.model->executable().host.outputs;
     if (expected.size() != ports.size()) {
       return Invalid("it holds ", expected.size(), " outputs, but the model has ", ports.size());
     }
@@ -118,8 +141,8 @@ class Checker {
   absl::StatusOr<std::vector<ir::Tensor>> Run(const Loaded& loaded,
                                               std::span<const ir::Tensor> inputs, Json& runs) {
     absl::StatusOr<std::vector<ir::Tensor>> outputs = loaded.session->Run(inputs);
-    runs.push_back(RunReport(loaded.model->gears(), *loaded.session));
-    KILN_RETURN_IF_ERROR(Note(loaded.session->profile().hazards));
+    runs.push_back(RunReport(loaded.model->executable(), loaded.session->record()));
+    KILN_RETURN_IF_ERROR(Note(loaded.session->record().profile.hazards));
     return outputs;
   }
 
@@ -132,6 +155,7 @@ class Checker {
 
   lowering::CompileOptions options_;
   InputShapes shapes_;
+  std::optional<exec::Executable> compiled_;
   std::unique_ptr<hal::Device> device_;
   int passed_ = 0;
   int failed_ = 0;
@@ -142,7 +166,13 @@ class Checker {
 absl::StatusOr<ExitStatus> Check(std::span<const std::string> operands) {
   KILN_ASSIGN_OR_RETURN(InputShapes shapes, InputShapesFromFlags());
   KILN_ASSIGN_OR_RETURN(lowering::CompileOptions options, CompileOptionsFromFlags());
-  Checker checker(std::move(options), std::move(shapes));
+  std::optional<exec::Executable> compiled;
+  if (!FLAGS_compiled.empty()) {
+    KILN_ASSIGN_OR_RETURN(compiled, exec::ReadKilnFile(FLAGS_compiled, ir::OpRegistry()));
+    KILN_RETURN_IF_ERROR(Annotate(CheckFlagsSuitCompiledFile(compiled->chip), FLAGS_compiled));
+    options.chip = compiled->chip;
+  }
+  Checker checker(std::move(options), std::move(shapes), std::move(compiled));
   for (const std::string& root : operands) checker.CheckAllBelow(root);
   return checker.Finish();
 }
@@ -158,7 +188,7 @@ Command CheckCommand() {
           "model.onnx and test_data_set_N, and DIR may also be a folder of them. Tolerances "
           "come from data.json, else rtol 1e-3 and atol 1e-5, wider for 16-bit floats.",
       .example = "kiln check models/mnist models/yunet",
-      .flags = WithCompileFlags({kSanitizeFlag, kThreadsFlag}),
+      .flags = WithCompileFlags({{"compiled", "FILE.kiln"}, kSanitizeFlag, kThreadsFlag}),
       .run = Check,
   };
 }

@@ -25,15 +25,16 @@ absl::StatusOr<ExitStatus> Compile(std::span<const std::string> operands) {
   KILN_ASSIGN_OR_RETURN(const lowering::CompileOptions options, CompileOptionsFromFlags());
   const Stopwatch stopwatch;
   KILN_ASSIGN_OR_RETURN(ModelSource source, ModelSource::Load(operands[0], shapes));
-  KILN_ASSIGN_OR_RETURN(const exec::Gears gears, std::move(source).Compile(options));
-  Json report = ModelReport(gears, 0);
+  KILN_ASSIGN_OR_RETURN(const exec::Executable executable, std::move(source).Compile(options));
+  Json report = ModelReport(executable);
   report["host_seconds"]["compile"] = stopwatch.Seconds();
 
-  KILN_RETURN_IF_ERROR(exec::WriteKilnFile(gears, FLAGS_output));
+  KILN_RETURN_IF_ERROR(exec::WriteKilnFile(executable, FLAGS_output));
   KILN_RETURN_IF_ERROR(WriteJsonReport(report));
-  std::cout << "Wrote " << FLAGS_output << " for " << gears[0].chip.name
-            << "\nLaunches: " << report["launches"].size() << "\n"
-            << MemorySummary(gears);
+  std::cout << "Wrote " << FLAGS_output << " for " << executable.chip.name << "\n"
+            << PortsSummary("Inputs", executable.host.inputs)
+            << "Launches: " << report["launches"].size() << "\n"
+            << MemorySummary(executable);
   return ExitStatus::kSuccess;
 }
 

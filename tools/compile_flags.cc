@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <string>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
@@ -21,7 +22,13 @@ DEFINE_validator(precision, [](const char*, const std::string& name) {
 DEFINE_string(
     input_shape, "",
     "Fix open dimensions of inputs, as in \"x:1,3,224,224;y:-1,8\". A size of -1 is one that "
-    "gears fill, or else stays as the model has it.");
+    "gears fill, or else is left to each run.");
+DEFINE_string(zero_copy, "auto",
+              "Whether producers write outputs straight into the caller's buffers: never, where "
+              "those suit (auto, the default), or with no fallback.");
+DEFINE_validator(zero_copy, [](const char*, const std::string& name) {
+  return kiln::EnumNamed<kiln::exec::ZeroCopy>(name).has_value();
+});
 DEFINE_int32(streams, 1, "Streams that independent branches may use, from 1 (the default) to 32.");
 DEFINE_validator(streams, [](const char*, int32_t count) {
   return count >= 1 && count <= kiln::exec::kMaxStreams;
@@ -35,10 +42,10 @@ namespace kiln::tools {
 namespace {
 
 constexpr std::array kCompilerOnlyFlags = {kPrecisionFlag,
-                                           kInputShapeFlag,
                                            kGearFlags[0],
                                            kGearFlags[1],
                                            kGearFlags[2],
+                                           Flag{"zero_copy", "off|auto|always"},
                                            Flag{"streams", "N"},
                                            Flag{"max_segment_bytes", "N"},
                                            Flag{"dump_ir", "DIR"}};
@@ -67,7 +74,7 @@ absl::Status AddInputShape(absl::string_view entry, std::vector<InputShape>& sha
 
 std::vector<Flag> WithCompileFlags(std::initializer_list<Flag> own) {
   std::vector<Flag> flags = own;
-  flags.insert(flags.end(), {kDeviceFlag, kTargetFlag, kTargetOverridesFlag});
+  flags.insert(flags.end(), {kDeviceFlag, kTargetFlag, kTargetOverridesFlag, kInputShapeFlag});
   flags.insert(flags.end(), kCompilerOnlyFlags.begin(), kCompilerOnlyFlags.end());
   return flags;
 }
@@ -78,6 +85,7 @@ absl::StatusOr<lowering::CompileOptions> CompileOptionsFromFlags() {
                                    .dump_directory = FLAGS_dump_ir};
   options.graph.precision =
       EnumNamed<lowering::Precision>(FLAGS_precision).value_or(options.graph.precision);
+  options.zero_copy = EnumNamed<exec::ZeroCopy>(FLAGS_zero_copy).value_or(options.zero_copy);
   KILN_ASSIGN_OR_RETURN(options.chip, ChipFromFlags());
   return options;
 }

@@ -21,8 +21,7 @@ std::vector<Flag> WithCompileFlags(std::initializer_list<Flag> own);
 absl::StatusOr<lowering::CompileOptions> CompileOptionsFromFlags();
 
 struct InputShapes {
-  // In the order given. A size of -1 is one that the gears fill, or without gears stays as the
-  // model has it.
+  // In the order given. A size of -1 is one that the gears fill, or without gears a dynamic one.
   std::vector<InputShape> listed;
   GearList gears;
 };

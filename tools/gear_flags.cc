@@ -6,7 +6,7 @@
 #include "absl/strings/str_split.h"
 #include "base/status.h"
 #include "gflags/gflags.h"
-#include "ir/exec/gears.h"
+#include "ir/exec/host_program.h"
 
 DEFINE_string(dynamic_batch_size, "", "Compile a gear for each of these batch sizes.");
 DEFINE_string(dynamic_image_size, "",

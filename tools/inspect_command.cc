@@ -1,6 +1,8 @@
+#include <algorithm>
 #include <iostream>
 
 #include "base/status.h"
+#include "ir/exec/gears.h"
 #include "ir/exec/kiln_file.h"
 #include "nlohmann/json.hpp"
 #include "tools/command.h"
@@ -11,13 +13,17 @@ namespace kiln::tools {
 namespace {
 
 absl::StatusOr<ExitStatus> Inspect(std::span<const std::string> operands) {
-  KILN_ASSIGN_OR_RETURN(const exec::Gears gears, exec::ReadKilnFile(operands[0], ir::OpRegistry()));
-  KILN_RETURN_IF_ERROR(WriteJsonReport(ModelReport(gears, 0)));
-  std::cout << "Target: " << gears[0].chip.name << "\n" << MemorySummary(gears);
-  for (size_t i = 0; const exec::Executable& gear : gears) {
-    if (gears.size() > 1) std::cout << "\nGear " << i++ << "\n";
-    std::cout << PortsSummary("Inputs", gear.inputs) << PortsSummary("Outputs", gear.outputs)
-              << StepsSummary(gear);
+  KILN_ASSIGN_OR_RETURN(const exec::Executable executable,
+                        exec::ReadKilnFile(operands[0], ir::OpRegistry()));
+  const exec::HostProgram& host = executable.host;
+  KILN_RETURN_IF_ERROR(WriteJsonReport(ModelReport(executable)));
+  std::cout << "Target: " << executable.chip.name << "\n"
+            << MemorySummary(executable) << CopiesSummary(host);
+  for (size_t gear = 0; gear < std::max<size_t>(host.gears.size(), 1); ++gear) {
+    if (!host.gears.empty()) std::cout << "\nGear " << gear << "\n";
+    std::cout << PortsSummary("Inputs", exec::InputsOfGear(host, gear))
+              << PortsSummary("Outputs", exec::OutputsOfGear(host, gear))
+              << LaunchesSummary(executable, gear);
   }
   return ExitStatus::kSuccess;
 }

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/bytes.h"
 #include "base/file.h"
 #include "base/status.h"
 #include "ir/exec/kiln_file.h"
+#include "ir/inference.h"
 #include "ir/scanner.h"
 #include "ir/text.h"
 
@@ -16,9 +18,7 @@ bool IsGraphText(const std::filesystem::path& path) {
   if (path.extension() == ".graph") return true;
   const auto file = MappedFile::Open(path);
   if (!file.ok()) return false;
-  const std::span<const std::byte> bytes = (*file)->bytes();
-  const absl::string_view word =
-      ir::Scanner({reinterpret_cast<const char*>(bytes.data()), bytes.size()}).PeekWord();
+  const absl::string_view word = ir::Scanner(AsText((*file)->bytes())).PeekWord();
   return word == "input" || word == "const";
 }
 
@@ -40,23 +40,14 @@ absl::Status Narrow(exec::Port& input, const ir::Dims& shape) {
   return Annotate(ir::CheckType(type), place);
 }
 
-// Infers every type again from those of the inputs.
-absl::Status Retype(ir::Graph& graph, std::span<const exec::Port> inputs) {
-  for (size_t i = 0; i < inputs.size(); ++i) graph[graph.body.inputs[i]].type = inputs[i].type;
-  for (const ir::Node& node : graph.body.nodes) {
-    const std::vector<ir::Operand> operands = graph.OperandsOf(node);
-    KILN_ASSIGN_OR_RETURN(
-        const std::vector<ir::TensorType> types,
-        Annotate(node.op->infer({node.attributes, operands}), ir::Describe(node)));
-    for (size_t i = 0; i < types.size(); ++i) {
-      KILN_RETURN_IF_ERROR(Annotate(ir::CheckType(types[i]), ir::Describe(node)));
-      graph[node.outputs[i]].type = types[i];
-    }
-  }
-  return absl::OkStatus();
-}
-
 }  // namespace
+
+absl::Status FixShape(std::vector<exec::Port>& inputs, const std::string& name,
+                      const ir::Dims& shape) {
+  const auto input = std::ranges::find(inputs, name, &exec::Port::name);
+  if (input != inputs.end()) return Narrow(*input, shape);
+  return Invalid("there is no input \"", name, "\"; the model has ", exec::Describe(inputs));
+}
 
 ModelSource::ModelSource(std::filesystem::path path, Contents contents)
     : path_(std::move(path)), contents_(std::move(contents)) {
@@ -96,20 +87,20 @@ absl::StatusOr<ModelSource> ModelSource::Load(const std::filesystem::path& path,
 }
 
 absl::Status ModelSource::SetShape(const std::string& name, const ir::Dims& shape) {
-  const auto input = std::ranges::find(inputs_, name, &exec::Port::name);
-  if (input == inputs_.end()) {
-    return Invalid("there is no input \"", name, "\"; the model has ", exec::Describe(inputs_));
-  }
   listed_.push_back(name);
-  for (size_t axis = 0; has_gears() && axis < std::min(shape.size(), input->type.shape.size());
-       ++axis) {
-    if (!ir::IsKnown(shape[axis])) input->type.shape[axis] = ir::kUnknownDim;
+  for (auto& [own_name, type] : inputs_) {
+    for (size_t axis = 0; own_name == name && axis < std::min(shape.size(), type.shape.size());
+         ++axis) {
+      if (!ir::IsKnown(shape[axis]) && ir::IsKnown(type.shape[axis]))
+        type.shape[axis] = ir::kUnknownDim;
+    }
   }
-  return Narrow(*input, shape);
+  opened_ |= !std::ranges::all_of(shape, ir::IsKnown);
+  return FixShape(inputs_, name, shape);
 }
 
 absl::Status ModelSource::SpecialiseFor(std::span<const ir::Tensor> tensors) {
-  if (has_gears()) return absl::OkStatus();
+  if (serves_many_shapes()) return absl::OkStatus();
   for (size_t i = 0; i < inputs_.size(); ++i) {
     KILN_RETURN_IF_ERROR(Annotate(Narrow(inputs_[i], tensors[i].type().shape), path_.string()));
   }
@@ -119,15 +110,13 @@ absl::Status ModelSource::SpecialiseFor(std::span<const ir::Tensor> tensors) {
 absl::StatusOr<ir::Graph> ModelSource::ToGraph() && {
   Contents contents = std::move(contents_);
   if (auto* graph = std::get_if<ir::Graph>(&contents)) {
-    KILN_RETURN_IF_ERROR(Annotate(Retype(*graph, inputs_), path_.string()));
+    for (size_t i = 0; i < inputs_.size(); ++i)
+      (*graph)[graph->body.inputs[i]].type = inputs_[i].type;
+    KILN_RETURN_IF_ERROR(Annotate(ir::Retype(*graph), path_.string()));
     return std::move(*graph);
   }
-  ir::ImportOptions options{.overrides_fixed_sizes = has_gears(), .batch_size = batch_size_};
-  for (const auto& [name, type] : inputs_) {
-    if (!type.ranked) continue;
-    ir::Dims& shape = options.input_shapes[name];
-    for (const int64_t size : type.shape) shape.push_back(std::max(size, ir::kUnknownDim));
-  }
+  ir::ImportOptions options{.batch_size = batch_size_};
+  for (const auto& [name, type] : inputs_) options.input_types[name] = type;
   return std::get<ir::OnnxModel>(contents).Import(options);
 }
 
@@ -151,7 +140,7 @@ absl::StatusOr<ir::Graph> ModelSource::GraphOfGear(const ir::Dims& group) const 
   return Annotate(std::move(gear).ToGraph(), title);
 }
 
-absl::StatusOr<exec::Gears> ModelSource::Compile(const lowering::CompileOptions& options) && {
+absl::StatusOr<exec::Executable> ModelSource::Compile(const lowering::CompileOptions& options) && {
   const std::string path = path_.string();
   absl::Status imported;  // Its errors have the path already.
   const auto graph_of = [&](size_t gear) {
@@ -160,10 +149,10 @@ absl::StatusOr<exec::Gears> ModelSource::Compile(const lowering::CompileOptions&
     imported = graph.status();
     return graph;
   };
-  absl::StatusOr<exec::Gears> gears =
+  absl::StatusOr<exec::Executable> executable =
       lowering::CompileGears(std::max<size_t>(gears_.groups.size(), 1), graph_of, options);
   KILN_RETURN_IF_ERROR(imported);
-  return Annotate(std::move(gears), path);
+  return Annotate(std::move(executable), path);
 }
 
 }  // namespace kiln::tools

@@ -2,14 +2,15 @@
 #ifndef KILN_TOOLS_MODEL_SOURCE_H_
 #define KILN_TOOLS_MODEL_SOURCE_H_
 
+#include <cstdint>
 #include <filesystem>
 #include <span>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "ir/exec/gears.h"
 #include "ir/graph.h"
 #include "ir/onnx/model.h"
 #include "lowering/pipeline.h"
@@ -17,31 +18,37 @@
 
 namespace kiln::tools {
 
+// Gives the named input's open dimensions the known sizes of `shape`. Its other sizes must agree.
+absl::Status FixShape(std::vector<exec::Port>& inputs, const std::string& name,
+                      const ir::Dims& shape);
+
 // Copies share the weights. Every error starts with the file's path.
 class ModelSource {
  public:
-  // `shapes` fix open dimensions, and must agree with the others unless they mark them for gears.
+  // `shapes` fix open dimensions, and must agree with the others unless they open them with -1.
   static absl::StatusOr<ModelSource> Load(const std::filesystem::path& path,
                                           const InputShapes& shapes);
 
   // Their types may have open dimensions.
   std::span<const exec::Port> inputs() const { return inputs_; }
 
-  bool has_gears() const { return !gears_.groups.empty(); }
+  // Whether gears or a size of -1 ask for one build that takes many shapes.
+  bool serves_many_shapes() const { return has_gears() || opened_; }
 
   // Gives the open dimensions the sizes that these tensors, one for each input, have. Fails if
-  // a tensor differs in another size. With gears it does nothing, since a run picks one.
+  // a tensor differs in another size. It does nothing if the build is to serve many shapes.
   absl::Status SpecialiseFor(std::span<const ir::Tensor> tensors);
 
   // These consume the source, so that passes can free the weights that they replace.
   absl::StatusOr<ir::Graph> ToGraph() &&;
-  absl::StatusOr<exec::Gears> Compile(const lowering::CompileOptions& options) &&;
+  absl::StatusOr<exec::Executable> Compile(const lowering::CompileOptions& options) &&;
 
  private:
   using Contents = std::variant<ir::Graph, ir::OnnxModel>;
 
   ModelSource(std::filesystem::path path, Contents contents);
 
+  bool has_gears() const { return !gears_.groups.empty(); }
   absl::Status SetShape(const std::string& name, const ir::Dims& shape);
   absl::StatusOr<ir::Graph> GraphOfGear(const ir::Dims& group) const;
 
@@ -50,7 +57,8 @@ class ModelSource {
   std::vector<exec::Port> inputs_;
   GearList gears_;
   std::vector<std::string> listed_;  // The inputs whose shapes were given, in that order.
-  int64_t batch_size_ = 1;           // Of the gear that this copy stands for.
+  bool opened_ = false;
+  int64_t batch_size_ = 1;  // Of the gear that this copy stands for.
 };
 
 }  // namespace kiln::tools

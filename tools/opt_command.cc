@@ -1,20 +1,24 @@
 #include <algorithm>
 #include <array>
 #include <iostream>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "base/file.h"
 #include "base/status.h"
 #include "gflags/gflags.h"
 #include "ir/exec/text.h"
+#include "ir/exec/verifier.h"
 #include "ir/scanner.h"
 #include "ir/text.h"
 #include "ir/tile/text.h"
 #include "ir/tile/verifier.h"
+#include "lowering/exec/zero_copy.h"
 #include "lowering/schedule/schedule.h"
 #include "nlohmann/json.hpp"
 #include "tools/command.h"
@@ -85,9 +89,23 @@ absl::StatusOr<std::string> OptimiseKernel(absl::string_view text, const tile::C
   return tile::Print(program);
 }
 
-absl::StatusOr<std::string> ReprintExecutable(absl::string_view text) {
-  if (!PassNames().empty()) return AsWrongUsage(Invalid("an execute graph has no passes"));
-  KILN_ASSIGN_OR_RETURN(const exec::Executable executable, exec::Parse(text, ir::OpRegistry()));
+struct ExecPass {
+  absl::string_view name;
+  exec::ZeroCopy mode;
+};
+constexpr std::array kExecPasses = {ExecPass{"zero_copy", exec::ZeroCopy::kAuto},
+                                    ExecPass{"zero_copy_always", exec::ZeroCopy::kAlways}};
+
+absl::StatusOr<std::string> OptimiseExecutable(absl::string_view text) {
+  KILN_ASSIGN_OR_RETURN(const auto passes, ChosenPasses<ExecPass>(kExecPasses));
+  KILN_ASSIGN_OR_RETURN(exec::Executable executable, exec::Parse(text, ir::OpRegistry()));
+  for (const ExecPass& pass : passes) {
+    if (executable.host.zero_copy != exec::ZeroCopy::kOff)
+      return Invalid("zero-copy has been applied already");
+    lowering::ApplyZeroCopy(executable, pass.mode);
+    KILN_RETURN_IF_ERROR(
+        Annotate(exec::Verify(executable), absl::StrCat("after the pass ", pass.name)));
+  }
   return exec::Print(executable);
 }
 
@@ -97,7 +115,7 @@ absl::StatusOr<std::string> Optimise(const std::string& path) {
   const absl::string_view first_word = ir::Scanner(text).PeekWord();
   if (first_word == "kernel" || absl::EndsWith(path, ".tile"))
     return Annotate(OptimiseKernel(text, options.chip), path);
-  if (first_word == exec::kFirstWord) return Annotate(ReprintExecutable(text), path);
+  if (first_word == exec::kFirstWord) return Annotate(OptimiseExecutable(text), path);
   return OptimiseGraph(path, options);
 }
 

@@ -1,11 +1,17 @@
 #include "tools/report.h"
 
+#include <algorithm>
+#include <cstdint>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "ir/exec/footprint.h"
+#include "ir/exec/gears.h"
+#include "ir/exec/roofline.h"
+#include "ir/storage.h"
 #include "nlohmann/json.hpp"
+#include "tools/planned_launches.h"
 
 namespace kiln::tools {
 namespace {
@@ -15,59 +21,77 @@ std::string Word(Enum value) {
   return std::string(NameOf(value));
 }
 
+// An open size is -1, and an open rank null.
+Json ShapeReport(const ir::TensorType& type) {
+  Json shape = type.ranked ? Json::array() : Json();
+  for (const int64_t size : type.shape) shape.push_back(std::max(size, ir::kUnknownDim));
+  return shape;
+}
+
 Json PortsReport(const std::vector<exec::Port>& ports) {
   Json report = Json::array();
-  for (const auto& [name, type] : ports) {
-    report.push_back({{"name", name},
-                      {"type", Word(type.dtype)},
-                      {"shape", std::vector(type.shape.begin(), type.shape.end())}});
-  }
+  for (const auto& [name, type] : ports)
+    report.push_back({{"name", name}, {"type", Word(type.dtype)}, {"shape", ShapeReport(type)}});
   return report;
 }
 
-Json MemoryReport(const exec::Gears& gears) {
-  Json each = Json::array();
-  for (const exec::Executable& gear : gears) {
+Json MemoryReport(const exec::Executable& executable) {
+  const exec::HostProgram& host = executable.host;
+  Json gears = Json::array();
+  for (size_t gear = 0; gear < std::max<size_t>(host.gears.size(), 1); ++gear) {
     Json shapes = Json::array();
-    for (const Json& port : PortsReport(gear.inputs)) shapes.push_back(port["shape"]);
-    each.push_back(
-        {{"shapes", std::move(shapes)}, {"arena_bytes", exec::FootprintOf(gear).arenas}});
+    for (const exec::Port& port : exec::InputsOfGear(host, gear))
+      shapes.push_back(ShapeReport(port.type));
+    gears.push_back(
+        {{"shapes", std::move(shapes)}, {"arena_bytes", exec::ArenaBytesOfGear(executable, gear)}});
   }
-  const exec::Footprint footprint = exec::FootprintOf(gears);
+  const exec::Footprint footprint = exec::FootprintOf(executable);
   return {{"arena_bytes", footprint.arenas},
           {"lower_bound_bytes", footprint.arena_lower_bound},
           {"weight_bytes", footprint.weights},
-          {"segments", exec::SharedBufferSizes(gears)[exec::Space::kArena]},
-          {"gears", std::move(each)}};
+          {"segments", exec::ArenaSizes(executable, host.main)},
+          {"gears", std::move(gears)}};
 }
 
-hal::Engine EngineOf(const exec::Executable& executable, const exec::Launch& launch) {
-  if (!launch.tile_call) return hal::Engine::kControlCpu;
-  const tile::CoreKind core = executable.programs[launch.tile_call->program]->core;
-  return core == tile::CoreKind::kCube ? hal::Engine::kCube : hal::Engine::kVector;
+// For a first gear that is all sections, and so does the same in every run.
+void AddFixedCosts(const exec::Executable& executable, Json& report) {
+  exec::Roofline roofline(executable);
+  for (const exec::Statement& statement : exec::BlockOfGear(executable.host, 0).statements) {
+    if (statement.verb == exec::Verb::kInfer || !statement.blocks.empty()) return;
+    if (statement.verb == exec::Verb::kCall)
+      roofline.AddSection(executable.sections[statement.index]);
+  }
+  std::vector<exec::Port> ports = exec::OutputsOfGear(executable.host, 0);
+  for (const exec::Port& input : exec::InputsOfGear(executable.host, 0)) ports.push_back(input);
+  for (const exec::Port& port : ports) {
+    if (!port.type.is_static()) return;
+    roofline.AddPort(port.type);
+  }
+  int64_t copied = 0;
+  for (const auto& [output, reason] : executable.host.copied)
+    copied += ir::StorageBytes(ports[output].type);
+  report["roofline_us"] = roofline.Microseconds();
+  report["output_copy_bytes"] = copied;
 }
 
 }  // namespace
 
-Json ModelReport(const exec::Gears& gears, size_t gear) {
-  const exec::Executable& executable = gears[gear];
-  Json launches = Json::array();
-  for (const exec::Step& step : executable.steps) {
-    const auto* launch = std::get_if<exec::Launch>(&step.action);
-    if (launch == nullptr) continue;
-    launches.push_back({{"name", launch->name},
-                        {"op", std::string(launch->op->name)},
-                        {"engine", Word(EngineOf(executable, *launch))},
-                        {"stream", step.stream},
-                        {"macs", launch->macs}});
+Json ModelReport(const exec::Executable& executable) {
+  const exec::HostProgram& host = executable.host;
+  Json report = {{"target", executable.chip.name},       {"inputs", PortsReport(host.inputs)},
+                 {"outputs", PortsReport(host.outputs)}, {"zero_copy", Word(host.zero_copy)},
+                 {"memory", MemoryReport(executable)},   {"launches", Json::array()}};
+  for (const auto& [output, reason] : host.copied) report["outputs"][output]["copied"] = reason;
+  for (const PlannedLaunch& launch : LaunchesOfGear(executable, 0)) {
+    Json entry = {{"name", launch.name},
+                  {"op", std::string(launch.op->name)},
+                  {"engine", Word(launch.engine)},
+                  {"stream", launch.stream}};
+    if (launch.fixed != nullptr) entry["macs"] = launch.fixed->macs;
+    report["launches"].push_back(std::move(entry));
   }
-  return {{"target", executable.chip.name},
-          {"roofline_us", exec::RooflineMicroseconds(executable)},
-          {"inputs", PortsReport(executable.inputs)},
-          {"outputs", PortsReport(executable.outputs)},
-          {"memory", MemoryReport(gears)},
-          {"output_copy_bytes", exec::OutputCopyBytes(executable)},
-          {"launches", std::move(launches)}};
+  AddFixedCosts(executable, report);
+  return report;
 }
 
 Json HazardsReport(std::span<const hal::Hazard> hazards) {
@@ -99,18 +123,19 @@ Json ProfileReport(const hal::Profile& profile, const tile::Chip& chip) {
           {"launches", std::move(launches)}};
 }
 
-Json RunReport(const exec::Gears& gears, const runtime::Session& session) {
-  Json report = ModelReport(gears, session.gear());
-  Json measured = ProfileReport(session.profile(), gears[0].chip);
-  // A run that ends in a fault measures only some launches.
-  for (size_t i = 0; Json & launch : measured["launches"]) {
-    Json planned = std::move(report["launches"][i++]);
-    planned.update(launch);
-    launch = std::move(planned);
-  }
-  report.erase("launches");
-  report["host_syncs"] = session.host_syncs();
-  report.update(measured);
+Json RunReport(const exec::Executable& executable, const runtime::RunRecord& run) {
+  Json report = ProfileReport(run.profile, executable.chip);
+  for (size_t i = 0; i < run.launches.size(); ++i)
+    report["launches"][i].update(
+        {{"op", std::string(run.launches[i].op->name)}, {"macs", run.launches[i].macs}});
+  report.update({{"inputs", PortsReport(run.inputs)},
+                 {"outputs", PortsReport(run.outputs)},
+                 {"roofline_us", run.roofline_us},
+                 {"memory", MemoryReport(executable)},
+                 {"output_copy_bytes", run.output_copy_bytes},
+                 {"host_syncs", run.host_syncs}});
+  report["memory"].update(
+      {{"cached_bytes", run.cached_bytes}, {"device_allocations", run.device_allocations}});
   return report;
 }
 

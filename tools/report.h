@@ -5,24 +5,24 @@
 #include <span>
 
 #include "hal/profile.h"
-#include "ir/exec/gears.h"
+#include "ir/exec/executable.h"
 #include "ir/tile/chip.h"
-#include "runtime/session.h"
+#include "runtime/run_record.h"
 #include "tools/json_report.h"
 
 namespace kiln::tools {
 
-// What is known without running: target, roofline_us, inputs, outputs, memory, output_copy_bytes,
-// and launches without their times. The memory is that of all gears, and the rest that of one.
-Json ModelReport(const exec::Gears& gears, size_t gear);
+// What is known without running: target, inputs, outputs, memory, and the first gear's launches
+// without their times. If those are the same in every run, also roofline_us and output_copy_bytes.
+Json ModelReport(const exec::Executable& executable);
 
 Json HazardsReport(std::span<const hal::Hazard> hazards);
 
 // What a device measured: target, cycles, time_us, launches and hazards.
 Json ProfileReport(const hal::Profile& profile, const tile::Chip& chip);
 
-// Both of those for the session's last run, with host_syncs.
-Json RunReport(const exec::Gears& gears, const runtime::Session& session);
+// All the keys, as they were in that run.
+Json RunReport(const exec::Executable& executable, const runtime::RunRecord& run);
 
 }  // namespace kiln::tools
 

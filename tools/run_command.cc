@@ -1,12 +1,17 @@
+#include <cstdint>
 #include <filesystem>
 #include <iostream>
 #include <memory>
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "base/status.h"
+#include "ir/exec/gears.h"
 #include "ir/exec/kiln_file.h"
 #include "nlohmann/json.hpp"
 #include "runtime/session.h"
@@ -25,17 +30,42 @@ namespace kiln::tools {
 namespace {
 
 struct Job {
-  exec::Gears gears;
+  exec::Executable executable;
   std::vector<ir::Tensor> inputs;  // Empty without --inputs.
+
   std::optional<double> compile_seconds;
 };
 
+// Those of the first gear, unless --input_shape says otherwise.
+absl::StatusOr<std::vector<exec::Port>> PortsForRandomInputs(const exec::HostProgram& host) {
+  KILN_ASSIGN_OR_RETURN(const InputShapes shapes, InputShapesFromFlags());
+  const bool chosen = !shapes.listed.empty() && shapes.gears.groups.empty();
+  std::vector<exec::Port> ports = chosen ? host.inputs : exec::InputsOfGear(host, 0);
+  for (const auto& [name, shape] : shapes.listed)
+    KILN_RETURN_IF_ERROR(Annotate(FixShape(ports, name, shape), "--input_shape"));
+  std::vector<exec::Port> open;
+  std::vector<std::string> example;
+  for (const auto& [name, type] : ports) {
+    if (type.is_static()) continue;
+    open.push_back({name, type});
+    const auto append = [](std::string* out, int64_t size) {
+      out->append(ir::IsKnown(size) ? absl::StrCat(size) : "N");
+    };
+    example.push_back(
+        absl::StrCat(name, ":", type.ranked ? absl::StrJoin(type.shape, ",", append) : "N,N"));
+  }
+  if (open.empty()) return ports;
+  return Invalid("random inputs need sizes for the open dimensions of ", exec::Describe(open),
+                 "; give --inputs, or --input_shape=\"", absl::StrJoin(example, ";"),
+                 "\" with a size for each N");
+}
+
 absl::StatusOr<Job> LoadCompiled(const std::string& path) {
   Job job;
-  KILN_ASSIGN_OR_RETURN(job.gears, exec::ReadKilnFile(path, ir::OpRegistry()));
-  KILN_RETURN_IF_ERROR(Annotate(CheckFlagsSuitCompiledFile(job.gears[0].chip), path));
+  KILN_ASSIGN_OR_RETURN(job.executable, exec::ReadKilnFile(path, ir::OpRegistry()));
+  KILN_RETURN_IF_ERROR(Annotate(CheckFlagsSuitCompiledFile(job.executable.chip), path));
   if (!FLAGS_inputs.empty()) {
-    KILN_ASSIGN_OR_RETURN(job.inputs, ReadInputs(FLAGS_inputs, job.gears[0].inputs));
+    KILN_ASSIGN_OR_RETURN(job.inputs, ReadInputs(FLAGS_inputs, job.executable.host.inputs));
   }
   return job;
 }
@@ -50,16 +80,17 @@ absl::StatusOr<Job> CompileForInputs(const std::string& path) {
     KILN_ASSIGN_OR_RETURN(job.inputs, ReadInputs(FLAGS_inputs, source.inputs()));
     KILN_RETURN_IF_ERROR(source.SpecialiseFor(job.inputs));
   }
-  KILN_ASSIGN_OR_RETURN(job.gears, std::move(source).Compile(options));
+  KILN_ASSIGN_OR_RETURN(job.executable, std::move(source).Compile(options));
   job.compile_seconds = stopwatch.Seconds();
   return job;
 }
 
-absl::StatusOr<std::vector<ir::Tensor>> RandomInputs(std::span<const exec::Port> ports,
+absl::StatusOr<std::vector<ir::Tensor>> RandomInputs(const exec::HostProgram& host,
                                                      const runtime::Session& session) {
+  KILN_ASSIGN_OR_RETURN(const std::vector<exec::Port> ports, PortsForRandomInputs(host));
   std::vector<ir::Tensor> inputs;
   for (uint32_t i = 0; i < ports.size(); ++i) {
-    KILN_ASSIGN_OR_RETURN(ir::Tensor input, session.ReadsInput(0, i)
+    KILN_ASSIGN_OR_RETURN(ir::Tensor input, session.ReadsInput(i)
                                                 ? RandomTensor(ports[i].type, i)
                                                 : ir::Tensor::Allocate(ports[i].type));
     inputs.push_back(std::move(input));
@@ -76,31 +107,31 @@ struct Outcome {
 };
 
 absl::StatusOr<Outcome> RunJob(Job job, hal::Device& device, bool timing_only) {
-  KILN_ASSIGN_OR_RETURN(const auto model, runtime::Model::Load(std::move(job.gears), device));
+  KILN_ASSIGN_OR_RETURN(const auto model, runtime::Model::Load(std::move(job.executable), device));
   KILN_ASSIGN_OR_RETURN(const auto session,
                         runtime::Session::Create(model, {.timing_only = timing_only}));
   if (FLAGS_inputs.empty()) {
-    KILN_ASSIGN_OR_RETURN(job.inputs, RandomInputs(model->gears()[0].inputs, *session));
+    KILN_ASSIGN_OR_RETURN(job.inputs, RandomInputs(model->executable().host, *session));
   }
   Outcome outcome;
   const double seconds = MedianSeconds(FLAGS_repeat, [&] {
     outcome.outputs = session->Run(job.inputs);
     return outcome.outputs.ok();
   });
-  outcome.profile = session->profile();
+  const runtime::RunRecord& run = session->record();
+  outcome.profile = run.profile;
   if (!outcome.outputs.ok() && outcome.profile.hazards.empty()) return outcome.outputs.status();
 
-  outcome.report = RunReport(model->gears(), *session);
+  outcome.report = RunReport(model->executable(), run);
   if (job.compile_seconds) outcome.report["host_seconds"]["compile"] = *job.compile_seconds;
   outcome.report["host_seconds"]["run"] = seconds;
   if (!outcome.outputs.ok()) return outcome;
-  const exec::Executable& executable = session->executable();
+
   outcome.summary = absl::StrCat(
-      PortsSummary(FLAGS_inputs.empty() ? "Inputs (seeded random values)" : "Inputs",
-                   executable.inputs),
-      PortsSummary(timing_only ? "Outputs (not computed)" : "Outputs", executable.outputs,
+      PortsSummary(FLAGS_inputs.empty() ? "Inputs (seeded random values)" : "Inputs", run.inputs),
+      PortsSummary(timing_only ? "Outputs (not computed)" : "Outputs", run.outputs,
                    *outcome.outputs),
-      RunSummary(model->gears(), session->gear(), outcome.profile), "Host time: ",
+      RunSummary(model->executable(), run), "Host time: ",
       job.compile_seconds ? absl::StrFormat("%.3f s to compile, ", *job.compile_seconds) : "",
       absl::StrFormat("%.3f s to run\n", seconds));
   return outcome;
@@ -112,7 +143,7 @@ absl::StatusOr<ExitStatus> Run(std::span<const std::string> operands) {
   const bool compiled =
       exec::IsKilnFile(path) || std::filesystem::path(path).extension() == ".kiln";
   KILN_ASSIGN_OR_RETURN(Job job, compiled ? LoadCompiled(path) : CompileForInputs(path));
-  const std::unique_ptr<hal::Device> device = OpenDevice(job.gears[0].chip);
+  const std::unique_ptr<hal::Device> device = OpenDevice(job.executable.chip);
   KILN_ASSIGN_OR_RETURN(Outcome outcome,
                         Annotate(RunJob(std::move(job), *device, timing_only), path));
   AddLeaks(*device, outcome.profile.hazards);

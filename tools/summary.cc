@@ -13,6 +13,8 @@
 #include "absl/strings/str_join.h"
 #include "ir/elements.h"
 #include "ir/exec/footprint.h"
+#include "ir/exec/gears.h"
+#include "tools/planned_launches.h"
 
 namespace kiln::tools {
 namespace {
@@ -69,14 +71,12 @@ double Percent(double part, int64_t whole) {
   return whole == 0 ? 0 : 100 * part / static_cast<double>(whole);
 }
 
-std::string CostliestLaunches(const exec::Executable& executable, const hal::Profile& profile) {
+std::string CostliestLaunches(const runtime::RunRecord& run) {
+  const hal::Profile& profile = run.profile;
   if (profile.launches.empty()) return "";
   std::vector<std::pair<const hal::LaunchProfile*, absl::string_view>> launches;
-  for (const exec::Step& step : executable.steps) {
-    if (const auto* launch = std::get_if<exec::Launch>(&step.action)) {
-      launches.emplace_back(&profile.launches[launches.size()], launch->op->name);
-    }
-  }
+  for (size_t i = 0; const hal::LaunchProfile& launch : profile.launches)
+    launches.emplace_back(&launch, run.launches[i++].op->name);
   std::ranges::stable_sort(launches, std::greater(),
                            [](const auto& entry) { return entry.first->cycles; });
   launches.resize(std::min(launches.size(), kShownLaunches));
@@ -109,47 +109,56 @@ std::string PortsSummary(absl::string_view title, std::span<const exec::Port> po
   return text;
 }
 
-std::string MemorySummary(const exec::Gears& gears) {
-  const exec::Footprint footprint = exec::FootprintOf(gears);
-  const size_t segments = exec::SharedBufferSizes(gears)[exec::Space::kArena].size();
+std::string MemorySummary(const exec::Executable& executable) {
+  const exec::Footprint footprint = exec::FootprintOf(executable);
+  const size_t segments = executable.host.arenas.size();
   std::string text = absl::StrCat("Memory: arena ", BytesText(footprint.arenas),
                                   segments > 1 ? absl::StrCat(" in ", segments, " segments") : "",
                                   " (lower bound ", BytesText(footprint.arena_lower_bound),
                                   "), weights ", BytesText(footprint.weights),
                                   ", inputs and outputs ", BytesText(footprint.ports), "\n");
-  for (size_t i = 0; i < gears.size() && gears.size() > 1; ++i) {
-    absl::StrAppend(&text, "  gear ", i, ": ", exec::Describe(gears[i].inputs),
-                    " needs an arena of ", BytesText(exec::FootprintOf(gears[i]).arenas), "\n");
+  for (size_t i = 0; i < executable.host.gears.size(); ++i) {
+    absl::StrAppend(&text, "  gear ", i, ": ",
+                    exec::Describe(exec::InputsOfGear(executable.host, i)), " needs an arena of ",
+                    BytesText(exec::ArenaBytesOfGear(executable, i)), "\n");
   }
+  if (!executable.host.operations.empty())
+    text += "  Tensors whose shapes a run decides are allocated in that run.\n";
   return text;
 }
 
-std::string RunSummary(const exec::Gears& gears, size_t gear, const hal::Profile& profile) {
-  const exec::Executable& executable = gears[gear];
-  return absl::StrCat(
-      absl::StrFormat("Time: %.2f us on a simulated %s (%d cycles); the roofline is %.2f us\n",
-                      executable.chip.Microseconds(profile.cycles), executable.chip.name,
-                      profile.cycles, exec::RooflineMicroseconds(executable)),
-      MemorySummary(gears), CostliestLaunches(executable, profile));
+std::string CopiesSummary(const exec::HostProgram& program) {
+  std::string text = absl::StrCat("Zero-copy: ", NameOf(program.zero_copy),
+                                  program.copied.empty() ? "; no output is copied\n" : "\n");
+  for (const auto& [output, reason] : program.copied)
+    absl::StrAppend(&text, "  \"", program.outputs[output].name, "\" is copied: ", reason, "\n");
+  return text;
 }
 
-std::string StepsSummary(const exec::Executable& executable) {
+std::string RunSummary(const exec::Executable& executable, const runtime::RunRecord& run) {
+  return absl::StrCat(
+      absl::StrFormat("Time: %.2f us on a simulated %s (%d cycles); the roofline is %.2f us\n",
+                      executable.chip.Microseconds(run.profile.cycles), executable.chip.name,
+                      run.profile.cycles, run.roofline_us),
+      MemorySummary(executable),
+      run.cached_bytes > 0
+          ? absl::StrCat("  The caching allocator holds ", BytesText(run.cached_bytes), ".\n")
+          : "",
+      CostliestLaunches(run));
+}
+
+std::string LaunchesSummary(const exec::Executable& executable, size_t gear) {
   std::string text = absl::StrFormat("Launches:\n  %6s  %-12s %-12s %-30s %s\n", "stream", "op",
                                      "runs on", "result", "name");
-  for (const exec::Step& step : executable.steps) {
-    const std::vector<exec::ValueId> writes = exec::AccessesOf(step).writes;
-    if (writes.empty()) continue;
-    const exec::Value& result = executable[writes[0]];
-    const auto* launch = std::get_if<exec::Launch>(&step.action);
-    std::string place = launch != nullptr ? "control_cpu" : "-";
-    if (launch != nullptr && launch->tile_call) {
-      place = absl::StrCat(launch->tile_call->blocks, " ",
-                           NameOf(executable.programs[launch->tile_call->program]->core));
-    }
-    absl::StrAppendFormat(&text, "  %6d  %-12s %-12s %-30s %s\n", step.stream,
-                          launch != nullptr ? launch->op->name : "copy", place,
-                          ir::ToString(result.type),
-                          launch != nullptr ? launch->name : result.name);
+  for (const PlannedLaunch& launch : LaunchesOfGear(executable, gear)) {
+    const exec::Launch* fixed = launch.fixed;
+    const std::string blocks =
+        fixed && fixed->tile_call ? absl::StrCat(fixed->tile_call->blocks, " ") : "";
+    absl::StrAppendFormat(
+        &text, "  %6d  %-12s %-12s %-30s %s\n", launch.stream, launch.op->name,
+        absl::StrCat(blocks, NameOf(launch.engine)),
+        fixed ? ir::ToString((*launch.section)[fixed->outputs[0]].type) : "decided in each run",
+        launch.name);
   }
   return text;
 }

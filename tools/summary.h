@@ -6,8 +6,9 @@
 #include <string>
 
 #include "hal/profile.h"
-#include "ir/exec/gears.h"
+#include "ir/exec/executable.h"
 #include "ir/tensor.h"
+#include "runtime/run_record.h"
 
 namespace kiln::tools {
 
@@ -16,13 +17,16 @@ std::string PortsSummary(absl::string_view title, std::span<const exec::Port> po
                          std::span<const ir::Tensor> tensors = {});
 
 // Of all gears together, and if there are several, each one's own arena.
-std::string MemorySummary(const exec::Gears& gears);
+std::string MemorySummary(const exec::Executable& executable);
+
+// Which outputs are copied, and why.
+std::string CopiesSummary(const exec::HostProgram& program);
 
 // The time beside the roofline, the memory, and the costliest launches of a run that finished.
-std::string RunSummary(const exec::Gears& gears, size_t gear, const hal::Profile& profile);
+std::string RunSummary(const exec::Executable& executable, const runtime::RunRecord& run);
 
-// Every launch and copy.
-std::string StepsSummary(const exec::Executable& executable);
+// Every launch that one gear may make.
+std::string LaunchesSummary(const exec::Executable& executable, size_t gear);
 
 std::string HazardsSummary(const hal::Profile& profile);
 

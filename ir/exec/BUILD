@@ -17,8 +17,25 @@ cc_library(
     srcs = ["access_history.cc"],
     hdrs = ["access_history.h"],
     deps = [
-        ":executable",
+        ":section",
         "//ir:storage",
+    ],
+)
+
+cc_library(
+    name = "encoding",
+    srcs = ["encoding.cc"],
+    hdrs = ["encoding.h"],
+    deps = [
+        ":executable",
+        ":host_text",
+        ":program_proto",
+        "//base:status",
+        "//ir:attribute_text",
+        "//ir:storage",
+        "//ir/ops:registry",
+        "//ir/tile:text",
+        "@com_google_absl//:absl",
     ],
 )
 
@@ -32,18 +49,13 @@ cc_library(
 
 cc_library(
     name = "executable",
-    srcs = ["executable.cc"],
     hdrs = ["executable.h"],
     deps = [
-        "//base:arithmetic",
-        "//ir:attributes",
-        "//ir:graph",
-        "//ir:op_schema",
+        ":host_program",
+        ":section",
         "//ir:tensor",
-        "//ir:tensor_type",
         "//ir/tile:chip",
         "//ir/tile:program",
-        "@com_google_absl//:absl",
     ],
 )
 
@@ -66,10 +78,37 @@ cc_library(
     srcs = ["gears.cc"],
     hdrs = ["gears.h"],
     deps = [
-        ":executable",
-        "//base:enum_names",
+        ":host_program",
         "//base:status",
-        "//ir:storage",
+        "//ir:tensor",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "host_program",
+    srcs = ["host_program.cc"],
+    hdrs = ["host_program.h"],
+    deps = [
+        ":section",
+        "//base:enum_names",
+        "//ir:attributes",
+        "//ir:graph",
+        "//ir:op_schema",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "host_text",
+    srcs = ["host_text.cc"],
+    hdrs = ["host_text.h"],
+    deps = [
+        ":host_program",
+        ":reader",
+        "//base:status",
+        "//ir:attribute_text",
+        "//ir:graph",
         "@com_google_absl//:absl",
     ],
 )
@@ -79,11 +118,11 @@ cc_library(
     srcs = ["kiln_file.cc"],
     hdrs = ["kiln_file.h"],
     deps = [
+        ":encoding",
         ":executable",
-        ":gears",
-        ":program_section",
         ":verifier",
         "//base:arithmetic",
+        "//base:bytes",
         "//base:file",
         "//base:status",
         "//ir/ops:registry",
@@ -125,19 +164,67 @@ cc_library(
 )
 
 cc_library(
-    name = "program_section",
-    srcs = ["program_section.cc"],
-    hdrs = ["program_section.h"],
-    visibility = ["//visibility:private"],
+    name = "reader",
+    srcs = ["reader.cc"],
+    hdrs = ["reader.h"],
     deps = [
-        ":executable",
-        ":gears",
-        ":program_proto",
+        ":section",
         "//base:status",
         "//ir:attribute_text",
-        "//ir:storage",
+        "//ir:scanner",
         "//ir/ops:registry",
-        "//ir/tile:text",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "roofline",
+    srcs = ["roofline.cc"],
+    hdrs = ["roofline.h"],
+    deps = [
+        ":executable",
+        "//ir:storage",
+    ],
+)
+
+cc_library(
+    name = "section",
+    srcs = ["section.cc"],
+    hdrs = ["section.h"],
+    deps = [
+        "//base:arithmetic",
+        "//ir:attributes",
+        "//ir:graph",
+        "//ir:op_schema",
+        "//ir:tensor_type",
+        "//ir/tile:chip",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "section_text",
+    srcs = ["section_text.cc"],
+    hdrs = ["section_text.h"],
+    deps = [
+        ":reader",
+        ":section",
+        "//base:status",
+        "//ir:attribute_text",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "section_verifier",
+    srcs = ["section_verifier.cc"],
+    hdrs = ["section_verifier.h"],
+    deps = [
+        ":access_history",
+        ":executable",
+        "//base:status",
+        "//ir:storage",
+        "//ir/ops:core_ops",
         "@com_google_absl//:absl",
     ],
 )
@@ -148,10 +235,11 @@ cc_library(
     hdrs = ["text.h"],
     deps = [
         ":executable",
+        ":host_text",
+        ":section_text",
         ":verifier",
+        "//base:bytes",
         "//base:status",
-        "//ir:attribute_text",
-        "//ir:scanner",
         "//ir:storage",
         "//ir:text",
         "//ir/ops:registry",
@@ -176,11 +264,12 @@ cc_library(
     srcs = ["verifier.cc"],
     hdrs = ["verifier.h"],
     deps = [
-        ":access_history",
         ":executable",
+        ":gears",
+        ":section_verifier",
         "//base:status",
         "//ir:storage",
-        "//ir/ops:core_ops",
+        "//ir/ops:shape_ops",
         "//ir/tile:verifier",
         "@com_google_absl//:absl",
     ],

@@ -7,7 +7,7 @@
 
 namespace kiln::exec {
 
-AccessHistory::AccessHistory(const Executable& executable) : executable_(executable) {
+AccessHistory::AccessHistory(const Section& section) : section_(section) {
   ranges_.emplace(Address(Space::kNowhere, 0, 0), Touches());
 }
 
@@ -17,7 +17,7 @@ AccessHistory::Ranges::iterator AccessHistory::CutAt(const Address& address) {
 }
 
 AccessHistory::Stretch AccessHistory::Isolate(ValueId id) {
-  return Isolate(executable_[id].place, ir::StorageBytes(executable_[id].type));
+  return Isolate(section_[id].place, ir::StorageBytes(section_[id].type));
 }
 
 AccessHistory::Stretch AccessHistory::Isolate(const Place& place, int64_t bytes) {
@@ -40,14 +40,14 @@ bool AccessHistory::IsWritten(const Place& place, int64_t bytes) {
 }
 
 std::vector<StepIndex> AccessHistory::Add(StepIndex step) {
-  const auto stream_of = [&](StepIndex index) { return executable_.steps[index].stream; };
-  std::vector<StepIndex> needed(executable_.streams, kNoStep);
+  const auto stream_of = [&](StepIndex index) { return section_.steps[index].stream; };
+  std::vector<StepIndex> needed(section_.streams, kNoStep);
   const auto follow = [&](StepIndex earlier) {
     if (earlier == kNoStep || earlier == step) return;
     needed[stream_of(earlier)] = std::max(needed[stream_of(earlier)], earlier);
   };
 
-  const Accesses accesses = AccessesOf(executable_.steps[step]);
+  const Accesses accesses = AccessesOf(section_.steps[step]);
   for (const ValueId value : accesses.reads) {
     for (auto [range, end] = Isolate(value); range != end; ++range) {
       auto& [writer, readers] = range->second;

@@ -7,19 +7,19 @@
 #include <tuple>
 #include <vector>
 
-#include "ir/exec/executable.h"
+#include "ir/exec/section.h"
 
 namespace kiln::exec {
 
-// An index into Executable::steps.
+// An index into Section::steps.
 using StepIndex = int32_t;
 inline constexpr StepIndex kNoStep = -1;
 
-// Follows an executable's steps in the order of their list. The executable must outlive it, and
+// Follows a section's steps in the order of their list. The section must outlive it, and
 // its values and indices must be within bounds.
 class AccessHistory {
  public:
-  explicit AccessHistory(const Executable& executable);
+  explicit AccessHistory(const Section& section);
 
   // The steps whose results a value's bytes now hold, with kNoStep for bytes that none has
   // written. Inputs and constants have no writers.
@@ -49,7 +49,7 @@ class AccessHistory {
   Stretch Isolate(ValueId id);
   Stretch Isolate(const Place& place, int64_t bytes);
 
-  const Executable& executable_;
+  const Section& section_;
   Ranges ranges_;
 };
 

@@ -1,140 +1,31 @@
-// The execute graph: what the host does for one run of a compiled model. It is a list of steps over
-// values, each of which has a type and a place.
+// The execute graph: a compiled model. Its host program calls static sections, and works out the
+// rest in each run.
 #ifndef KILN_IR_EXEC_EXECUTABLE_H_
 #define KILN_IR_EXEC_EXECUTABLE_H_
 
-#include <array>
-#include <cstdint>
 #include <memory>
-#include <optional>
-#include <span>
-#include <string>
-#include <variant>
 #include <vector>
 
-#include "ir/attributes.h"
-#include "ir/op_schema.h"
+#include "ir/exec/host_program.h"
+#include "ir/exec/section.h"
 #include "ir/tensor.h"
-#include "ir/tensor_type.h"
 #include "ir/tile/chip.h"
 #include "ir/tile/program.h"
 
 namespace kiln::exec {
 
-inline constexpr int kMaxStreams = 32;
-
-// The kinds of buffer. Steps only read inputs and constants.
-enum class Space : uint8_t { kNowhere, kInput, kOutput, kConstant, kArena };
-constexpr auto EnumNames(Space) {
-  return std::array{"nowhere", "input", "output", "constant", "arena"};
-}
-
-// Where a value's bytes start. Only a value that has none may be nowhere.
-struct Place {
-  Space space = Space::kNowhere;
-  int32_t index = 0;  // Into the executable's list for that space.
-  int64_t offset = 0;
-
-  friend bool operator==(const Place&, const Place&) = default;
-};
-
-// An index into Executable::values.
-enum class ValueId : int32_t { kAbsent = -1 };
-
-// Values may overlap: that is how views and reuse look.
-struct Value {
-  std::string name;  // For people; it need not be unique.
-  ir::TensorType type;
-  Place place;
-  int32_t root = 0;  // In an arena: which of the buffers that take turns there it is part of.
-};
-
-// A model's input or output. Each has a buffer of its own, outside the arenas.
-struct Port {
-  std::string name;
-  ir::TensorType type;
-};
-
-// One allocation. There are several if their size is limited.
-struct Arena {
-  int64_t bytes = 0;
-  int64_t lower_bound = 0;  // The bytes that are live in it at the peak over all arenas.
-};
-
-struct TileCall {
-  int32_t program = 0;  // An index into Executable::programs.
-  int64_t blocks = 1;
-  std::vector<int64_t> tiling_data;
-};
-
-struct Launch {
-  std::string name;
-  const ir::OpSchema* op = nullptr;
-  ir::Attributes attributes;
-  std::vector<ValueId> inputs;  // kAbsent if left out. A host input is a whole constant.
-  std::vector<ValueId> outputs;
-  ValueId workspace = ValueId::kAbsent;
-  std::optional<TileCall> tile_call;  // Without it, the device runs the op in its own way.
-  int64_t macs = 0;
-};
-
-// Between two values of one size that do not overlap.
-struct Copy {
-  ValueId source = ValueId::kAbsent;
-  ValueId target = ValueId::kAbsent;
-};
-
-// Each event is recorded once, earlier in the list than any wait for it.
-struct Record {
-  int32_t event = 0;
-};
-struct Wait {
-  int32_t event = 0;
-};
-
-struct Step {
-  int32_t stream = 0;
-  std::variant<Launch, Copy, Record, Wait> action;
-};
-
 struct Executable {
   tile::Chip chip;
-  int32_t streams = 1;
-  int32_t events = 0;
-  std::vector<Port> inputs;
-  std::vector<Port> outputs;
-  std::vector<Arena> arenas;
-  std::vector<ir::Tensor> constants;
+  std::vector<ir::Tensor> constants;                           // Each user gives one its own shape.
   std::vector<std::shared_ptr<const tile::Program>> programs;  // Scheduled.
-  std::vector<Value> values;
-  // In the order in which the host queues them. Every stream starts once the inputs are on the
-  // device, and the run ends when all streams have.
-  std::vector<Step> steps;
+  HostProgram host;
+  std::vector<Section> sections;
 
-  const Value& operator[](ValueId id) const { return values[static_cast<size_t>(id)]; }
+  // The tensor that a launch's host input stands for.
+  ir::Tensor HostValue(const Value& value) const {
+    return constants[value.place.index].WithType(value.type);
+  }
 };
-
-// node "stem/conv" (conv)
-std::string Describe(const Launch& launch);
-// "x" f32[1,3], "y" i64[2]
-std::string Describe(std::span<const Port> ports);
-
-// The values that a tile program's arguments stand for: the present inputs that are not host
-// inputs, then the outputs, then any workspace.
-std::vector<ValueId> ArgumentsOf(const Launch& launch);
-
-// The values whose bytes a step reads and writes on the device. A workspace counts as written.
-struct Accesses {
-  std::vector<ValueId> reads;
-  std::vector<ValueId> writes;
-};
-Accesses AccessesOf(const Step& step);
-
-// The tensor that a launch's host input stands for.
-ir::Tensor HostValue(const Executable& executable, ValueId id);
-
-// The room that the chip's rule gives a buffer of this many bytes, up to where the next may start.
-int64_t PaddedBytes(const tile::Chip& chip, int64_t bytes);
 
 }  // namespace kiln::exec
 

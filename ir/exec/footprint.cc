@@ -1,8 +1,7 @@
 #include "ir/exec/footprint.h"
 
 #include <algorithm>
-#include <limits>
-#include <set>
+#include <numeric>
 
 #include "base/arithmetic.h"
 #include "base/status.h"
@@ -12,79 +11,78 @@
 namespace kiln::exec {
 namespace {
 
-void Accumulate(int64_t& sum, int64_t bytes) {
-  sum = CheckedAdd(sum, bytes).value_or(std::numeric_limits<int64_t>::max());
+int64_t SaturatedAdd(int64_t a, int64_t b) { return CheckedAdd(a, b).value_or(INT64_MAX); }
+
+int64_t Sum(const std::vector<int64_t>& sizes) {
+  return std::accumulate(sizes.begin(), sizes.end(), int64_t{0}, SaturatedAdd);
+}
+
+// The most that each port needs in any gear.
+int64_t PortBytes(const HostProgram& host,
+                  std::vector<Port> (*ports_of)(const HostProgram&, size_t)) {
+  std::vector<int64_t> sizes(ports_of(host, 0).size());
+  for (size_t gear = 0; gear < std::max<size_t>(host.gears.size(), 1); ++gear) {
+    for (size_t i = 0; const Port& port : ports_of(host, gear)) {
+      if (port.type.is_static()) sizes[i] = std::max(sizes[i], ir::StorageBytes(port.type));
+      ++i;
+    }
+  }
+  return Sum(sizes);
 }
 
 }  // namespace
 
-Footprint FootprintOf(std::span<const Executable> gears) {
-  Footprint footprint;
-  const EnumArray<Space, std::vector<int64_t>> sizes = SharedBufferSizes(gears);
-  for (const int64_t bytes : sizes[Space::kArena]) Accumulate(footprint.arenas, bytes);
-  for (const Space space : {Space::kInput, Space::kOutput}) {
-    for (const int64_t bytes : sizes[space]) Accumulate(footprint.ports, bytes);
-  }
-  std::set<ConstantKey> counted;
-  for (const Executable& gear : gears) {
+Footprint FootprintOf(const Executable& executable) {
+  const HostProgram& host = executable.host;
+  Footprint footprint{
+      .arenas = Sum(ArenaSizes(executable, host.main)),
+      .ports = SaturatedAdd(PortBytes(host, InputsOfGear), PortBytes(host, OutputsOfGear))};
+  for (const Section& section : executable.sections) {
     int64_t bound = 0;
-    for (const Arena& arena : gear.arenas) Accumulate(bound, arena.lower_bound);
+    for (const Arena& arena : section.arenas) bound = SaturatedAdd(bound, arena.lower_bound);
     footprint.arena_lower_bound = std::max(footprint.arena_lower_bound, bound);
-    const std::vector<bool> on_device = ConstantsOnDevice(gear);
-    for (size_t i = 0; i < on_device.size(); ++i) {
-      if (on_device[i] && counted.insert(KeyOf(gear.constants[i])).second) {
-        Accumulate(footprint.weights, std::ssize(gear.constants[i].bytes()));
-      }
-    }
+  }
+  const std::vector<bool> on_device = ConstantsOnDevice(executable);
+  for (size_t i = 0; i < on_device.size(); ++i) {
+    if (on_device[i]) footprint.weights += std::ssize(executable.constants[i].bytes());
   }
   return footprint;
 }
 
 absl::Status CheckFits(const Footprint& footprint, const tile::Chip& chip) {
-  int64_t total = footprint.arenas;
-  Accumulate(total, footprint.weights);
-  Accumulate(total, footprint.ports);
+  const int64_t total = Sum({footprint.arenas, footprint.weights, footprint.ports});
   if (total <= chip.dram_bytes) return absl::OkStatus();
   return Exhausted("the model is too large for ", chip.name, ", which has ", chip.dram_bytes,
                    " bytes of memory: it needs ", total, " (weights ", footprint.weights,
                    ", arena ", footprint.arenas, ", inputs and outputs ", footprint.ports, ")");
 }
 
+std::vector<int64_t> ArenaSizes(const Executable& executable, const Block& block) {
+  std::vector<int64_t> sizes(executable.host.arenas.size());
+  ForEachStatement(block, [&](const Statement& statement) {
+    if (statement.verb != Verb::kCall) return;
+    for (auto size = sizes.begin();
+         const Arena& arena : executable.sections[statement.index].arenas) {
+      *size = std::max(*size, arena.bytes);
+      ++size;
+    }
+  });
+  return sizes;
+}
+
+int64_t ArenaBytesOfGear(const Executable& executable, size_t gear) {
+  return Sum(ArenaSizes(executable, BlockOfGear(executable.host, gear)));
+}
+
 std::vector<bool> ConstantsOnDevice(const Executable& executable) {
   std::vector<bool> on_device(executable.constants.size());
-  for (const Step& step : executable.steps) {
-    for (const ValueId id : AccessesOf(step).reads) {
-      const Place& place = executable[id].place;
-      if (place.space == Space::kConstant) on_device[place.index] = true;
-    }
+  ForEachStatement(executable.host.main, [&](const Statement& statement) {
+    if (statement.verb == Verb::kWeight) on_device[statement.index] = true;
+  });
+  for (const Section& section : executable.sections) {
+    for (const int32_t index : ConstantsReadBy(section)) on_device[index] = true;
   }
   return on_device;
-}
-
-double RooflineMicroseconds(const Executable& executable) {
-  const tile::Chip& chip = executable.chip;
-  double cube_cycles = 0;
-  for (const Step& step : executable.steps) {
-    const auto* launch = std::get_if<Launch>(&step.action);
-    if (launch == nullptr || launch->macs == 0) continue;
-    const ir::DType operand = executable[ArgumentsOf(*launch).front()].type.dtype;
-    cube_cycles += static_cast<double>(launch->macs) / chip.PeakMacsPerCycle(ir::SizeOf(operand));
-  }
-  const Footprint footprint = FootprintOf(executable);
-  const double bytes =
-      static_cast<double>(footprint.weights) + static_cast<double>(footprint.ports);
-  return std::max(cube_cycles / chip.clock_mhz, bytes / (chip.dram_gbps * 1e3));
-}
-
-int64_t OutputCopyBytes(const Executable& executable) {
-  int64_t bytes = 0;
-  for (const Step& step : executable.steps) {
-    const auto* copy = std::get_if<Copy>(&step.action);
-    if (copy != nullptr && executable[copy->target].place.space == Space::kOutput) {
-      Accumulate(bytes, ir::StorageBytes(executable[copy->target].type));
-    }
-  }
-  return bytes;
 }
 
 }  // namespace kiln::exec

@@ -1,9 +1,8 @@
-// How much memory and time an executable needs at the least.
+// How much memory an executable needs before any run.
 #ifndef KILN_IR_EXEC_FOOTPRINT_H_
 #define KILN_IR_EXEC_FOOTPRINT_H_
 
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -16,23 +15,21 @@ struct Footprint {
   int64_t arenas = 0;
   int64_t arena_lower_bound = 0;
   int64_t weights = 0;
-  int64_t ports = 0;  // Inputs and outputs.
+  int64_t ports = 0;  // Inputs and outputs, as far as their shapes are known.
 };
-Footprint FootprintOf(std::span<const Executable> gears);
-inline Footprint FootprintOf(const Executable& executable) { return FootprintOf({&executable, 1}); }
+Footprint FootprintOf(const Executable& executable);
 
 // Fails, with the sizes, if the whole is larger than the chip's memory.
 absl::Status CheckFits(const Footprint& footprint, const tile::Chip& chip);
 
-// For each constant, whether the device reads it. The rest are only host inputs.
+// The size of each arena, for the sections that a block calls.
+std::vector<int64_t> ArenaSizes(const Executable& executable, const Block& block);
+
+// Their sum for one gear alone.
+int64_t ArenaBytesOfGear(const Executable& executable, size_t gear);
+
+// For each constant, whether the device reads it. The rest stay on the host.
 std::vector<bool> ConstantsOnDevice(const Executable& executable);
-
-// The larger of the multiply-accumulates over the chip's peak, and the weights, inputs and outputs
-// over its DRAM bandwidth.
-double RooflineMicroseconds(const Executable& executable);
-
-// Bytes that are copied on the device only to deliver outputs.
-int64_t OutputCopyBytes(const Executable& executable);
 
 }  // namespace kiln::exec
 

@@ -1,81 +1,91 @@
 #include "ir/exec/gears.h"
 
 #include <algorithm>
+#include <cstdint>
+#include <map>
 #include <string>
 
+#include "absl/strings/str_cat.h"
 #include "base/status.h"
-#include "ir/storage.h"
 
 namespace kiln::exec {
 namespace {
 
-bool SameButForShapes(std::span<const Port> a, std::span<const Port> b) {
-  return std::ranges::equal(a, b, [](const Port& left, const Port& right) {
-    return left.name == right.name && left.type.dtype == right.type.dtype;
-  });
+std::vector<Port> WithTypes(std::vector<Port> ports, std::span<const ir::TensorType> types) {
+  for (size_t i = 0; i < ports.size(); ++i) ports[i].type = types[i];
+  return ports;
 }
 
-absl::Status WrongInput(const Port& port, const ir::TensorType& given) {
-  return Invalid("input \"", port.name, "\" has the wrong ",
-                 given.shape != port.type.shape ? "shape" : "type", ": the model needs ",
-                 ir::ToString(port.type), ", but was given ", ir::ToString(given));
-}
-
-}  // namespace
-
-absl::Status VerifyGears(std::span<const Executable> gears) {
-  if (gears.empty() || gears.size() > kMaxGears) {
-    return Invalid("there can be 1 to ", kMaxGears, " gears, not ", gears.size());
-  }
-  for (size_t i = 1; i < gears.size(); ++i) {
-    if (gears[i].chip != gears[0].chip || !SameButForShapes(gears[i].inputs, gears[0].inputs) ||
-        !SameButForShapes(gears[i].outputs, gears[0].outputs)) {
-      return Invalid("gears 0 and ", i,
-                     " differ in their chip, or in their inputs' or outputs' names or types");
+absl::Status CheckFit(std::span<const Port> ports, std::span<const ir::Tensor> inputs) {
+  std::map<int64_t, int64_t> symbols;
+  for (size_t i = 0; i < ports.size(); ++i) {
+    ir::TensorType needed = ports[i].type;
+    const ir::TensorType& given = inputs[i].type();
+    for (int axis = 0; axis < std::min(needed.rank(), given.rank()); ++axis) {
+      int64_t& size = needed.shape[axis];
+      if (size < ir::kUnknownDim) size = symbols.try_emplace(size, given.shape[axis]).first->second;
     }
-    for (size_t earlier = 0; earlier < i; ++earlier) {
-      if (std::ranges::equal(gears[i].inputs, gears[earlier].inputs, {}, &Port::type,
-                             &Port::type)) {
-        return Invalid("gears ", earlier, " and ", i, " both take ", Describe(gears[i].inputs));
-      }
-    }
+    if (ir::Fits(given, needed)) continue;
+    const bool right_shape = ir::Fits({needed.dtype, given.shape}, needed);
+    return Invalid("input \"", ports[i].name, "\" has the wrong ", right_shape ? "type" : "shape",
+                   ": the model needs ", ir::ToString(needed), ", but was given ",
+                   ir::ToString(given));
   }
   return absl::OkStatus();
 }
 
-absl::StatusOr<size_t> PickGear(std::span<const Executable> gears,
-                                std::span<const ir::Tensor> inputs) {
-  std::vector<Port> given = gears[0].inputs;
-  if (inputs.size() != given.size()) {
-    return Invalid("the wrong number of inputs: the model needs ", given.size(), " (",
-                   Describe(given), "), but was given ", inputs.size());
-  }
-  std::string list;
+}  // namespace
+
+absl::Status VerifyGears(const HostProgram& program) {
+  const std::vector<Gear>& gears = program.gears;
+  if (gears.empty()) return absl::OkStatus();
+  if (gears.size() > kMaxGears)
+    return Invalid("there can be at most ", kMaxGears, " gears, not ", gears.size());
+  const auto choice = std::ranges::find(program.main.statements, Verb::kCase, &Statement::verb);
+  if (choice == program.main.statements.end() || choice->blocks.size() != gears.size())
+    return Invalid("main has no case with a block for each gear");
   for (size_t i = 0; i < gears.size(); ++i) {
-    const auto [port, input] =
-        std::ranges::mismatch(gears[i].inputs, inputs, {}, &Port::type, &ir::Tensor::type);
-    if (input == inputs.end()) return i;
-    if (gears.size() == 1) return WrongInput(*port, input->type());
-    absl::StrAppend(&list, "\n  ", Describe(gears[i].inputs));
+    if (!std::ranges::equal(gears[i].inputs, program.inputs, ir::Fits, {}, &Port::type) ||
+        !std::ranges::equal(gears[i].outputs, program.outputs, ir::Fits, {}, &Port::type) ||
+        !std::ranges::all_of(gears[i].inputs, &ir::TensorType::is_static)) {
+      return Invalid("gear ", i, " does not suit the model's inputs and outputs");
+    }
+    const size_t first = std::ranges::find(gears, gears[i].inputs, &Gear::inputs) - gears.begin();
+    if (first < i)
+      return Invalid("gears ", first, " and ", i, " both take ",
+                     Describe(InputsOfGear(program, i)));
   }
-  for (size_t i = 0; i < inputs.size(); ++i) given[i].type = inputs[i].type();
-  return Invalid("no gear takes ", Describe(given), "; the gears are:", list);
+  return absl::OkStatus();
 }
 
-EnumArray<Space, std::vector<int64_t>> SharedBufferSizes(std::span<const Executable> gears) {
-  EnumArray<Space, std::vector<int64_t>> sizes;
-  const auto need = [&](Space space, size_t index, int64_t bytes) {
-    sizes[space].resize(std::max(sizes[space].size(), index + 1));
-    sizes[space][index] = std::max(sizes[space][index], bytes);
-  };
-  for (const Executable& gear : gears) {
-    for (size_t i = 0; const Port& port : gear.inputs)
-      need(Space::kInput, i++, ir::StorageBytes(port.type));
-    for (size_t i = 0; const Port& port : gear.outputs)
-      need(Space::kOutput, i++, ir::StorageBytes(port.type));
-    for (size_t i = 0; const Arena& arena : gear.arenas) need(Space::kArena, i++, arena.bytes);
+absl::StatusOr<size_t> PickGear(const HostProgram& program, std::span<const ir::Tensor> inputs) {
+  if (inputs.size() != program.inputs.size()) {
+    return Invalid("the wrong number of inputs: the model needs ", program.inputs.size(), " (",
+                   Describe(program.inputs), "), but was given ", inputs.size());
   }
-  return sizes;
+  if (program.gears.empty()) {
+    KILN_RETURN_IF_ERROR(CheckFit(program.inputs, inputs));
+    return 0;
+  }
+  std::vector<ir::TensorType> given;
+  for (const ir::Tensor& input : inputs) given.push_back(input.type());
+  const auto gear = std::ranges::find(program.gears, given, &Gear::inputs);
+  if (gear != program.gears.end()) return gear - program.gears.begin();
+  std::string list;
+  for (size_t i = 0; i < program.gears.size(); ++i)
+    absl::StrAppend(&list, "\n  ", Describe(InputsOfGear(program, i)));
+  return Invalid("no gear takes ", Describe(WithTypes(program.inputs, given)),
+                 "; the gears are:", list);
+}
+
+std::vector<Port> InputsOfGear(const HostProgram& program, size_t gear) {
+  return program.gears.empty() ? program.inputs
+                               : WithTypes(program.inputs, program.gears[gear].inputs);
+}
+
+std::vector<Port> OutputsOfGear(const HostProgram& program, size_t gear) {
+  return program.gears.empty() ? program.outputs
+                               : WithTypes(program.outputs, program.gears[gear].outputs);
 }
 
 }  // namespace kiln::exec

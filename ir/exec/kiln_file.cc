@@ -4,7 +4,6 @@
 #include <bit>
 #include <cstddef>
 #include <cstring>
-#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -12,9 +11,10 @@
 
 #include "absl/strings/match.h"
 #include "base/arithmetic.h"
+#include "base/bytes.h"
 #include "base/file.h"
 #include "base/status.h"
-#include "ir/exec/program_section.h"
+#include "ir/exec/encoding.h"
 #include "ir/exec/verifier.h"
 #include "xxhash.h"
 
@@ -40,11 +40,7 @@ struct Header {
 };
 constexpr size_t kProgramOffset = kMagic.size() + sizeof(Header);
 
-absl::string_view AsText(std::span<const std::byte> bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
-
-absl::string_view AsText(const Header& header) {
+absl::string_view HeaderText(const Header& header) {
   return AsText(std::as_bytes(std::span(&header, 1)));
 }
 
@@ -58,7 +54,7 @@ uint64_t Checksum(const std::vector<absl::string_view>& pieces) {
 }
 
 uint64_t HeaderChecksum(const Header& header) {
-  return Checksum({AsText(header).substr(0, offsetof(Header, header_checksum))});
+  return Checksum({HeaderText(header).substr(0, offsetof(Header, header_checksum))});
 }
 
 absl::string_view ZerosAfter(int64_t size, int64_t alignment) {
@@ -91,8 +87,8 @@ absl::StatusOr<Header> ReadHeader(absl::string_view file) {
   return header;
 }
 
-absl::StatusOr<Gears> Read(const std::shared_ptr<const MappedFile>& mapping,
-                           const ir::OpRegistry& registry) {
+absl::StatusOr<Executable> Read(const std::shared_ptr<const MappedFile>& mapping,
+                                const ir::OpRegistry& registry) {
   const absl::string_view file = AsText(mapping->bytes());
   KILN_ASSIGN_OR_RETURN(const Header header, ReadHeader(file));
   const absl::string_view program = file.substr(0, header.weights_offset).substr(kProgramOffset);
@@ -103,31 +99,27 @@ absl::StatusOr<Gears> Read(const std::shared_ptr<const MappedFile>& mapping,
     return Invalid("the file is damaged: its weights do not match their checksum");
   }
   const std::span<const std::byte> weights = mapping->bytes().subspan(header.weights_offset);
-  KILN_ASSIGN_OR_RETURN(
-      Gears gears, DecodeProgram(program.substr(0, header.program_bytes), {mapping, weights.data()},
-                                 std::ssize(weights), registry));
-  KILN_RETURN_IF_ERROR(VerifyGears(gears));
-  for (const Executable& gear : gears) KILN_RETURN_IF_ERROR(Verify(gear));
-  return gears;
+  KILN_ASSIGN_OR_RETURN(Executable executable,
+                        DecodeProgram(program.substr(0, header.program_bytes),
+                                      {mapping, weights.data()}, std::ssize(weights), registry));
+  KILN_RETURN_IF_ERROR(Verify(executable));
+  return executable;
 }
 
 }  // namespace
 
-absl::Status WriteKilnFile(std::span<const Executable> gears, const std::filesystem::path& path) {
+absl::Status WriteKilnFile(const Executable& executable, const std::filesystem::path& path) {
   std::vector<absl::string_view> weights;
-  std::map<ConstantKey, int64_t> offsets;
+  std::vector<int64_t> offsets;
   int64_t weights_bytes = 0;
-  for (const Executable& gear : gears) {
-    for (const ir::Tensor& constant : gear.constants) {
-      const int64_t offset = RoundUp(weights_bytes, kConstantAlignment);
-      if (!offsets.try_emplace(KeyOf(constant), offset).second) continue;
-      weights.push_back(ZerosAfter(weights_bytes, kConstantAlignment));
-      weights.push_back(AsText(constant.bytes()));
-      weights_bytes = offset + std::ssize(weights.back());
-    }
+  for (const ir::Tensor& constant : executable.constants) {
+    offsets.push_back(RoundUp(weights_bytes, kConstantAlignment));
+    weights.push_back(ZerosAfter(weights_bytes, kConstantAlignment));
+    weights.push_back(AsText(constant.bytes()));
+    weights_bytes = offsets.back() + std::ssize(weights.back());
   }
   KILN_ASSIGN_OR_RETURN(const std::string program,
-                        Annotate(EncodeProgram(gears, offsets), path.string()));
+                        Annotate(EncodeProgram(executable, offsets), path.string()));
   const absl::string_view zeros =
       ZerosAfter(static_cast<int64_t>(kProgramOffset + program.size()), kPageBytes);
   Header header{.program_bytes = program.size(),
@@ -137,13 +129,13 @@ absl::Status WriteKilnFile(std::span<const Executable> gears, const std::filesys
                 .weights_checksum = Checksum(weights)};
   header.header_checksum = HeaderChecksum(header);
 
-  std::vector<absl::string_view> pieces = {kMagic, AsText(header), program, zeros};
+  std::vector<absl::string_view> pieces = {kMagic, HeaderText(header), program, zeros};
   pieces.insert(pieces.end(), weights.begin(), weights.end());
   return WriteFile(path, pieces);
 }
 
-absl::StatusOr<Gears> ReadKilnFile(const std::filesystem::path& path,
-                                   const ir::OpRegistry& registry) {
+absl::StatusOr<Executable> ReadKilnFile(const std::filesystem::path& path,
+                                        const ir::OpRegistry& registry) {
   KILN_ASSIGN_OR_RETURN(const auto mapping, MappedFile::Open(path));
   return Annotate(Read(mapping, registry), path.string());
 }

@@ -12,20 +12,19 @@
 #include <span>
 
 #include "absl/status/statusor.h"
-#include "ir/exec/gears.h"
+#include "ir/exec/executable.h"
 #include "ir/ops/registry.h"
 
 namespace kiln::exec {
 
 inline constexpr uint64_t kFormatVersion = 1;
 
-// Compiling twice gives equal bytes. What the gears share is stored once. The file appears whole or
-// not at all.
-absl::Status WriteKilnFile(std::span<const Executable> gears, const std::filesystem::path& path);
+// Compiling twice gives equal bytes. The file appears whole or not at all.
+absl::Status WriteKilnFile(const Executable& executable, const std::filesystem::path& path);
 
 // The result has passed Verify, and its constants keep the file mapped. Errors name the path.
-absl::StatusOr<Gears> ReadKilnFile(const std::filesystem::path& path,
-                                   const ir::OpRegistry& registry);
+absl::StatusOr<Executable> ReadKilnFile(const std::filesystem::path& path,
+                                        const ir::OpRegistry& registry);
 
 // Whether the file can be read, and starts with the magic number.
 bool IsKilnFile(const std::filesystem::path& path);

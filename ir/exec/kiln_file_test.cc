@@ -15,7 +15,7 @@ class KilnFile : public testing::Test {
  protected:
   void SetUp() override {
     KILN_ASSERT_OK_AND_ASSIGN(executable_, Parse(kExample, registry_));
-    KILN_ASSERT_OK(WriteKilnFile({&executable_, 1}, path_));
+    KILN_ASSERT_OK(WriteKilnFile(executable_, path_));
     KILN_ASSERT_OK_AND_ASSIGN(bytes_, ReadFile(path_));
   }
 
@@ -38,13 +38,15 @@ class KilnFile : public testing::Test {
 
 TEST_F(KilnFile, GivesBackTheExecutableWithItsWeightsOnAPage) {
   EXPECT_TRUE(IsKilnFile(path_));
-  KILN_ASSERT_OK_AND_ASSIGN(const Gears loaded, ReadKilnFile(path_, registry_));
-  EXPECT_EQ(Print(loaded.at(0)), kExample);
-  EXPECT_EQ(reinterpret_cast<uintptr_t>(loaded[0].constants[0].bytes().data()) % 4096, 0U);
+  KILN_ASSERT_OK_AND_ASSIGN(const Executable loaded, ReadKilnFile(path_, registry_));
+  EXPECT_EQ(Print(loaded), kExample);
+  EXPECT_EQ(reinterpret_cast<uintptr_t>(loaded.constants[0].bytes().data()) % 4096, 0U);
 }
 
 TEST_F(KilnFile, RefusesGearsThatCannotBeToldApart) {
-  KILN_ASSERT_OK(WriteKilnFile(Gears{executable_, executable_}, path_));
+  executable_.host.gears.push_back(executable_.host.gears[0]);
+  executable_.host.main.statements[4].blocks.emplace_back();
+  KILN_ASSERT_OK(WriteKilnFile(executable_, path_));
   EXPECT_THAT(ReadKilnFile(path_, registry_), FailsWith("gears 0 and 1 both take"));
 }
 
@@ -75,15 +77,15 @@ TEST_F(KilnFile, RefusesAFlippedBitAnywhere) {
 }
 
 TEST_F(KilnFile, VerifiesWhatItLoads) {
-  executable_.values[1].place.offset = 1024;
-  KILN_ASSERT_OK(WriteKilnFile({&executable_, 1}, path_));
+  executable_.sections[0].values[1].place.offset = 1024;
+  KILN_ASSERT_OK(WriteKilnFile(executable_, path_));
   EXPECT_THAT(ReadKilnFile(path_, registry_), FailsWith("do not lie inside arena 0"));
 }
 
 TEST_F(KilnFile, NamesAnOpThatItLacks) {
   const ir::OpSchema unknown{.name = "twist"};
-  std::get<Launch>(executable_.steps[0].action).op = &unknown;
-  KILN_ASSERT_OK(WriteKilnFile({&executable_, 1}, path_));
+  std::get<Launch>(executable_.sections[0].steps[0].action).op = &unknown;
+  KILN_ASSERT_OK(WriteKilnFile(executable_, path_));
   EXPECT_THAT(ReadKilnFile(path_, registry_), FailsWith("needs the op \"twist\""));
 }
 

@@ -1,15 +1,5 @@
-// The execute graph's text form, which docs/execution.md describes:
-//
-//   executable
-//   chip Ascend910B4
-//   streams 1
-//   events 0
-//   input 0 x : f32[2,3]
-//   output 0 y : f32[3,2]
-//   %0 x : f32[2,3] = input 0 + 0
-//   %1 y : f32[3,2] = output 0 + 0
-//   stream 0 launch flip = transpose(%0) {perm = [1, 0]} -> (%1) kernel 0 blocks 1 tiling [2, 3]
-//   kernel ...
+// The execute graph's text form, which docs/execution.md describes: the chip, the constants, the
+// host program, the sections, and then the tile programs.
 #ifndef KILN_IR_EXEC_TEXT_H_
 #define KILN_IR_EXEC_TEXT_H_
 

@@ -27,8 +27,8 @@ TEST(ExecText, KeepsAChangedChip) {
 }
 
 TEST(ExecText, PointsAtSyntaxErrors) {
-  EXPECT_THAT(ParseWith("%4 z", "%7 z"), FailsWith("line 14, column 2: expected the number 4"));
-  EXPECT_THAT(ParseWith("= transpose", "= twist"), FailsWith("there is no op \"twist\""));
+  EXPECT_THAT(ParseWith("%4 z", "%7 z"), FailsWith("line 42, column 2: expected the number 4"));
+  EXPECT_THAT(ParseWith("= reduce", "= twist"), FailsWith("there is no op \"twist\""));
   EXPECT_THAT(ParseWith("\"01000000", "\"01"), FailsWith("the bytes of i64[1] in hexadecimal"));
   EXPECT_THAT(ParseWith("wait 0", "sleep 0"), FailsWith("launch, copy, record or wait"));
 }
@@ -70,6 +70,20 @@ TEST(ExecVerifier, RefusesUnorderedSteps) {
   EXPECT_THAT(ParseWith("stream 1 wait", "stream 1 record"), FailsWith("records event 0 again"));
   EXPECT_THAT(ParseWith("%1 -> %4", "%1 -> %4 stream 0 copy %0 -> %1"),
               FailsWith("steps 4 and 5 use the same memory"));
+}
+
+TEST(ExecVerifier, RefusesStatementsWithTheWrongRegisters) {
+  EXPECT_THAT(ParseWith("deliver(%3, %6)", "deliver(%3, %5)"), FailsWith("not set, or is freed"));
+  EXPECT_THAT(ParseWith("deliver(%3, %6)", "deliver(%3, %11)"), FailsWith("not set, or is freed"));
+  EXPECT_THAT(ParseWith("%9, %11)\n    yield", "%9, %10)\n    yield"),
+              FailsWith("operand 2 holds the wrong thing"));
+  EXPECT_THAT(ParseWith("call 0(%0, ", "call 0("), FailsWith("it needs 3 operands, not 2"));
+  EXPECT_THAT(ParseWith("%10 = infer", "%8 = infer"), FailsWith("set twice"));
+  EXPECT_THAT(ParseWith("yield(", "free(%0) yield("), FailsWith("belongs to another block"));
+  EXPECT_THAT(ParseWith("yield(%9, %11)", "yield(%9)"), FailsWith("a block yields 1 values"));
+  EXPECT_THAT(ParseWith("call 0", "call 1"), FailsWith("there is no section 1"));
+  EXPECT_THAT(ParseWith("infer 0", "infer 1"), FailsWith("there is no operation 1"));
+  EXPECT_THAT(ParseWith("deliver(%3, %6)", ""), FailsWith("\"turned\" is delivered 0 times"));
 }
 
 }  // namespace

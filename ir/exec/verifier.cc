@@ -1,259 +1,281 @@
 #include "ir/exec/verifier.h"
 
 #include <algorithm>
-#include <optional>
+#include <cstdint>
+#include <map>
 #include <span>
-#include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
 #include "base/status.h"
-#include "ir/exec/access_history.h"
-#include "ir/ops/core_ops.h"
+#include "ir/exec/gears.h"
+#include "ir/exec/section_verifier.h"
+#include "ir/ops/shape_ops.h"
 #include "ir/storage.h"
 #include "ir/tile/verifier.h"
 
 namespace kiln::exec {
 namespace {
 
-absl::Status CheckIndex(absl::string_view what, int64_t index, size_t count) {
-  if (index >= 0 && index < static_cast<int64_t>(count)) return absl::OkStatus();
-  return Invalid("there is no ", what, " ", index);
-}
+// What a register is sure to hold, or what an operand needs, as a set of bits.
+using Holds = uint8_t;
+constexpr Holds kType = 1;
+constexpr Holds kElements = kType | 2;  // On the host or on the device.
+constexpr Holds kOnHost = kElements | 4;
+constexpr Holds kOnDevice = kElements | 8;
+constexpr Holds kAllocator = 16;
+constexpr Holds kDestination = 32;
+constexpr Holds kTiling = kType | 64;
+constexpr Holds kOptional = 128;
 
-absl::Status CheckStatic(const ir::TensorType& type) {
-  if (!type.is_static()) return Invalid(ir::ToString(type), " is not static");
-  return ir::CheckType(type);
-}
+struct Signature {
+  std::vector<Holds> operands;
+  std::vector<Holds> results;
+  size_t types = 0;
 
-std::string Label(ValueId id) { return absl::StrCat("%", static_cast<int32_t>(id)); }
+  Signature& Then(size_t count, Holds holds) {
+    operands.insert(operands.end(), count, holds);
+    return *this;
+  }
+};
 
-class Verifier {
+class HostVerifier {
  public:
-  explicit Verifier(const Executable& executable) : executable_(executable) {}
+  explicit HostVerifier(const Executable& executable)
+      : executable_(executable),
+        host_(executable.host),
+        holds_(host_.registers),
+        defined_(host_.registers) {}
 
   absl::Status Run() {
-    KILN_RETURN_IF_ERROR(CheckDeclarations());
-    for (size_t i = 0; i < executable_.values.size(); ++i) {
-      KILN_RETURN_IF_ERROR(
-          Annotate(CheckValue(executable_.values[i]), Label(static_cast<ValueId>(i))));
+    KILN_RETURN_IF_ERROR(
+        CheckBlock(host_.main, std::vector<Holds>(host_.inputs.size(), kOnHost | kOnDevice))
+            .status());
+    std::map<Register, int32_t> destinations;
+    std::vector<int> deliveries(host_.outputs.size());
+    for (const Statement& statement : host_.main.statements) {
+      if (statement.verb == Verb::kDestination)
+        destinations[statement.results[0]] = statement.index;
+      if (statement.verb == Verb::kDeliver) ++deliveries[destinations.at(statement.operands[0])];
     }
-    for (size_t i = 0; i < executable_.steps.size(); ++i) {
-      KILN_RETURN_IF_ERROR(Annotate(CheckStep(executable_.steps[i]), absl::StrCat("step ", i)));
+    for (size_t i = 0; i < deliveries.size(); ++i) {
+      if (deliveries[i] != 1)
+        return Invalid("output \"", host_.outputs[i].name, "\" is delivered ", deliveries[i],
+                       " times");
     }
-    return CheckDataflow();
+    return absl::OkStatus();
   }
 
  private:
-  int64_t BytesOf(ValueId id) const { return ir::StorageBytes(executable_[id].type); }
-
-  absl::Status CheckDeclarations() {
-    if (executable_.streams < 1 || executable_.streams > kMaxStreams) {
-      return Invalid("there can be 1 to ", kMaxStreams, " streams, not ", executable_.streams);
-    }
-    if (executable_.events < 0 || executable_.events > std::ssize(executable_.steps)) {
-      return Invalid(executable_.steps.size(), " steps cannot record ", executable_.events,
-                     " events");
-    }
-    for (const auto& [space, ports] : {std::pair(Space::kInput, &executable_.inputs),
-                                       std::pair(Space::kOutput, &executable_.outputs)}) {
-      for (const Port& port : *ports) {
-        const std::string place = absl::StrCat(NameOf(space), " \"", port.name, "\"");
-        KILN_RETURN_IF_ERROR(Annotate(CheckStatic(port.type), place));
-        if (port.type.format != ir::Format::kND) return Invalid(place, " is not in format nd");
-        sizes_[space].push_back(ir::StorageBytes(port.type));
-      }
-    }
-    for (const Arena& arena : executable_.arenas) {
-      if (arena.lower_bound < 0 || arena.lower_bound > arena.bytes) {
-        return Invalid("an arena of ", arena.bytes, " bytes has the bound ", arena.lower_bound);
-      }
-      sizes_[Space::kArena].push_back(arena.bytes);
-    }
-    for (const ir::Tensor& constant : executable_.constants) {
-      sizes_[Space::kConstant].push_back(std::ssize(constant.bytes()));
-    }
-    for (const auto& program : executable_.programs) {
-      KILN_RETURN_IF_ERROR(Annotate(tile::VerifyFits(*program, executable_.chip),
-                                    absl::StrCat("kernel ", program->name)));
+  absl::Status Define(std::span<const Register> registers, std::span<const Holds> holds) {
+    if (registers.size() != holds.size())
+      return Invalid("it needs ", holds.size(), " new registers, not ", registers.size());
+    for (size_t i = 0; i < holds.size(); ++i) {
+      const auto id = static_cast<int32_t>(registers[i]);
+      KILN_RETURN_IF_ERROR(CheckIndex("register", id, holds_.size()));
+      if (defined_[id]) return Invalid("a register is set twice");
+      defined_[id] = true;
+      holds_[id] = holds[i];
     }
     return absl::OkStatus();
   }
 
-  absl::Status CheckValue(const Value& value) const {
-    KILN_RETURN_IF_ERROR(CheckStatic(value.type));
-    const int64_t bytes = ir::StorageBytes(value.type);
-    const auto [space, index, offset] = value.place;
-    if (space == Space::kNowhere) {
-      return bytes == 0 ? absl::OkStatus() : Invalid("its ", bytes, " bytes have no place");
-    }
-    KILN_RETURN_IF_ERROR(CheckIndex(NameOf(space), index, sizes_[space].size()));
-    if (offset < 0 || offset > sizes_[space][index] - bytes) {
-      return Invalid(bytes, " bytes at offset ", offset, " do not lie inside ", NameOf(space), " ",
-                     index, ", which has ", sizes_[space][index]);
-    }
-    if (offset % ir::SizeOf(value.type.dtype) != 0) {
-      return Invalid("offset ", offset, " is not aligned for ", NameOf(value.type.dtype));
-    }
-    return absl::OkStatus();
+  Holds HeldBy(Register id) const {
+    return static_cast<size_t>(id) < holds_.size() ? holds_[static_cast<size_t>(id)] : 0;
   }
 
-  absl::Status CheckId(ValueId id) const {
-    return CheckIndex("value", static_cast<int32_t>(id), executable_.values.size());
-  }
-
-  absl::Status CheckStep(const Step& step) const {
-    KILN_RETURN_IF_ERROR(CheckIndex("stream", step.stream, executable_.streams));
-    const Accesses accesses = AccessesOf(step);
-    for (const ValueId id : accesses.reads) KILN_RETURN_IF_ERROR(CheckId(id));
-    for (const ValueId id : accesses.writes) KILN_RETURN_IF_ERROR(CheckId(id));
-    KILN_RETURN_IF_ERROR(
-        std::visit([&](const auto& action) { return CheckAction(action); }, step.action));
-    const auto* launch = std::get_if<Launch>(&step.action);
-    return CheckWrites(accesses, launch != nullptr && launch->op == &ir::ops::kElementwise);
-  }
-
-  bool Overlap(ValueId a, ValueId b) const {
-    const Place& first = executable_[a].place;
-    const Place& second = executable_[b].place;
-    return first.space == second.space && first.index == second.index &&
-           std::max(first.offset, second.offset) <
-               std::min(first.offset + BytesOf(a), second.offset + BytesOf(b));
-  }
-
-  absl::Status CheckWrites(const Accesses& accesses, bool may_work_in_place) const {
-    for (size_t i = 0; i < accesses.writes.size(); ++i) {
-      const ValueId target = accesses.writes[i];
-      const Place& place = executable_[target].place;
-      if (place.space == Space::kInput || place.space == Space::kConstant) {
-        return Invalid("it writes ", Label(target), ", which lies in ", NameOf(place.space), " ",
-                       place.index);
-      }
-      const auto clashes = [&](ValueId other) {
-        const bool in_place = may_work_in_place && executable_[other].place == place &&
-                              BytesOf(other) == BytesOf(target);
-        return Overlap(target, other) && !in_place;
-      };
-      if (std::ranges::any_of(accesses.reads, clashes) ||
-          std::ranges::any_of(std::span(accesses.writes).first(i), clashes)) {
-        return Invalid("it writes ", Label(target), ", which overlaps another of its values");
-      }
+  absl::Status CheckOperands(std::span<const Register> operands,
+                             std::span<const Holds> needs) const {
+    if (operands.size() != needs.size())
+      return Invalid("it needs ", needs.size(), " operands, not ", operands.size());
+    for (size_t i = 0; i < needs.size(); ++i) {
+      if (operands[i] == Register::kAbsent && (needs[i] & kOptional) != 0) continue;
+      if (HeldBy(operands[i]) == 0) return Invalid("operand ", i, " is not set, or is freed");
+      if ((needs[i] & ~kOptional & ~HeldBy(operands[i])) != 0)
+        return Invalid("operand ", i, " holds the wrong thing");
     }
     return absl::OkStatus();
   }
 
-  absl::Status CheckAction(const Record& record) const {
-    return CheckIndex("event", record.event, executable_.events);
-  }
-
-  absl::Status CheckAction(const Wait& wait) const {
-    return CheckIndex("event", wait.event, executable_.events);
-  }
-
-  absl::Status CheckAction(const Copy& copy) const {
-    if (BytesOf(copy.source) == BytesOf(copy.target)) return absl::OkStatus();
-    return Invalid("it copies ", BytesOf(copy.source), " bytes to ", BytesOf(copy.target));
-  }
-
-  absl::Status CheckAction(const Launch& launch) const {
-    absl::Status status = CheckCall(launch);
-    if (status.ok() && launch.tile_call) status = CheckTileCall(launch, *launch.tile_call);
-    return Annotate(status, Describe(launch));
-  }
-
-  absl::Status CheckCall(const Launch& launch) const {
-    std::vector<ir::Operand> operands(launch.inputs.size());
-    std::vector<std::optional<ir::Tensor>> host_values(launch.inputs.size());
-    for (size_t i = 0; i < operands.size(); ++i) {
-      const ValueId id = launch.inputs[i];
-      if (id == ValueId::kAbsent) continue;
-      KILN_RETURN_IF_ERROR(CheckId(id));
-      const Value& value = executable_[id];
-      operands[i].type = &value.type;
-      if (!launch.op->IsHostInput(i)) continue;
-      if (value.place.space != Space::kConstant ||
-          BytesOf(id) != sizes_[Space::kConstant][value.place.index]) {
-        return Invalid("the host input ", Label(id), " is not a whole constant");
+  // Gives what its results hold.
+  absl::StatusOr<std::vector<Holds>> CheckBlock(const Block& block,
+                                                std::span<const Holds> arguments) {
+    KILN_RETURN_IF_ERROR(Define(block.arguments, arguments));
+    absl::flat_hash_set<Register> own(block.arguments.begin(), block.arguments.end());
+    for (size_t i = 0; const Statement& statement : block.statements) {
+      absl::Status status = Check(statement);
+      if (status.ok() && statement.verb == Verb::kFree) {
+        if (!own.contains(statement.operands[0]))
+          status = Invalid("the register belongs to another block");
+        holds_[static_cast<size_t>(statement.operands[0])] = 0;
       }
-      operands[i].value = &host_values[i].emplace(HostValue(executable_, id));
+      if (!status.ok())
+        return Annotate(status, absl::StrCat("statement ", i, " (", NameOf(statement.verb), ")"));
+      own.insert(statement.results.begin(), statement.results.end());
+      ++i;
     }
-    KILN_ASSIGN_OR_RETURN(const auto types, launch.op->infer({launch.attributes, operands}));
-    if (types.size() != launch.outputs.size()) {
-      return Invalid("the op has ", types.size(), " outputs, not ", launch.outputs.size());
-    }
-    for (size_t i = 0; i < types.size(); ++i) {
-      const ir::TensorType& type = executable_[launch.outputs[i]].type;
-      if (type == types[i]) continue;
-      return Invalid("the op gives ", ir::ToString(types[i]), ", not ", ir::ToString(type));
-    }
-    if (launch.macs < 0) return Invalid("macs is negative");
-    return absl::OkStatus();
+    KILN_RETURN_IF_ERROR(Annotate(
+        CheckOperands(block.results, std::vector(block.results.size(), kElements)), "yield"));
+    std::vector<Holds> results(block.results.size());
+    std::ranges::transform(block.results, results.begin(), [&](Register id) { return HeldBy(id); });
+    for (const Register id : own) holds_[static_cast<size_t>(id)] = 0;
+    return results;
   }
 
-  absl::Status CheckTileCall(const Launch& launch, const TileCall& call) const {
-    KILN_RETURN_IF_ERROR(CheckIndex("kernel", call.program, executable_.programs.size()));
-    const tile::Program& program = *executable_.programs[call.program];
-    if (call.blocks < 1) return Invalid("it has ", call.blocks, " blocks");
-    if (std::ssize(call.tiling_data) < program.tiling_fields()) {
-      return Invalid("the kernel needs ", program.tiling_fields(), " words of tiling data, not ",
-                     call.tiling_data.size());
-    }
-    const bool has_workspace = launch.workspace != ValueId::kAbsent;
-    const int64_t tensors = std::ssize(ArgumentsOf(launch)) - (has_workspace ? 1 : 0);
-    const int64_t needed = std::ranges::count_if(program.arguments, [](const tile::Argument& a) {
-      return a.role == tile::Argument::Role::kIn || a.role == tile::Argument::Role::kOut;
-    });
-    if (tensors != needed) return Invalid("the kernel takes ", needed, " tensors, not ", tensors);
-    KILN_ASSIGN_OR_RETURN(const tile::WorkspaceLayout layout,
-                          tile::LayOutWorkspace(program, call.tiling_data, call.blocks));
-    if (layout.bytes > (has_workspace ? BytesOf(launch.workspace) : 0)) {
-      return Invalid("the kernel needs a workspace of ", layout.bytes, " bytes");
-    }
-    return absl::OkStatus();
+  absl::Status Check(const Statement& statement) {
+    if (statement.blocks.empty() ==
+        (statement.verb == Verb::kCase || statement.verb == Verb::kLoop))
+      return Invalid("it cannot have ", statement.blocks.size(), " blocks");
+    KILN_ASSIGN_OR_RETURN(const Signature signature, SignatureOf(statement));
+    if (statement.types.size() != signature.types)
+      return Invalid("it needs ", signature.types, " types, not ", statement.types.size());
+    KILN_RETURN_IF_ERROR(CheckOperands(statement.operands, signature.operands));
+    return Define(statement.results, signature.results);
   }
 
-  absl::Status CheckDataflow() const {
-    AccessHistory history(executable_);
-    StreamOrder order(executable_.streams);
-    std::vector<std::vector<StepIndex>> recorded(executable_.events);
-    for (StepIndex index = 0; index < std::ssize(executable_.steps); ++index) {
-      const Step& step = executable_.steps[index];
-      if (const auto* record = std::get_if<Record>(&step.action)) {
-        if (!recorded[record->event].empty()) {
-          return Invalid("step ", index, " records event ", record->event, " again");
-        }
-        recorded[record->event] = order.Done(step.stream);
-      } else if (const auto* wait = std::get_if<Wait>(&step.action)) {
-        if (recorded[wait->event].empty()) {
-          return Invalid("step ", index, " waits for event ", wait->event, " before its record");
-        }
-        order.Wait(step.stream, recorded[wait->event]);
+  absl::StatusOr<Signature> SignatureOf(const Statement& statement) {
+    switch (statement.verb) {
+      case Verb::kConstant:
+      case Verb::kWeight:
+      case Verb::kDescribe:
+        return OfTyped(statement);
+      case Verb::kGear:
+        return Signature{{}, {kOnHost}};
+      case Verb::kAllocator:
+        return Signature{{}, {kAllocator}};
+      case Verb::kDestination:
+        KILN_RETURN_IF_ERROR(CheckIndex("output", statement.index, host_.outputs.size()));
+        return Signature{{}, {kDestination}};
+      case Verb::kInfer:
+      case Verb::kCompute:
+      case Verb::kTile:
+      case Verb::kLaunch:
+        return OfOperation(statement);
+      case Verb::kFetch:
+        return Signature{{kElements}, {kOnHost}};
+      case Verb::kUpload:
+        return Signature{{kAllocator, kElements}, {kOnDevice}};
+      case Verb::kAllocate:
+        return Signature{{kAllocator, kType, kDestination | kOptional}, {kOnDevice}};
+      case Verb::kClaim:
+        return Signature{{kDestination, kType}, {kOnDevice}};
+      case Verb::kView:
+        return Signature{{kElements, kType},
+                         {statement.operands.empty() ? kElements : HeldBy(statement.operands[0])}};
+      case Verb::kCall: {
+        KILN_RETURN_IF_ERROR(CheckIndex("section", statement.index, executable_.sections.size()));
+        const Section& section = executable_.sections[statement.index];
+        return Signature().Then(section.inputs.size() + section.outputs.size(), kOnDevice);
       }
-      for (const ValueId id : AccessesOf(step).reads) {
-        if (history.IsWritten(executable_[id].place, BytesOf(id))) continue;
-        return Invalid("step ", index, " reads ", Label(id), " before it is written");
-      }
-      const std::vector<StepIndex> needed = history.Add(index);
-      for (int stream = 0; stream < executable_.streams; ++stream) {
-        if (needed[stream] <= order.Done(step.stream)[stream]) continue;
-        return Invalid("steps ", needed[stream], " and ", index,
-                       " use the same memory, but no event orders them");
-      }
-      order.Run(step.stream, index);
+      case Verb::kCase:
+        return OfCase(statement);
+      case Verb::kLoop:
+        return OfLoop(statement);
+      case Verb::kDeliver:
+        return Signature{{kDestination, kElements}};
+      case Verb::kFree:
+        break;
     }
-    for (int32_t i = 0; i < std::ssize(executable_.outputs); ++i) {
-      if (history.IsWritten({Space::kOutput, i}, sizes_[Space::kOutput][i])) continue;
-      return Invalid("not all of output \"", executable_.outputs[i].name, "\" is written");
+    return Signature{{kElements}};
+  }
+
+  absl::StatusOr<Signature> OfTyped(const Statement& statement) const {
+    if (statement.types.size() != 1 || !statement.types[0].is_static())
+      return Invalid("it needs one static type");
+    if (statement.verb == Verb::kDescribe) return Signature{{}, {kType}, 1};
+    KILN_RETURN_IF_ERROR(CheckIndex("constant", statement.index, executable_.constants.size()));
+    if (ir::StorageBytes(statement.types[0]) !=
+        std::ssize(executable_.constants[statement.index].bytes()))
+      return Invalid("constant ", statement.index, " is no ", ir::ToString(statement.types[0]));
+    return Signature{
+        {}, {statement.verb == Verb::kWeight ? Holds{kOnHost | kOnDevice} : kOnHost}, 1};
+  }
+
+  absl::StatusOr<Signature> OfOperation(const Statement& statement) const {
+    KILN_RETURN_IF_ERROR(CheckIndex("operation", statement.index, host_.operations.size()));
+    const Operation& operation = host_.operations[statement.index];
+    const Verb verb = statement.verb;
+    if (operation.inputs > std::ssize(statement.operands) || operation.outputs < 1 ||
+        std::cmp_greater(operation.outputs, statement.operands.size() + statement.results.size()) ||
+        (verb == Verb::kTile && !operation.kernels)) {
+      return Invalid("it does not suit operation ", statement.index);
     }
-    return absl::OkStatus();
+    Signature signature;
+    if (verb == Verb::kLaunch)
+      signature.operands = {operation.kernels ? kTiling : kOptional, kOnDevice | kOptional};
+    const Holds data = verb == Verb::kLaunch                                        ? kOnDevice
+                       : verb == Verb::kCompute && operation.op != &ir::ops::kShape ? kOnHost
+                                                                                    : kType;
+    for (int32_t i = 0; i < operation.inputs; ++i)
+      signature.Then(1, kOptional | (operation.op->IsHostInput(i) ? kOnHost : data));
+    if (verb == Verb::kTile) signature.results = {kTiling};
+    if (verb == Verb::kTile || verb == Verb::kLaunch)
+      return signature.Then(operation.outputs, data);
+    signature.results.assign(operation.outputs, verb == Verb::kCompute ? kOnHost : kType);
+    return signature;
+  }
+
+  absl::StatusOr<Signature> OfCase(const Statement& statement) {
+    Signature signature{{kOnHost},
+                        std::vector<Holds>(statement.results.size(), kOnHost | kOnDevice)};
+    signature.Then(statement.blocks[0].arguments.size(), kDestination);
+    for (const Block& block : statement.blocks) {
+      KILN_ASSIGN_OR_RETURN(const std::vector<Holds> results,
+                            CheckBlock(block, std::span(signature.operands).subspan(1)));
+      if (results.size() != signature.results.size())
+        return Invalid("a block yields ", results.size(), " values");
+      for (size_t i = 0; i < results.size(); ++i) signature.results[i] &= results[i];
+    }
+    return signature;
+  }
+
+  absl::StatusOr<Signature> OfLoop(const Statement& statement) {
+    const size_t carried = std::max(statement.operands.size(), kLoopCarried) - kLoopCarried;
+    const size_t scans = statement.types.size();
+    std::vector<Holds> arguments(1 + carried, kElements);
+    arguments[0] = kOnHost;
+    KILN_ASSIGN_OR_RETURN(const std::vector<Holds> results,
+                          CheckBlock(statement.blocks[0], arguments));
+    if (statement.blocks.size() != 1 || results.size() != 1 + carried + scans ||
+        (results[0] & kOnHost) != kOnHost)
+      return Invalid("it needs one block, which yields a condition on the host and ",
+                     carried + scans, " values");
+    Signature signature{
+        {scans > 0 ? kAllocator : kOptional, kOnHost | kOptional, kOnHost | kOptional},
+        std::vector(carried, kElements),
+        scans};
+    signature.results.insert(signature.results.end(), scans, kOnDevice);
+    return signature.Then(carried, kElements);
   }
 
   const Executable& executable_;
-  EnumArray<Space, std::vector<int64_t>> sizes_;  // Of each buffer.
+  const HostProgram& host_;
+  std::vector<Holds> holds_;  // By register; 0 while it is empty.
+  std::vector<bool> defined_;
 };
 
 }  // namespace
 
-absl::Status Verify(const Executable& executable) { return Verifier(executable).Run(); }
+absl::Status Verify(const Executable& executable) {
+  for (const auto& program : executable.programs) {
+    KILN_RETURN_IF_ERROR(Annotate(tile::VerifyFits(*program, executable.chip),
+                                  absl::StrCat("kernel ", program->name)));
+  }
+  for (size_t i = 0; const Section& section : executable.sections) {
+    KILN_RETURN_IF_ERROR(
+        Annotate(VerifySection(section, executable), absl::StrCat("section ", i++)));
+  }
+  const HostProgram& host = executable.host;
+  for (const Operation& operation : host.operations) {
+    for (const auto& [key, program] : operation.kernels.value_or(Kernels()).programs)
+      KILN_RETURN_IF_ERROR(CheckIndex("kernel", program, executable.programs.size()));
+  }
+  for (const auto& [output, reason] : host.copied)
+    KILN_RETURN_IF_ERROR(CheckIndex("output", output, host.outputs.size()));
+  KILN_RETURN_IF_ERROR(VerifyGears(host));
+  return HostVerifier(executable).Run();
+}
 
 }  // namespace kiln::exec

@@ -7,10 +7,9 @@
 
 namespace kiln::exec {
 
-// Checks that every index exists, every value lies inside its buffer, each launch suits its op and
-// its tile program, nothing writes an input or a constant, nothing is read before it is written,
-// every output is written, and events order any two steps of which one writes what the other
-// touches. The tile programs have passed tile::Verify.
+// Checks each section, and the host program: every index exists, each statement has the operands
+// that its verb needs, no register is used before it is set or after it is freed, and every output
+// is delivered once. The tile programs have passed tile::Verify.
 absl::Status Verify(const Executable& executable);
 
 }  // namespace kiln::exec

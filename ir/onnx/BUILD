@@ -1,6 +1,33 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 cc_library(
+    name = "graph_importer",
+    srcs = ["graph_importer.cc"],
+    hdrs = ["graph_importer.h"],
+    deps = [
+        ":node_importer",
+        ":onnx_graph",
+        ":operators",
+        "//base:status",
+        "//ir:graph",
+        "//ir:scopes",
+        "//ir/ops:control_ops",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
+    name = "graph_importer_test",
+    srcs = ["graph_importer_test.cc"],
+    deps = [
+        ":test_model",
+        "//base:status_matchers",
+        "//ir:interpreter",
+        "//third_party/onnx",
+    ],
+)
+
+cc_library(
     name = "model",
     srcs = ["model.cc"],
     hdrs = ["model.h"],
@@ -12,7 +39,7 @@ cc_library(
         "//tools:__subpackages__",
     ],
     deps = [
-        ":node_importer",
+        ":graph_importer",
         ":onnx_graph",
         ":operators",
         "//base:status",
@@ -80,6 +107,7 @@ cc_library(
         ":tensor_proto",
         "//ir/ops:core_ops",
         "//ir/ops:resize_taps",
+        "//ir/ops:search_ops",
         "//ir/ops:shape_ops",
         "@com_google_absl//:absl",
     ],
@@ -102,6 +130,7 @@ cc_library(
     srcs = ["proto_file.cc"],
     hdrs = ["proto_file.h"],
     deps = [
+        "//base:bytes",
         "//base:file",
         "//base:status",
         "//third_party/onnx",

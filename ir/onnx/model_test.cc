@@ -78,23 +78,16 @@ TEST(OnnxModel, GivesEachOpenDimensionItsOwnSymbolAndHidesInitializers) {
                             OnnxModel::Load(WriteTestFile("m.onnx", proto.SerializeAsString())));
   ASSERT_EQ(model.inputs().size(), 1);
   EXPECT_EQ(ToString(model.inputs()[0].type), "f32[s0,s1,2,2]");
-  KILN_ASSERT_OK_AND_ASSIGN(const Graph graph, model.Import({{{"image", {-1, 3, -1, 2}}}}));
+  KILN_ASSERT_OK_AND_ASSIGN(const Graph graph,
+                            model.Import({{{"image", {DType::kF32, {Symbol(0), 3, 2, 2}}}}}));
   EXPECT_EQ(ToString(graph[graph.body.outputs[0]].type), "f32[s0,1,2,2]");
 }
 
-TEST(OnnxModel, ChecksInputShapes) {
-  const auto import = [](const std::string& name, const Dims& shape) {
-    return ImportModel(ConvModel(), {{{name, shape}}});
-  };
+TEST(OnnxModel, NamesTheNodeThatAnInputsShapeDoesNotSuit) {
   EXPECT_THAT(
-      import("image", {1, 4, 2, 2}),
+      ImportModel(ConvModel(), {{{"image", {DType::kF32, {1, 4, 2, 2}}}}}),
       FailsWith(
           R"(model.onnx: node "stem/conv" (Conv): the weights expect 3 input channels, but "image" has 4)"));
-  EXPECT_THAT(
-      import("image", {1, 3, 2, 5}),
-      FailsWith("input \"image\": the model needs shape [s0,s1,2,2], but is given [1,3,2,5]"));
-  EXPECT_THAT(import("image", {1, 3}), FailsWith("but is given [1,3]"));
-  EXPECT_THAT(import("img", {1}), FailsWith(R"(there is no input "img"; the model has "image")"));
 }
 
 absl::StatusOr<Graph> ImportWithExternalWeights(const std::string& location, int offset) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/status.h"
 #include "ir/graph.h"
@@ -47,7 +48,11 @@ absl::Status CheckOperators(const onnx::GraphProto& main,
                             absl::FunctionRef<bool(absl::string_view)> supports) {
   std::map<std::string, std::vector<const onnx::NodeProto*>> unsupported;
   std::vector<const onnx::GraphProto*> graphs = {&main};
+  int64_t nodes = 0;
   for (size_t i = 0; i < graphs.size(); ++i) {
+    nodes += graphs[i]->node_size();
+    if (nodes > kMaxNodes)
+      return Exhausted("the model has ", nodes, " nodes, but the limit is ", kMaxNodes);
     for (const onnx::NodeProto& node : graphs[i]->node()) {
       if (!supports(TypeOf(node))) unsupported[TypeOf(node)].push_back(&node);
       for (const onnx::AttributeProto& attribute : node.attribute()) {
@@ -77,7 +82,15 @@ absl::StatusOr<TensorType> DecodeInputType(const onnx::TypeProto& proto, int64_t
   return type;
 }
 
-absl::StatusOr<OnnxAttribute> DecodeAttribute(onnx::AttributeProto& proto, TensorDecoder& decoder) {
+// What the graphs of one file share.
+struct Decoding {
+  TensorDecoder tensors;
+  int64_t opset = 0;
+};
+
+absl::StatusOr<OnnxGraph> DecodeGraph(onnx::GraphProto& proto, Decoding& decoding);
+
+absl::StatusOr<OnnxAttribute> DecodeAttribute(onnx::AttributeProto& proto, Decoding& decoding) {
   switch (proto.type()) {
     case onnx::AttributeProto::INT:
       return OnnxAttribute(proto.i());
@@ -90,26 +103,51 @@ absl::StatusOr<OnnxAttribute> DecodeAttribute(onnx::AttributeProto& proto, Tenso
     case onnx::AttributeProto::FLOATS:
       return OnnxAttribute(std::vector<double>(proto.floats().begin(), proto.floats().end()));
     case onnx::AttributeProto::TENSOR:
-      return decoder.Decode(*proto.mutable_t());
+      return decoding.tensors.Decode(*proto.mutable_t());
+    case onnx::AttributeProto::GRAPH: {
+      KILN_ASSIGN_OR_RETURN(OnnxGraph graph, DecodeGraph(*proto.mutable_g(), decoding));
+      return OnnxAttribute(std::make_shared<const OnnxGraph>(std::move(graph)));
+    }
     default:
       return Unsupported("its kind, ", onnx::AttributeProto::AttributeType_Name(proto.type()),
                          ", is not supported");
   }
 }
 
-absl::StatusOr<OnnxNode> DecodeNode(onnx::NodeProto& proto, TensorDecoder& decoder) {
+absl::StatusOr<OnnxNode> DecodeNode(onnx::NodeProto& proto, Decoding& decoding) {
   OnnxNode node{NameOf(proto),
                 TypeOf(proto),
                 {proto.input().begin(), proto.input().end()},
                 {proto.output().begin(), proto.output().end()}};
   for (onnx::AttributeProto& attribute : *proto.mutable_attribute()) {
-    absl::StatusOr<OnnxAttribute> value = DecodeAttribute(attribute, decoder);
+    absl::StatusOr<OnnxAttribute> value = DecodeAttribute(attribute, decoding);
     if (!value.ok())
       return Annotate(value.status(),
                       absl::StrCat(Describe(node), ": attribute \"", attribute.name(), "\""));
     node.attributes.emplace(attribute.name(), *std::move(value));
   }
   return node;
+}
+
+// Its inputs, and what its subgraphs take from outside.
+std::vector<std::string> NamesUsedBy(const OnnxNode& node) {
+  std::vector<std::string> names = node.inputs;
+  for (const auto& [name, attribute] : node.attributes) {
+    if (const auto* subgraph = std::get_if<std::shared_ptr<const OnnxGraph>>(&attribute))
+      names.insert(names.end(), (*subgraph)->outer_names.begin(), (*subgraph)->outer_names.end());
+  }
+  return names;
+}
+
+std::set<std::string> OuterNamesOf(const OnnxGraph& graph) {
+  std::set<std::string> names(graph.outputs.begin(), graph.outputs.end());
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    for (const std::string& name : node->outputs) names.erase(name);
+    for (const std::string& name : NamesUsedBy(*node)) names.insert(name);
+  }
+  for (const OnnxInput& input : graph.inputs) names.erase(input.name);
+  for (const auto& [name, tensor] : graph.initializers) names.erase(name);
+  return names;
 }
 
 // ONNX asks for sorted nodes, but tools that edit models do not always keep them so.
@@ -124,7 +162,7 @@ absl::StatusOr<std::vector<OnnxNode>> SortNodes(std::vector<OnnxNode> nodes) {
   std::vector<int64_t> waits(nodes.size());
   std::priority_queue<size_t, std::vector<size_t>, std::greater<>> ready;
   for (size_t i = 0; i < nodes.size(); ++i) {
-    for (const std::string& input : nodes[i].inputs) {
+    for (const std::string& input : NamesUsedBy(nodes[i])) {
       const auto producer = producers.find(input);
       if (producer == producers.end()) continue;
       users[producer->second].push_back(i);
@@ -148,31 +186,35 @@ absl::StatusOr<std::vector<OnnxNode>> SortNodes(std::vector<OnnxNode> nodes) {
   return sorted;
 }
 
-absl::StatusOr<OnnxGraph> DecodeModel(onnx::ModelProto& model, TensorDecoder decoder,
-                                      absl::FunctionRef<bool(absl::string_view)> supports) {
-  OnnxGraph graph;
-  KILN_ASSIGN_OR_RETURN(graph.opset, OpsetOf(model));
-  onnx::GraphProto& proto = *model.mutable_graph();
-  if (proto.node_size() > kMaxNodes)
-    return Exhausted("the model has ", proto.node_size(), " nodes, but the limit is ", kMaxNodes);
-  KILN_RETURN_IF_ERROR(CheckOperators(proto, supports));
+absl::StatusOr<OnnxGraph> DecodeGraph(onnx::GraphProto& proto, Decoding& decoding) {
+  OnnxGraph graph{.opset = decoding.opset};
   if (proto.sparse_initializer_size() > 0)
     return Unsupported("sparse initializers are not supported");
-  if (proto.output_size() == 0) return Invalid("the model has no outputs");
-
   for (onnx::TensorProto& initializer : *proto.mutable_initializer()) {
     const std::string& name = initializer.name();
-    KILN_ASSIGN_OR_RETURN(Tensor tensor, Annotate(decoder.Decode(initializer),
+    KILN_ASSIGN_OR_RETURN(Tensor tensor, Annotate(decoding.tensors.Decode(initializer),
                                                   absl::StrCat("initializer \"", name, "\"")));
     graph.initializers.insert_or_assign(name, std::move(tensor));
   }
-  int64_t symbols = 0;
   for (const onnx::ValueInfoProto& input : proto.input()) {
-    if (graph.initializers.contains(input.name())) continue;
-    KILN_ASSIGN_OR_RETURN(TensorType type, Annotate(DecodeInputType(input.type(), symbols),
-                                                    absl::StrCat("input \"", input.name(), "\"")));
-    graph.inputs.push_back({input.name(), std::move(type)});
+    if (!graph.initializers.contains(input.name())) graph.inputs.push_back({input.name()});
   }
+  for (const onnx::ValueInfoProto& output : proto.output()) graph.outputs.push_back(output.name());
+  for (onnx::NodeProto& node : *proto.mutable_node()) {
+    KILN_ASSIGN_OR_RETURN(graph.nodes.emplace_back(), DecodeNode(node, decoding));
+  }
+  KILN_ASSIGN_OR_RETURN(graph.nodes, SortNodes(std::move(graph.nodes)));
+  graph.outer_names = OuterNamesOf(graph);
+  return graph;
+}
+
+absl::StatusOr<OnnxGraph> DecodeModel(onnx::ModelProto& model, TensorDecoder decoder,
+                                      absl::FunctionRef<bool(absl::string_view)> supports) {
+  Decoding decoding{std::move(decoder)};
+  KILN_ASSIGN_OR_RETURN(decoding.opset, OpsetOf(model));
+  onnx::GraphProto& proto = *model.mutable_graph();
+  KILN_RETURN_IF_ERROR(CheckOperators(proto, supports));
+  if (proto.output_size() == 0) return Invalid("the model has no outputs");
   for (const onnx::ValueInfoProto& output : proto.output()) {
     // Delivering float32 in its place would be more than ignoring a hint.
     if (const int declared = output.type().tensor_type().elem_type();
@@ -180,12 +222,14 @@ absl::StatusOr<OnnxGraph> DecodeModel(onnx::ModelProto& model, TensorDecoder dec
       return Annotate(DTypeFromOnnx(declared).status(),
                       absl::StrCat("output \"", output.name(), "\""));
     }
-    graph.outputs.push_back(output.name());
   }
-  for (onnx::NodeProto& node : *proto.mutable_node()) {
-    KILN_ASSIGN_OR_RETURN(graph.nodes.emplace_back(), DecodeNode(node, decoder));
+  KILN_ASSIGN_OR_RETURN(OnnxGraph graph, DecodeGraph(proto, decoding));
+  int64_t symbols = 0;
+  for (auto next = graph.inputs.begin(); const onnx::ValueInfoProto& input : proto.input()) {
+    if (graph.initializers.contains(input.name())) continue;
+    KILN_ASSIGN_OR_RETURN((next++)->type, Annotate(DecodeInputType(input.type(), symbols),
+                                                   absl::StrCat("input \"", input.name(), "\"")));
   }
-  KILN_ASSIGN_OR_RETURN(graph.nodes, SortNodes(std::move(graph.nodes)));
   return graph;
 }
 

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <memory>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -16,7 +18,9 @@
 
 namespace kiln::ir {
 
-using OnnxAttribute = std::variant<int64_t, double, std::string, Dims, std::vector<double>, Tensor>;
+struct OnnxGraph;
+using OnnxAttribute = std::variant<int64_t, double, std::string, Dims, std::vector<double>, Tensor,
+                                   std::shared_ptr<const OnnxGraph>>;
 
 struct OnnxNode {
   std::string name;  // That of its first output, if the model gives it none.
@@ -28,7 +32,7 @@ struct OnnxNode {
 
 struct OnnxInput {
   std::string name;
-  TensorType type;  // Each open dimension has its own symbol.
+  TensorType type;  // Each open dimension has its own symbol. Unset in a subgraph.
 };
 
 struct OnnxGraph {
@@ -37,6 +41,7 @@ struct OnnxGraph {
   std::map<std::string, Tensor> initializers;
   std::vector<OnnxNode> nodes;  // Producers come before their users.
   std::vector<std::string> outputs;
+  std::set<std::string> outer_names;  // Those that it uses, but does not define.
 };
 
 // node "stem/conv" (Conv)

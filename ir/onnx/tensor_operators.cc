@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "ir/onnx/operators.h"
 #include "ir/ops/core_ops.h"
+#include "ir/ops/search_ops.h"
 #include "ir/ops/shape_ops.h"
 
 namespace kiln::ir {
@@ -206,6 +207,12 @@ ValueId MoveBlocks(NodeImporter& n, bool to_space) {
   return n.ReshapeTo(moved, {size(0), size(1, "mul(mul($0, b), b)"), height, width});
 }
 
+ValueId ImportNonZero(NodeImporter& n) {
+  const ValueId flags = n.Cast(n.Input(0), DType::kBool);
+  const ValueId count = n.Add(ops::kReduce, {n.Reshape(n.Cast(flags, DType::kI64), {-1})});
+  return n.Add(ops::kNonZero, {flags, count});
+}
+
 // An operator whose inputs are those of a core op.
 auto Forwards(const OpSchema& op) {
   return [&op](NodeImporter& n) { return n.Add(op, n.inputs()); };
@@ -231,6 +238,7 @@ OperatorTable TensorOperators() {
          return n.Add(ops::kGather, n.inputs(), ops::AxisAttributes{AxisOf(n, n.Int("axis", 0))});
        }},
       {"Identity", [](NodeImporter& n) { return n.Input(0); }},
+      {"NonZero", ImportNonZero},
       {"Pad", ImportPad},
       {"Range", Forwards(ops::kRange)},
       {"Reshape",

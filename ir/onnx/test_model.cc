@@ -1,5 +1,6 @@
 #include "ir/onnx/test_model.h"
 
+#include <memory>
 #include <variant>
 
 #include "base/file.h"
@@ -21,6 +22,8 @@ void Fill(onnx::TensorProto& proto, const Tensor& tensor) {
   for (const int64_t size : tensor.type().shape) proto.add_dims(size);
   proto.set_raw_data(tensor.bytes().data(), tensor.bytes().size());
 }
+
+void Fill(onnx::GraphProto& proto, const OnnxGraph& graph);
 
 struct AttributeWriter {
   onnx::AttributeProto& proto;
@@ -49,16 +52,15 @@ struct AttributeWriter {
     Fill(*proto.mutable_t(), value);
     return onnx::AttributeProto::TENSOR;
   }
+  auto operator()(const std::shared_ptr<const OnnxGraph>& value) const {
+    Fill(*proto.mutable_g(), *value);
+    return onnx::AttributeProto::GRAPH;
+  }
 };
 
-}  // namespace
-
-onnx::ModelProto MakeModel(const OnnxGraph& graph) {
-  onnx::ModelProto model;
-  model.set_ir_version(onnx::IR_VERSION);
-  model.add_opset_import()->set_version(graph.opset);
-  onnx::GraphProto& proto = *model.mutable_graph();
-  proto.add_output()->set_name("y");
+void Fill(onnx::GraphProto& proto, const OnnxGraph& graph) {
+  if (graph.outputs.empty()) proto.add_output()->set_name("y");
+  for (const std::string& name : graph.outputs) proto.add_output()->set_name(name);
   for (const auto& [name, type] : graph.inputs) {
     onnx::ValueInfoProto& input = *proto.add_input();
     input.set_name(name);
@@ -86,6 +88,15 @@ onnx::ModelProto MakeModel(const OnnxGraph& graph) {
       attribute.set_type(std::visit(AttributeWriter{attribute}, value));
     }
   }
+}
+
+}  // namespace
+
+onnx::ModelProto MakeModel(const OnnxGraph& graph) {
+  onnx::ModelProto model;
+  model.set_ir_version(onnx::IR_VERSION);
+  model.add_opset_import()->set_version(graph.opset);
+  Fill(*model.mutable_graph(), graph);
   return model;
 }
 

@@ -17,7 +17,7 @@ class ModelProto;
 
 namespace kiln::ir {
 
-// The model's output is "y". Symbols become dimensions that all have the same name.
+// A graph that lists no output has "y". Symbols become dimensions that all have the same name.
 onnx::ModelProto MakeModel(const OnnxGraph& graph);
 
 // Writes a file of this name into the test's folder.

@@ -14,6 +14,20 @@ package(default_visibility = [
 ])
 
 cc_library(
+    name = "control_ops",
+    srcs = ["control_ops.cc"],
+    hdrs = ["control_ops.h"],
+    deps = [
+        ":definition",
+        "//base:status",
+        "//ir:attribute_text",
+        "//ir:attributes",
+        "//ir:op_schema",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
     name = "core_ops",
     srcs = [
         "contraction_ops.cc",
@@ -29,6 +43,7 @@ cc_library(
         ":geometry",
         ":strided",
         "//base:arithmetic",
+        "//base:status",
         "//ir:attributes",
         "//ir:elements",
         "//ir:op_schema",
@@ -124,8 +139,10 @@ cc_library(
     srcs = ["registry.cc"],
     hdrs = ["registry.h"],
     deps = [
+        ":control_ops",
         ":core_ops",
         ":resize_taps",
+        ":search_ops",
         ":shape_ops",
         "//base:status",
         "//ir:op_schema",
@@ -139,6 +156,19 @@ cc_library(
     hdrs = ["resize_taps.h"],
     deps = [
         ":definition",
+        "//ir:elements",
+        "//ir:op_schema",
+    ],
+)
+
+cc_library(
+    name = "search_ops",
+    srcs = ["search_ops.cc"],
+    hdrs = ["search_ops.h"],
+    deps = [
+        ":definition",
+        "//base:status",
+        "//ir:attributes",
         "//ir:elements",
         "//ir:op_schema",
     ],

@@ -50,6 +50,13 @@ std::optional<Dims> ListOf(const OpCall& call, size_t index) {
   return Dims(values.begin(), values.end());
 }
 
+std::optional<Dims> PartialListOf(const OpCall& call, size_t index) {
+  if (TypeOf(call, index) == nullptr || call.inputs[index].partial == nullptr)
+    return ListOf(call, index);
+  const std::vector<int64_t> values = call.inputs[index].partial->ToInts();
+  return Dims(values.begin(), values.end());
+}
+
 int64_t ListLength(const OpCall& call, size_t index) {
   const TensorType& type = *TypeOf(call, index);
   return type.ranked ? type.shape[0] : kUnknownDim;

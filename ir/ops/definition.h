@@ -31,6 +31,8 @@ absl::Status CheckVariadicInputs(const OpCall& call);
 const TensorType* TypeOf(const OpCall& call, size_t index);
 // Nullopt if the input is absent or its values are unknown.
 std::optional<Dims> ListOf(const OpCall& call, size_t index);
+// As ListOf, but also for a list that is known in part, whose other entries are kUnknownEntry.
+std::optional<Dims> PartialListOf(const OpCall& call, size_t index);
 // The length of a present list, which may be unknown.
 int64_t ListLength(const OpCall& call, size_t index);
 

@@ -1,9 +1,13 @@
 // reshape, relayout, transpose, slice and expand: the ops that are a view or one strided copy.
 #include <algorithm>
+#include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/status.h"
 #include "ir/ops/core_ops.h"
 #include "ir/ops/definition.h"
 #include "ir/ops/geometry.h"
@@ -57,17 +61,22 @@ absl::StatusOr<TensorType> InferReshape(const OpCall& call) {
   KILN_RETURN_IF_ERROR(CheckInputs(call, {{"x"}, {.role = "shape", .list = true}}));
   KILN_ASSIGN_OR_RETURN(const auto settings, Decode<ReshapeAttributes>(call.attributes));
   const TensorType& x = *TypeOf(call, 0);
-  const std::optional<Dims> listed = ListOf(call, 1);
+  const std::optional<Dims> listed = PartialListOf(call, 1);
   KILN_ASSIGN_OR_RETURN(TensorType result, UnknownShape(x.dtype, ListLength(call, 1)));
+  const auto is_open = [&](int64_t size) { return size == kUnknownEntry && !call.inputs[1].value; };
   if (!listed) return result;
   const auto mismatch = [&] {
     return Invalid("cannot reshape ", Label(call, 0), ", which is ", ToString(x), ", to [",
-                   absl::StrJoin(*listed, ","), "]");
+                   absl::StrJoin(*listed, ",",
+                                 [&](std::string* text, int64_t size) {
+                                   text->append(is_open(size) ? "?" : absl::StrCat(size));
+                                 }),
+                   "]");
   };
-
   int open_axis = -1;
   for (int i = 0; i < result.rank(); ++i) {
     const int64_t size = (*listed)[i];
+    if (is_open(size)) continue;
     const bool copies = size == 0 && !settings.allow_zero;
     if (size < -1 || (size == -1 && open_axis >= 0) || (copies && x.ranked && i >= x.rank()))
       return mismatch();
@@ -81,7 +90,7 @@ absl::StatusOr<TensorType> InferReshape(const OpCall& call) {
     if (!size) return mismatch();
     result.shape[open_axis] = *size;
   }
-  if (x.is_static() && x.elements() != result.elements()) return mismatch();
+  if (x.is_static() && result.is_static() && x.elements() != result.elements()) return mismatch();
   return result;
 }
 
@@ -96,6 +105,8 @@ absl::StatusOr<TensorType> InferRelayout(const OpCall& call) {
   KILN_RETURN_IF_ERROR(CheckInputs(
       call, {{.role = "x", .format = from_any ? TypeOf(call, 0)->format : Format::kND}}));
   TensorType result = *TypeOf(call, 0);
+  if (!result.ranked && settings.format == Format::kNC1HWC0)
+    result = {result.dtype, Dims(4, kUnknownDim)};
   result.format = settings.format;
   return result;
 }
@@ -184,10 +195,10 @@ absl::StatusOr<TensorType> InferExpand(const OpCall& call) {
   KILN_ASSIGN_OR_RETURN(TensorType result,
                         UnknownShape(x.dtype, x.ranked ? ListLength(call, 1) : kUnknownDim));
   if (!result.ranked) return result;
-  if (const std::optional<Dims> listed = ListOf(call, 1)) {
-    if (!std::ranges::all_of(*listed, IsKnown))
+  if (const std::optional<Dims> listed = PartialListOf(call, 1)) {
+    if (call.inputs[1].value != nullptr && !std::ranges::all_of(*listed, IsKnown))
       return Invalid("the shape [", absl::StrJoin(*listed, ","), "] has a negative size");
-    result.shape = *listed;
+    for (int i = 0; i < result.rank(); ++i) result.shape[i] = std::max((*listed)[i], kUnknownDim);
   }
   KILN_ASSIGN_OR_RETURN(result.shape, Broadcast(x.shape, result.shape));
   return result;

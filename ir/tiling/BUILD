@@ -69,6 +69,23 @@ cc_library(
 )
 
 cc_library(
+    name = "functions",
+    srcs = ["functions.cc"],
+    hdrs = ["functions.h"],
+    deps = [
+        ":conv_tiling",
+        ":copy_tiling",
+        ":elementwise_tiling",
+        ":line_tiling",
+        ":matmul_tiling",
+        ":tiling",
+        ":window_tiling",
+        "//ir:storage",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
     name = "line_tiling",
     srcs = ["line_tiling.cc"],
     hdrs = ["line_tiling.h"],
@@ -77,9 +94,11 @@ cc_library(
         ":tile_sizes",
         ":tiling",
         ":walk",
+        "//base:status",
         "//ir:storage",
         "//ir/ops:core_ops",
         "//ir/ops:geometry",
+        "@com_google_absl//:absl",
     ],
 )
 

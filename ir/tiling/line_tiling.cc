@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/status.h"
 #include "ir/ops/core_ops.h"
 #include "ir/ops/geometry.h"
 #include "ir/storage.h"
@@ -66,6 +67,14 @@ int64_t TilesAcross(const LineTiling<int64_t>& lines) {
   return CeilDiv(lines.outer, lines.tile_outer) * CeilDiv(lines.inner, lines.tile_inner);
 }
 
+// The reduced axes that do not have size 1.
+absl::StatusOr<ir::Dims> FoldedAxes(const ir::OpCall& call) {
+  KILN_ASSIGN_OR_RETURN(ir::Dims axes, ir::ops::ResolveReducedAxes(call));
+  const auto is_unit = [&](int64_t axis) { return call.inputs[0].type->shape[axis] == 1; };
+  axes.erase(std::remove_if(axes.begin(), axes.end(), is_unit), axes.end());
+  return axes;
+}
+
 Tiling TileLines(const Context& context, LineTiling<int64_t> lines) {
   const ir::DType dtype = context.input(0).dtype;
   const int64_t cores = context.chip.vector_cores;
@@ -83,20 +92,25 @@ LineCapacity LineCapacityOf(ir::DType dtype, const tile::Chip& chip) {
   return {RoundDown(elements, tile::kOnChipAlignment), RoundDown(elements / 4, AlignmentOf(dtype))};
 }
 
+bool FoldsNeighbours(const ir::OpCall& call) {
+  if (call.inputs.size() < 2 || call.inputs[1].type == nullptr) return true;
+  const ir::Operand& listed = call.inputs[1];
+  if (listed.type->is_static() && listed.type->elements() <= 1) return true;
+  const ir::TensorType& input = *call.inputs[0].type;
+  if (listed.value == nullptr || !input.ranked) return false;
+  const ir::Dims axes = FoldedAxes(call).value_or(ir::Dims(0));
+  return std::ranges::adjacent_find(axes, [&](int64_t a, int64_t b) {
+           return std::count(&input.shape[a + 1], &input.shape[b], 1) != b - a - 1;
+         }) == axes.end();
+}
+
 absl::StatusOr<Tiling> TileReduce(const Context& context) {
-  const ir::TensorType& input = context.input(0);
-  KILN_ASSIGN_OR_RETURN(ir::Dims axes, ir::ops::ResolveReducedAxes(context.call));
-  const auto is_unit = [&](int64_t axis) { return input.shape[axis] == 1; };
-  axes.erase(std::remove_if(axes.begin(), axes.end(), is_unit), axes.end());
-  const int64_t first = axes.empty() ? 0 : axes.front();
-  const int64_t last = axes.empty() ? 0 : axes.back() + 1;
-  for (int64_t axis = first; axis < last; ++axis) {
-    if (!is_unit(axis) && !std::binary_search(axes.begin(), axes.end(), axis)) {
-      return Unsupported("the reduce kernel folds neighbouring axes only, not ",
-                         ir::ShapeToString(axes));
-    }
-  }
-  Tiling tiling = TileLines(context, LinesOf(input, first, last));
+  KILN_ASSIGN_OR_RETURN(const ir::Dims axes, FoldedAxes(context.call));
+  if (!FoldsNeighbours(context.call))
+    return Unsupported("the reduce kernel folds neighbouring axes only, not ",
+                       ir::ShapeToString(axes));
+  Tiling tiling = TileLines(context, LinesOf(context.input(0), axes.empty() ? 0 : axes.front(),
+                                             axes.empty() ? 0 : axes.back() + 1));
   tiling.key = 0;
   return tiling;
 }

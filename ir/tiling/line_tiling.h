@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 
+#include "absl/status/statusor.h"
 #include "ir/tiling/tiling.h"
 
 namespace kiln::tiling {
@@ -50,6 +51,9 @@ struct LineCapacity {
 };
 LineCapacity LineCapacityOf(ir::DType dtype, const tile::Chip& chip);
 
+// Whether TileReduce takes this call at every shape that its types allow: the axes that it folds
+// must be neighbours, those of size 1 aside.
+bool FoldsNeighbours(const ir::OpCall& call);
 absl::StatusOr<Tiling> TileReduce(const Context& context);
 
 // The keys of softmax and gather. Whole lines fit in a tile, or they do not: then softmax reads

@@ -6,13 +6,40 @@ package(default_visibility = [
 ])
 
 cc_library(
+    name = "arenas",
+    srcs = ["arenas.cc"],
+    hdrs = ["arenas.h"],
+    deps = [
+        ":assembly",
+        "//base:status",
+        "//ir/exec:footprint",
+        "//lowering/memory:overlay_checker",
+        "//lowering/memory:peak",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "assembly",
+    srcs = ["assembly.cc"],
+    hdrs = ["assembly.h"],
+    deps = [
+        "//base:bytes",
+        "//ir/exec:executable",
+        "//lowering/kernels:kernel_compiler",
+        "//lowering/memory:overlay",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
     name = "buffers",
     srcs = ["buffers.cc"],
     hdrs = ["buffers.h"],
     deps = [
         ":task_graph",
         ":task_order",
-        "//ir/exec:executable",
+        "//ir/exec:section",
         "//ir/ops:core_ops",
         "//lowering/memory:peak",
         "//lowering/memory:problem",
@@ -25,7 +52,17 @@ cc_library(
     hdrs = ["events.h"],
     deps = [
         "//ir/exec:access_history",
-        "//ir/exec:executable",
+        "//ir/exec:section",
+    ],
+)
+
+cc_library(
+    name = "frees",
+    srcs = ["frees.cc"],
+    hdrs = ["frees.h"],
+    deps = [
+        "//ir/exec:host_program",
+        "@com_google_absl//:absl",
     ],
 )
 
@@ -34,18 +71,50 @@ cc_library(
     srcs = ["lower.cc"],
     hdrs = ["lower.h"],
     deps = [
-        ":buffers",
+        ":arenas",
+        ":assembly",
         ":events",
+        ":frees",
+        ":lower_block",
+        "//base:status",
+        "//ir:graph",
+        "//ir/exec:gears",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "lower_block",
+    srcs = ["lower_block.cc"],
+    hdrs = ["lower_block.h"],
+    deps = [
+        ":assembly",
+        ":lower_section",
+        ":placement",
+        ":static_run",
+        "//base:status",
+        "//ir:graph",
+        "//ir:storage",
+        "//ir:subgraphs",
+        "//ir/ops:control_ops",
+        "//ir/ops:core_ops",
+        "//ir/ops:shape_ops",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "lower_section",
+    srcs = ["lower_section.cc"],
+    hdrs = ["lower_section.h"],
+    deps = [
+        ":assembly",
+        ":buffers",
         ":task_graph",
         ":task_order",
         "//base:status",
         "//ir:graph",
         "//ir:storage",
-        "//ir/exec:executable",
-        "//ir/exec:footprint",
-        "//ir/tile:chip",
-        "//lowering/kernels:kernel_compiler",
-        "//lowering/memory:segments",
         "@com_google_absl//:absl",
     ],
 )
@@ -55,6 +124,7 @@ cc_test(
     srcs = ["lower_test.cc"],
     deps = [
         ":lower",
+        "//base:status",
         "//base:status_matchers",
         "//ir:text",
         "//ir/exec:footprint",
@@ -64,12 +134,25 @@ cc_test(
 )
 
 cc_library(
-    name = "sharing",
-    srcs = ["sharing.cc"],
-    hdrs = ["sharing.h"],
+    name = "placement",
+    srcs = ["placement.cc"],
+    hdrs = ["placement.h"],
     deps = [
-        "//ir/exec:executable",
-        "//ir/tile:text",
+        "//ir:graph",
+        "//ir/ops:control_ops",
+        "//ir/ops:core_ops",
+        "//ir/ops:shape_ops",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "static_run",
+    srcs = ["static_run.cc"],
+    hdrs = ["static_run.h"],
+    deps = [
+        "//ir:graph",
+        "//ir/ops:core_ops",
         "@com_google_absl//:absl",
     ],
 )
@@ -79,11 +162,12 @@ cc_library(
     srcs = ["task_graph.cc"],
     hdrs = ["task_graph.h"],
     deps = [
+        ":assembly",
         ":views",
         "//base:status",
         "//ir:graph",
         "//ir:storage",
-        "//ir/exec:executable",
+        "//ir/exec:section",
         "//ir/ops:core_ops",
         "@com_google_absl//:absl",
     ],
@@ -106,6 +190,21 @@ cc_library(
         "//ir:storage",
         "//ir/ops:core_ops",
         "//ir/ops:geometry",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "zero_copy",
+    srcs = ["zero_copy.cc"],
+    hdrs = ["zero_copy.h"],
+    visibility = [
+        "//lowering:__subpackages__",
+        "//tools:__subpackages__",
+    ],
+    deps = [
+        ":frees",
+        "//ir/exec:executable",
         "@com_google_absl//:absl",
     ],
 )

@@ -35,12 +35,12 @@ std::vector<LastRead> FindLastReads(const TaskGraph& graph, const std::vector<Tu
 
 // Whether each of the launch's operands in `region` covers it, element for element of the result.
 bool CoincidesWithResult(const TaskGraph& graph, const exec::Launch& launch, RegionId region) {
-  const ir::TensorType& result = graph.executable[launch.outputs[0]].type;
+  const ir::TensorType& result = graph.section[launch.outputs[0]].type;
   if (graph.regions[region].bytes != graph.regions[graph.SlotOf(launch.outputs[0]).region].bytes) {
     return false;
   }
   return std::ranges::all_of(launch.inputs, [&](exec::ValueId id) {
-    const ir::TensorType& type = graph.executable[id].type;
+    const ir::TensorType& type = graph.section[id].type;
     return graph.SlotOf(id).region != region ||
            (type.shape == result.shape && type.format == result.format &&
             ir::SizeOf(type.dtype) == ir::SizeOf(result.dtype));
@@ -54,10 +54,12 @@ std::vector<Region> WithInPlaceResults(const TaskGraph& graph, const std::vector
   for (const Turn& turn : turns) {
     const Task& task = graph.tasks[turn.task];
     const auto* launch = task.step ? std::get_if<exec::Launch>(&task.step->action) : nullptr;
-    if (launch == nullptr || launch->op != &ir::ops::kElementwise) continue;
+    if (launch == nullptr || launch->op != &ir::ops::kElementwise ||
+        regions[task.writes[0]].needs.any())
+      continue;
     const auto dying = std::ranges::find_if(task.reads, [&](RegionId id) {
-      return regions[id].is_root() && last[id].wave == turn.wave && last[id].readers == 1 &&
-             CoincidesWithResult(graph, *launch, id);
+      return regions[id].is_root() && !regions[id].needs.any() && last[id].wave == turn.wave &&
+             last[id].readers == 1 && CoincidesWithResult(graph, *launch, id);
     });
     if (dying != task.reads.end()) regions[*dying].parent = Slot{task.writes[0], 0};
   }
@@ -66,8 +68,8 @@ std::vector<Region> WithInPlaceResults(const TaskGraph& graph, const std::vector
 
 }  // namespace
 
-BufferAssignment AssignBuffers(const TaskGraph& graph, const std::vector<Turn>& turns) {
-  const tile::Chip& chip = graph.executable.chip;
+BufferAssignment AssignBuffers(const TaskGraph& graph, const std::vector<Turn>& turns,
+                               const tile::Chip& chip) {
   const std::vector<Region> regions = WithInPlaceResults(graph, turns);
   BufferAssignment result;
   std::vector<memory::Buffer>& buffers = result.problem.buffers;
@@ -82,8 +84,11 @@ BufferAssignment AssignBuffers(const TaskGraph& graph, const std::vector<Turn>& 
         result.places[id].offset += region.parent->offset;
       } else if (!region.home && region.bytes > 0) {
         result.places[id] = {exec::Space::kArena, static_cast<int32_t>(buffers.size())};
-        buffers.push_back(
-            {.size = exec::PaddedBytes(chip, region.bytes), .alignment = chip.buffer_alignment});
+        buffers.push_back({.size = exec::PaddedBytes(chip, region.bytes),
+                           .alignment = chip.buffer_alignment,
+                           .memory_kind = static_cast<int>(region.needs.kind),
+                           .storage = region.needs.never_reused ? memory::Storage::kNeverReused
+                                                                : memory::Storage::kReusable});
       }
     }
   }
@@ -97,6 +102,10 @@ BufferAssignment AssignBuffers(const TaskGraph& graph, const std::vector<Turn>& 
         lifetime = {lifetime.empty() ? turn.wave : lifetime.lower, turn.wave + 1};
       }
     }
+  }
+  for (const std::vector<RegionId>& group : graph.groups) {
+    std::vector<memory::BufferId>& members = result.problem.groups.emplace_back().members;
+    for (const RegionId id : group) members.push_back(result.places[id].index);
   }
   result.peak = memory::PeakOf(buffers).bytes;
   return result;

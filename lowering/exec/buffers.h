@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "ir/exec/executable.h"
+#include "ir/exec/section.h"
 #include "lowering/exec/task_graph.h"
 #include "lowering/exec/task_order.h"
 #include "lowering/memory/problem.h"
@@ -24,7 +24,8 @@ struct BufferAssignment {
 
 // An elementwise launch writes over an operand of its result's shape, format and element size if
 // no other task still needs that operand's bytes.
-BufferAssignment AssignBuffers(const TaskGraph& graph, const std::vector<Turn>& turns);
+BufferAssignment AssignBuffers(const TaskGraph& graph, const std::vector<Turn>& turns,
+                               const tile::Chip& chip);
 
 }  // namespace kiln::lowering
 

@@ -9,8 +9,8 @@
 
 namespace kiln::lowering {
 
-void InsertEvents(exec::Executable& executable) {
-  if (executable.streams == 1) return;
+void InsertEvents(exec::Section& section) {
+  if (section.streams == 1) return;
   using exec::StepIndex;
   struct Ordering {
     std::vector<StepIndex> waits_for;
@@ -18,10 +18,10 @@ void InsertEvents(exec::Executable& executable) {
     bool is_awaited = false;
     int32_t event = 0;
   };
-  std::vector<exec::Step>& steps = executable.steps;
+  std::vector<exec::Step>& steps = section.steps;
   std::vector<Ordering> orderings(steps.size());
-  exec::AccessHistory history(executable);
-  exec::StreamOrder order(executable.streams);
+  exec::AccessHistory history(section);
+  exec::StreamOrder order(section.streams);
   for (StepIndex step = 0; step < std::ssize(steps); ++step) {
     const int stream = steps[step].stream;
     std::vector<StepIndex> needed = history.Add(step);
@@ -45,7 +45,7 @@ void InsertEvents(exec::Executable& executable) {
     }
     ordered.push_back(std::move(steps[step]));
     if (orderings[step].is_awaited) {
-      orderings[step].event = executable.events++;
+      orderings[step].event = section.events++;
       ordered.push_back({stream, exec::Record{orderings[step].event}});
     }
   }

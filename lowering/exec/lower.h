@@ -2,18 +2,39 @@
 #ifndef KILN_LOWERING_EXEC_LOWER_H_
 #define KILN_LOWERING_EXEC_LOWER_H_
 
+#include <cstdint>
+#include <vector>
+
 #include "absl/status/statusor.h"
-#include "ir/exec/executable.h"
 #include "ir/graph.h"
-#include "ir/tile/chip.h"
+#include "lowering/exec/assembly.h"
+#include "lowering/exec/lower_block.h"
 
 namespace kiln::lowering {
 
-// Compiles the kernels, orders the launches over at most `streams` streams, and plans the arena.
-// The graph is verified, and its tensors have the formats that kernels need.
-absl::StatusOr<exec::Executable> LowerToExecutable(const ir::Graph& graph, const tile::Chip& chip,
-                                                   int streams,
-                                                   int64_t max_segment_bytes = INT64_MAX);
+// Takes one graph, or one for each gear. It keeps no graph, so few copies of the weights are alive.
+class Lowering {
+ public:
+  Lowering(const tile::Chip& chip, int streams) : assembly_(chip, streams) {}
+
+  // The graph is as LowerBlock needs it. Gears differ only in their shapes.
+  absl::Status Add(const ir::Graph& graph);
+
+  // Plans the arenas. Every output is allocated, computed, copied and freed.
+  absl::StatusOr<exec::Executable> Finish(int64_t max_segment_bytes = INT64_MAX) &&;
+
+ private:
+  exec::Register NewRegister() {
+    return static_cast<exec::Register>(assembly_.executable.host.registers++);
+  }
+  void Begin(const ir::Graph& graph);
+
+  Assembly assembly_;
+  std::vector<Location> inputs_;
+  exec::Register allocator_ = exec::Register::kAbsent;
+  std::vector<exec::Register> destinations_;
+  std::vector<exec::Block> blocks_;  // One for each graph.
+};
 
 }  // namespace kiln::lowering
 

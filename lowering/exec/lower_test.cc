@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "base/status.h"
 #include "base/status_matchers.h"
 #include "ir/exec/footprint.h"
 #include "ir/exec/text.h"
@@ -24,7 +26,9 @@ absl::StatusOr<Executable> Lower(absl::string_view text, int streams = 1,
   KILN_ASSIGN_OR_RETURN(const ir::Graph graph, ir::ParseGraph(text, ir::OpRegistry()));
   KILN_ASSIGN_OR_RETURN(tile::Chip chip, tile::LoadChip(tile::kDefaultChip));
   KILN_ASSIGN_OR_RETURN(chip, tile::WithOverrides(chip, overrides));
-  KILN_ASSIGN_OR_RETURN(Executable executable, LowerToExecutable(graph, chip, streams));
+  Lowering lowering(chip, streams);
+  KILN_RETURN_IF_ERROR(lowering.Add(graph));
+  KILN_ASSIGN_OR_RETURN(Executable executable, std::move(lowering).Finish());
   KILN_RETURN_IF_ERROR(exec::Verify(executable));
   return executable;
 }
@@ -32,9 +36,10 @@ absl::StatusOr<Executable> Lower(absl::string_view text, int streams = 1,
 // "a=softmax" for each launch, and "copy" for each copy.
 std::vector<std::string> Work(const Executable& executable) {
   std::vector<std::string> work;
-  for (const exec::Step& step : executable.steps) {
+  for (const exec::Step& step : executable.sections.at(0).steps) {
     if (const auto* launch = std::get_if<exec::Launch>(&step.action)) {
-      work.push_back(absl::StrCat(executable[launch->outputs[0]].name, "=", launch->op->name));
+      work.push_back(
+          absl::StrCat(executable.sections[0][launch->outputs[0]].name, "=", launch->op->name));
     } else if (std::holds_alternative<exec::Copy>(step.action)) {
       work.emplace_back("copy");
     }
@@ -43,21 +48,21 @@ std::vector<std::string> Work(const Executable& executable) {
 }
 
 Place PlaceOf(const Executable& executable, const std::string& name) {
-  return std::ranges::find(executable.values, name, &exec::Value::name)->place;
+  return std::ranges::find(executable.sections.at(0).values, name, &exec::Value::name)->place;
 }
 
 TEST(Lower, MakesViewsOfReshapesAndContiguousSlices) {
   KILN_ASSERT_OK_AND_ASSIGN(const Executable executable, Lower(R"(
-    input %x : f32[24]
-    %r = reshape(%x, [4, 6])
+    input %x : f32[4,6]
+    %r = slice(%x, [0], [4])
     %rows = slice(%r, [1], [3])
     %columns = slice(%rows, [1], [3], [1])
-    %y = reshape(%columns, [4])
+    %flat = reshape(%columns, [4])
+    %y = softmax(%flat)
     output %y)"));
-  EXPECT_THAT(Work(executable), ElementsAre("columns=slice"));
+  EXPECT_THAT(Work(executable), ElementsAre("columns=slice", "y=softmax"));
   EXPECT_EQ(PlaceOf(executable, "rows"), (Place{Space::kInput, 0, 24}));
-  EXPECT_EQ(PlaceOf(executable, "columns"), (Place{Space::kOutput, 0, 0}));
-  EXPECT_THAT(executable.arenas, IsEmpty());
+  EXPECT_EQ(PlaceOf(executable, "flat"), PlaceOf(executable, "columns"));
 }
 
 TEST(Lower, WorksInPlaceOnlyOnAnOperandThatDies) {
@@ -120,25 +125,12 @@ TEST(Lower, DropsAChannelConcatOnlyAtBatchOne) {
   EXPECT_EQ(concats(2), 1);
 }
 
-TEST(Lower, CopiesOutputsThatHaveNoProducerOfTheirOwn) {
-  KILN_ASSERT_OK_AND_ASSIGN(const Executable executable, Lower(R"(
-    input %x : f32[4]
-    const %k : f32[2] = 1
-    %a = softmax(%x)
-    output %a as first
-    output %a as again
-    output %x as same
-    output %k as fixed)"));
-  EXPECT_THAT(Work(executable), ElementsAre("a=softmax", "copy", "copy", "copy"));
-  EXPECT_EQ(exec::OutputCopyBytes(executable), 16 + 16 + 8);
-}
-
 TEST(Lower, LaunchesNothingForEmptyResults) {
   KILN_ASSERT_OK_AND_ASSIGN(const Executable executable, Lower(R"(
     input %x : f32[0,4]
     %y = elementwise(%x) {formula = <neg($0)>}
     output %y)"));
-  EXPECT_THAT(executable.steps, IsEmpty());
+  EXPECT_THAT(Work(executable), IsEmpty());
 }
 
 TEST(Lower, StoresEqualWeightsOnceAndCountsNoHostInputs) {
@@ -169,8 +161,8 @@ TEST(Lower, FinishesOneBranchFirstToLowerThePeak) {
 
 TEST(Lower, RunsBranchesSideBySideInSeparateMemory) {
   KILN_ASSERT_OK_AND_ASSIGN(const Executable executable, Lower(kTwoBranches, 4));
-  EXPECT_EQ(executable.streams, 2);
-  EXPECT_EQ(executable.events, 1);
+  EXPECT_EQ(executable.sections[0].streams, 2);
+  EXPECT_EQ(executable.sections[0].events, 1);
   EXPECT_GT(exec::FootprintOf(executable).arenas, 2 * kWideBytes);
 }
 
@@ -193,9 +185,24 @@ TEST(Lower, RefusesWhatTheChipCannotHold) {
               FailsWith("the model is too large for Ascend910B4"));
 }
 
-TEST(Lower, NamesAShapeThatOnlyARunDecides) {
-  EXPECT_THAT(Lower("input %x : f32[6] input %s : i64[2] %y = reshape(%x, %s) output %y"),
-              FailsWith("the shape of \"y\""));
+TEST(Lower, WorksOutSizesOnTheHostAndKeepsStaticPartsInSections) {
+  KILN_ASSERT_OK_AND_ASSIGN(const Executable executable, Lower(R"(
+    input %x : f32[?,4]
+    %rows = shape(%x) {end = 1}
+    %sum = reduce(%x, [0])
+    %a = softmax(%sum)
+    %sizes = concat(%rows, [4])
+    %b = softmax(%a)
+    %y = expand(%b, %sizes)
+    output %y)"));
+  std::vector<std::string> verbs;
+  for (const exec::Statement& statement : executable.host.main.statements) {
+    if (exec::IsNumbered(statement.verb) && statement.verb > exec::Verb::kDestination)
+      verbs.emplace_back(NameOf(statement.verb));
+  }
+  EXPECT_THAT(verbs, ElementsAre("compute", "infer", "tile", "launch", "compute", "call", "infer",
+                                 "tile", "launch"));
+  EXPECT_THAT(Work(executable), ElementsAre("a=softmax", "b=softmax"));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
 #include "base/status.h"
 #include "ir/ops/core_ops.h"
 #include "ir/storage.h"
@@ -18,8 +19,8 @@ using exec::ValueId;
 
 class Builder {
  public:
-  explicit Builder(const ir::Graph& graph)
-      : graph_(graph), lowered_(graph.values.size(), ValueId::kAbsent) {}
+  Builder(const ir::Graph& graph, Assembly& assembly)
+      : graph_(graph), assembly_(assembly), lowered_(graph.values.size(), ValueId::kAbsent) {}
 
   absl::StatusOr<TaskGraph> Build() && {
     for (const ir::ValueId id : graph_.body.inputs) AddInput(id);
@@ -28,6 +29,7 @@ class Builder {
     for (const ir::Node& node : graph_.body.nodes) {
       KILN_ASSIGN_OR_RETURN(const bool works, Annotate(AddResults(node), ir::Describe(node)));
       if (works) working.push_back(&node);
+      if (works && node.op->memory.any()) MeetNeeds(node);
     }
     std::vector<exec::Copy> deliveries;
     for (size_t i = 0; i < graph_.body.outputs.size(); ++i) {
@@ -43,29 +45,26 @@ class Builder {
  private:
   ValueId& Lowered(ir::ValueId id) { return lowered_[static_cast<size_t>(id)]; }
   Region& RegionOf(ValueId id) { return result_.regions[result_.SlotOf(id).region]; }
-  int64_t BytesOf(ValueId id) const { return ir::StorageBytes(result_.executable[id].type); }
+  int64_t BytesOf(ValueId id) const { return ir::StorageBytes(result_.section[id].type); }
 
   // Whether the value is all of a region that may still be put anywhere.
-  bool IsMovable(ValueId id) { return RegionOf(id).is_root() && RegionOf(id).bytes == BytesOf(id); }
+  bool IsMovable(ValueId id) {
+    return RegionOf(id).is_root() && !RegionOf(id).needs.any() && RegionOf(id).bytes == BytesOf(id);
+  }
 
   // Constants are added on their first use, and equal ones once.
   ValueId Use(ir::ValueId id) {
     if (id == ir::ValueId::kAbsent) return ValueId::kAbsent;
     const ir::Value& value = graph_[id];
     if (Lowered(id) != ValueId::kAbsent || !value.constant) return Lowered(id);
-    const std::span<const std::byte> bytes = value.constant->bytes();
-    const absl::string_view content(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-    std::vector<ir::Tensor>& constants = result_.executable.constants;
-    const auto [entry, added] =
-        constant_indices_.try_emplace({value.type.dtype, content}, constants.size());
-    if (added) constants.push_back(*value.constant);
+
     Lowered(id) = result_.AddValue(value.name, value.type);
-    RegionOf(Lowered(id)).home = {Space::kConstant, entry->second};
+    RegionOf(Lowered(id)).home = {Space::kConstant, assembly_.AddConstant(*value.constant)};
     return Lowered(id);
   }
 
   void AddInput(ir::ValueId id) {
-    std::vector<exec::Port>& inputs = result_.executable.inputs;
+    std::vector<exec::Port>& inputs = result_.section.inputs;
     Lowered(id) = result_.AddValue(graph_[id].name, graph_[id].type);
     RegionOf(Lowered(id)).home = {Space::kInput, static_cast<int32_t>(inputs.size())};
     inputs.push_back({graph_[id].name, graph_[id].type});
@@ -89,11 +88,38 @@ class Builder {
     return works;
   }
 
+  void MeetNeeds(const ir::Node& node) {
+    const std::string key = absl::StrCat(node.name, "#", namesakes_[node.name]++);
+    const auto constrain = [&](ValueId id, ir::MemoryNeeds needs, std::string anchor) {
+      RegionOf(id).needs = needs;
+      if (needs.same_offset_in_gears) RegionOf(id).anchor = std::move(anchor);
+    };
+    ir::MemoryNeeds needs = node.op->memory;
+    std::vector<RegionId> group;
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      ValueId input = Use(node.inputs[i]);
+      if (input == ValueId::kAbsent || node.op->IsHostInput(i) || BytesOf(input) == 0) continue;
+      if (!IsMovable(input)) {
+        const exec::Value source = result_.section[input];
+        input = stand_ins_[{&node, i}] = result_.AddValue(source.name, source.type);
+      }
+      constrain(input, needs, absl::StrCat(key, " input ", i));
+      if (!needs.contiguous_inputs) continue;
+      group.push_back(result_.SlotOf(input).region);
+      needs.same_offset_in_gears = false;  // The first one's does for the group.
+    }
+    if (!group.empty()) result_.groups.push_back(std::move(group));
+    needs = node.op->memory;
+    needs.contiguous_inputs = false;
+    for (size_t i = 0; i < node.outputs.size(); ++i)
+      constrain(Lowered(node.outputs[i]), needs, absl::StrCat(key, " output ", i));
+  }
+
   // Returns the copy that delivers the output, if its producer cannot.
   std::optional<exec::Copy> AddOutput(size_t index) {
     const ValueId value = Use(graph_.body.outputs[index]);
-    const exec::Port port{graph_.output_names[index], result_.executable[value].type};
-    result_.executable.outputs.push_back(port);
+    const exec::Port port{graph_.output_names[index], result_.section[value].type};
+    result_.section.outputs.push_back(port);
     if (BytesOf(value) == 0) return std::nullopt;
     const ValueId target = IsMovable(value) ? value : result_.AddValue(port.name, port.type);
     RegionOf(target).home = {Space::kOutput, static_cast<int32_t>(index)};
@@ -103,7 +129,12 @@ class Builder {
 
   absl::Status AddWork(const ir::Node& node) {
     exec::Launch launch{.name = node.name, .op = node.op, .attributes = node.attributes};
-    for (const ir::ValueId id : node.inputs) launch.inputs.push_back(Use(id));
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      ValueId& input = launch.inputs.emplace_back(Use(node.inputs[i]));
+      const auto stand_in = stand_ins_.find({&node, i});
+      if (stand_in != stand_ins_.end())
+        AddStep({.action = exec::Copy{std::exchange(input, stand_in->second), stand_in->second}});
+    }
     for (const ir::ValueId id : node.outputs) launch.outputs.push_back(Lowered(id));
     if (node.op == &ir::ops::kConcat) {
       KILN_ASSIGN_OR_RETURN(const auto settings,
@@ -130,10 +161,9 @@ class Builder {
     std::vector<ValueId> strays;
     const auto copy_strays = [&] {
       if (strays.empty()) return;
-      exec::Value run = result_.executable[concat.outputs[0]];
+      exec::Value run = result_.section[concat.outputs[0]];
       run.type.shape[axis] = 0;
-      for (const ValueId id : strays)
-        run.type.shape[axis] += result_.executable[id].type.shape[axis];
+      for (const ValueId id : strays) run.type.shape[axis] += result_.section[id].type.shape[axis];
       const ValueId target = result_.AddValue(run.name, run.type);
       nest(target);
       AddStep(
@@ -171,15 +201,17 @@ class Builder {
   }
 
   const ir::Graph& graph_;
+  Assembly& assembly_;
   std::vector<ValueId> lowered_;  // For each of the graph's values.
-  absl::flat_hash_map<std::pair<ir::DType, absl::string_view>, int32_t> constant_indices_;
+  absl::flat_hash_map<std::pair<const ir::Node*, size_t>, ValueId> stand_ins_;  // Copies of inputs.
+  absl::flat_hash_map<std::string, int> namesakes_;  // How many nodes with needs have each name.
   TaskGraph result_;
 };
 
 }  // namespace
 
 ValueId TaskGraph::AddValue(std::string name, ir::TensorType type, Slot slot) {
-  executable.values.push_back({std::move(name), std::move(type)});
+  section.values.push_back({std::move(name), std::move(type)});
   slots.push_back(slot);
   return static_cast<ValueId>(slots.size() - 1);
 }
@@ -189,6 +221,8 @@ ValueId TaskGraph::AddValue(std::string name, ir::TensorType type) {
   return AddValue(std::move(name), std::move(type), {static_cast<RegionId>(regions.size() - 1)});
 }
 
-absl::StatusOr<TaskGraph> BuildTaskGraph(const ir::Graph& graph) { return Builder(graph).Build(); }
+absl::StatusOr<TaskGraph> BuildTaskGraph(const ir::Graph& graph, Assembly& assembly) {
+  return Builder(graph, assembly).Build();
+}
 
 }  // namespace kiln::lowering

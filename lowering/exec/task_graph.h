@@ -9,8 +9,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "ir/exec/executable.h"
+#include "ir/exec/section.h"
 #include "ir/graph.h"
+#include "lowering/exec/assembly.h"
 
 namespace kiln::lowering {
 
@@ -31,6 +32,9 @@ struct Region {
   std::optional<TaskId> writer;
   std::optional<exec::Place> home;  // A buffer outside the arena.
   std::optional<Slot> parent;       // In a region whose writer is a later task.
+  // What an op asks of it. Such a region stays a root, and holds no other tensor before or after.
+  ir::MemoryNeeds needs;
+  std::string anchor;  // If it needs one offset in all gears, a name that it has in each.
 
   bool is_root() const { return !home && !parent; }
 };
@@ -43,10 +47,11 @@ struct Task {
 };
 
 struct TaskGraph {
-  exec::Executable executable;  // Without steps, arenas, the values' places and tile calls.
-  std::vector<Slot> slots;      // For each of the executable's values.
+  exec::Section section;    // Without steps, arenas, the values' places and tile calls.
+  std::vector<Slot> slots;  // For each of the section's values.
   std::vector<Region> regions;
-  std::vector<Task> tasks;  // In an order in which they can run.
+  std::vector<Task> tasks;                    // In an order in which they can run.
+  std::vector<std::vector<RegionId>> groups;  // Roots that lie end to end.
 
   const Slot& SlotOf(exec::ValueId id) const { return slots[static_cast<size_t>(id)]; }
 
@@ -55,17 +60,19 @@ struct TaskGraph {
   exec::ValueId AddValue(std::string name, ir::TensorType type);
 };
 
-// Reshapes and contiguous slices become views, with no task. A result that is a model's output
-// lives in that output's buffer; any other output is copied there. Where a concat's parts are
-// contiguous ranges, their producers write them in place, and only the others are copied:
+// Reshapes and contiguous slices become views, with no task. A result that is one of the graph's
+// outputs lives in that output's buffer; any other output is copied there. Where a concat's parts
+// are contiguous ranges, their producers write them in place, and only the others are copied:
 //
 //   a = conv(x)                       +-------+-------+-------+
 //   b = conv(x)                   c:  |   a   |   b   |   x   |
 //   c = concat(a, b, x)               +-------+-------+-------+
 //                                       conv    conv   concat(x)
 //
-// The graph is verified and static, and has no control flow.
-absl::StatusOr<TaskGraph> BuildTaskGraph(const ir::Graph& graph);
+// An input of an op with memory needs is copied too, unless it can be put where the op wants it.
+//
+// The graph is static, has constants for all host inputs, and has no control flow.
+absl::StatusOr<TaskGraph> BuildTaskGraph(const ir::Graph& graph, Assembly& assembly);
 
 }  // namespace kiln::lowering
 

@@ -105,6 +105,7 @@ cc_library(
         "//ir:storage",
         "//ir/ops:core_ops",
         "//ir/ops:geometry",
+        "//ir/ops:shape_ops",
         "@com_google_absl//:absl",
     ],
 )
@@ -216,6 +217,7 @@ cc_library(
         "//base:status",
         "//ir:builder",
         "//ir:graph",
+        "//ir:inference",
         "@com_google_absl//:absl",
     ],
 )

@@ -6,6 +6,7 @@
 
 #include "ir/ops/core_ops.h"
 #include "ir/ops/geometry.h"
+#include "ir/ops/shape_ops.h"
 #include "ir/storage.h"
 #include "lowering/graph/rewriter.h"
 
@@ -67,29 +68,38 @@ std::optional<ValueId> SplitReduction(Rewriter& rewriter, const Node& node) {
   const ir::TensorType x = rewriter.TypeOf(node.inputs[0]);
   const ir::TensorType result = rewriter.TypeOf(node.outputs[0]);
   const ValueId listed = OptionalInput(node, 1);
-  if (!x.is_static() || (listed != ValueId::kAbsent && !rewriter.ConstantOf(listed)))
+  if (!x.ranked || (listed != ValueId::kAbsent && !rewriter.ConstantOf(listed)))
     return std::nullopt;
   const auto [kind, keep_dims] = SettingsOf<ops::ReduceAttributes>(node);
   const std::vector<Dims> runs =
       RunsOf(x.shape,
              ops::ResolveReducedAxes({node.attributes, rewriter.graph().OperandsOf(node)}).value());
-  if (runs.size() == 1 && keep_dims) return std::nullopt;
+  if (x.is_static() ? runs.size() == 1 && keep_dims : runs.size() <= 1) return std::nullopt;
 
   const bool accumulates =
       runs.size() > 1 && kind != ops::Reduction::kMax && kind != ops::Reduction::kMin;
   // A mean of integers rounds, so it divides only once.
   const bool divides = accumulates && kind == ops::Reduction::kMean && !IsFloat(x.dtype);
+
   ValueId y = node.inputs[0];
   if (divides || (accumulates && IsFloat(x.dtype)))
     y = rewriter.Cast(y, divides ? DType::kI64 : DType::kF32);
   for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
-    y = rewriter.Add(ops::kReduce, {y, rewriter.List(*run)},
-                     ops::ReduceAttributes{divides ? ops::Reduction::kSum : kind});
+    // With open sizes the last step lists all the axes, and so gives the result its shape.
+    const bool shapes = !x.is_static() && run + 1 == runs.rend();
+    y = rewriter.Add(
+        ops::kReduce, {y, shapes ? listed : rewriter.List(*run)},
+        ops::ReduceAttributes{divides ? ops::Reduction::kSum : kind, keep_dims || !shapes});
   }
-  if (divides)
-    y = rewriter.Elementwise("div($0, count)", {y},
-                             {{"count", x.elements() / std::max<int64_t>(result.elements(), 1)}});
-  return rewriter.Reshape(rewriter.Cast(y, x.dtype), result.shape);
+  if (divides) {
+    const ValueId sizes =
+        rewriter.Add(ops::kGather, {rewriter.Add(ops::kShape, {node.inputs[0]}), listed});
+    const ValueId count =
+        rewriter.Add(ops::kReduce, {sizes}, ops::ReduceAttributes{ops::Reduction::kProd, false});
+    y = rewriter.Elementwise("div($0, $1)", {y, count});
+  }
+  y = rewriter.Cast(y, x.dtype);
+  return x.is_static() ? rewriter.Reshape(y, result.shape) : y;
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/status.h"
+#include "ir/inference.h"
 
 namespace kiln::lowering {
 
@@ -56,13 +57,12 @@ void Rewriter::Redirect(std::vector<ValueId>& values) {
 absl::StatusOr<bool> Rewriter::Visit(Node& node, Rule rule) {
   Redirect(node.inputs);
   // An input that has become a constant may decide more of the types.
-  KILN_ASSIGN_OR_RETURN(const auto types,
-                        node.op->infer({node.attributes, graph_.OperandsOf(node)}));
-  for (size_t i = 0; i < types.size(); ++i) graph_[node.outputs[i]].type = types[i];
+  KILN_RETURN_IF_ERROR(ir::Retype(graph_, node));
 
   const size_t first_new = graph_.values.size();
   set_node_name(node.name);
-  const std::optional<ValueId> replacement = types.size() == 1 ? rule(*this, node) : std::nullopt;
+  const std::optional<ValueId> replacement =
+      node.outputs.size() == 1 && node.subgraphs.empty() ? rule(*this, node) : std::nullopt;
   KILN_RETURN_IF_ERROR(status());
 
   states_.resize(graph_.values.size());

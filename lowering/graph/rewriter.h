@@ -23,7 +23,8 @@ class Rewriter : public ir::GraphBuilder {
   using Rule =
       absl::FunctionRef<std::optional<ir::ValueId>(Rewriter& rewriter, const ir::Node& node)>;
 
-  // Offers the rule each node that has one result, in order. Returns whether the graph changed.
+  // Offers the rule each node that has one result and no subgraphs, in order. Returns whether the
+  // graph changed.
   static absl::StatusOr<bool> Run(ir::Graph& graph, Rule rule);
 
   const ir::Graph& graph() const { return graph_; }

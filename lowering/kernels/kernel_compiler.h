@@ -12,6 +12,7 @@
 #include "ir/op_schema.h"
 #include "ir/tile/chip.h"
 #include "ir/tile/program.h"
+#include "ir/tiling/functions.h"
 #include "ir/tiling/tiling.h"
 
 namespace kiln::lowering {
@@ -23,6 +24,12 @@ struct CompiledKernel {
   tiling::Tiling tiling;
   int64_t workspace_bytes = 0;
   int64_t macs = 0;  // Multiply-accumulates of a convolution or a matmul, without padding.
+};
+
+// For a call whose shapes only a run decides.
+struct KernelVariants {
+  const tiling::Function* tiling = nullptr;
+  std::map<int64_t, std::shared_ptr<const tile::Program>> programs;  // By key.
 };
 
 // Whether the call has a tile kernel. If not, it runs on the control CPU.
@@ -37,7 +44,13 @@ class KernelCompiler {
   absl::StatusOr<CompiledKernel> Compile(const ir::OpSchema& op, const ir::OpCall& call,
                                          std::span<const ir::TensorType> outputs);
 
+  // Shapes may be open, and the values of host inputs unknown.
+  absl::StatusOr<KernelVariants> CompileVariants(const ir::OpSchema& op, const ir::OpCall& call,
+                                                 std::span<const ir::TensorType> outputs);
+
  private:
+  absl::StatusOr<std::shared_ptr<const tile::Program>> Scheduled(
+      absl::StatusOr<tile::Program> generated);
   tile::Chip chip_;
   std::map<std::string, std::shared_ptr<const tile::Program>> scheduled_;  // By unscheduled text.
 };

@@ -96,6 +96,46 @@ cc_library(
 )
 
 cc_library(
+    name = "overlay",
+    srcs = ["overlay.cc"],
+    hdrs = ["overlay.h"],
+    visibility = [":users"],
+    deps = [
+        ":problem",
+        ":reduction",
+        ":segments",
+        "//base:status",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "overlay_checker",
+    srcs = ["overlay_checker.cc"],
+    hdrs = ["overlay_checker.h"],
+    visibility = [":users"],
+    deps = [
+        ":checker",
+        ":overlay",
+        "//base:arithmetic",
+        "//base:status",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
+    name = "overlay_test",
+    srcs = ["overlay_test.cc"],
+    deps = [
+        ":overlay",
+        ":overlay_checker",
+        ":planner",
+        "//base:status_matchers",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
     name = "packing",
     srcs = ["packing.cc"],
     hdrs = ["packing.h"],
@@ -227,12 +267,10 @@ cc_library(
     name = "segments",
     srcs = ["segments.cc"],
     hdrs = ["segments.h"],
-    visibility = [":users"],
     deps = [
-        ":checker",
-        ":peak",
         ":planner",
         ":problem",
+        ":reduction",
         "//base:status",
         "@com_google_absl//:absl",
     ],

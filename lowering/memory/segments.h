@@ -3,6 +3,7 @@
 #define KILN_LOWERING_MEMORY_SEGMENTS_H_
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -10,14 +11,27 @@
 
 namespace kiln::memory {
 
-// The plan's arenas are the segments, largest first. Each one's bound is its share of the peak of
-// live bytes.
-struct SegmentedPlan : Plan {
-  std::vector<int32_t> segments;  // For each buffer.
+// One allocation.
+struct Segment {
+  int memory_kind = 0;
+  int64_t height = 0;
 };
 
-// No segment is larger than `limit`, unless a buffer is: such a segment holds one buffer at a time.
-// The buffers have one memory kind, and no constraint but their alignment. The result is checked.
+// Where a buffer starts. One that the caller supplies is in no segment.
+struct Spot {
+  std::optional<int32_t> segment;
+  int64_t offset = 0;
+
+  bool operator==(const Spot&) const = default;
+};
+
+struct SegmentedPlan {
+  std::vector<Segment> segments;  // By memory kind, and then largest first.
+  std::vector<Spot> spots;        // For each buffer.
+};
+
+// A family stays within one segment. No segment is larger than `limit`, unless a family is: such a
+// segment holds one family at a time. No buffer may be pinned.
 absl::StatusOr<SegmentedPlan> PlanSegments(const Problem& problem, int64_t limit);
 
 }  // namespace kiln::memory

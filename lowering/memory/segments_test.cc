@@ -1,6 +1,7 @@
 #include "lowering/memory/segments.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <random>
 
 #include "base/status_matchers.h"
@@ -28,37 +29,35 @@ TEST(PlanSegments, KeepsEachBufferWithinASegmentOfTheLimitOrOfItsOwn) {
     KILN_ASSERT_OK_AND_ASSIGN(const SegmentedPlan plan, PlanSegments(problem, limit));
     for (size_t i = 0; i < problem.buffers.size(); ++i) {
       const Buffer& a = problem.buffers[i];
-      const int64_t height = plan.arenas[plan.segments[i]].height;
-      ASSERT_LE(plan.offsets[i] + a.size, height);
-      ASSERT_EQ(plan.offsets[i] % a.alignment, 0);
+      const auto [segment, offset] = plan.spots[i];
+      const int64_t height = plan.segments.at(segment.value_or(-1)).height;
+      ASSERT_LE(offset + a.size, height);
+      ASSERT_EQ(offset % a.alignment, 0);
       ASSERT_EQ(height > limit, a.size > limit);
       for (size_t j = 0; j < i; ++j) {
         const Buffer& b = problem.buffers[j];
-        const bool together = plan.segments[i] == plan.segments[j] &&
+        const bool together = segment == plan.spots[j].segment &&
                               a.lifetime.lower < b.lifetime.upper &&
                               b.lifetime.lower < a.lifetime.upper;
-        const bool apart = plan.offsets[i] + a.size <= plan.offsets[j] ||
-                           plan.offsets[j] + b.size <= plan.offsets[i];
+        const bool apart =
+            offset + a.size <= plan.spots[j].offset || plan.spots[j].offset + b.size <= offset;
         ASSERT_TRUE(!together || (apart && height <= limit));
       }
     }
-    int64_t bound = 0;
-    for (const Arena& arena : plan.arenas) bound += arena.lower_bound;
-    EXPECT_EQ(bound, PlanMemory(problem)->arenas[0].lower_bound);
   }
 }
 
 TEST(PlanSegments, GivesTheUsualPlanIfThatIsWithinTheLimit) {
   const Problem problem = RandomProblem(1);
   KILN_ASSERT_OK_AND_ASSIGN(const SegmentedPlan plan, PlanSegments(problem, INT64_MAX));
-  EXPECT_EQ(plan.arenas.size(), 1);
-  EXPECT_EQ(plan.offsets, PlanMemory(problem)->offsets);
+  ASSERT_EQ(plan.segments.size(), 1);
+  EXPECT_EQ(plan.segments[0].height, PlanMemory(problem)->arenas[0].height);
 }
 
-TEST(PlanSegments, RefusesOtherConstraints) {
+TEST(PlanSegments, RefusesPinnedBuffers) {
   Problem problem = RandomProblem(1);
   problem.buffers[3].pinned_offset = 0;
-  EXPECT_THAT(PlanSegments(problem, 100), FailsWith("no constraint but alignment"));
+  EXPECT_THAT(PlanSegments(problem, 100), FailsWith("is pinned"));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 
 namespace kiln::simulator {
 namespace {
@@ -86,8 +87,8 @@ void GlobalSanitizer::BeginRun() {
 void GlobalSanitizer::BeginLaunch(const Job& job) {
   for (int i = 0; i < std::ssize(job.arguments); ++i) {
     const BoundArgument& argument = job.arguments[i];
-    if (argument.tenant || argument.workspace) {
-      tenancy_.Claim(argument.extent, argument.tenant, job.Title());
+    if (argument.extent.tenant || argument.workspace) {
+      tenancy_.Claim(argument.extent, job.Title());
     } else if (argument.writable && argument.bytes > 0) {
       outputs_.push_back({argument.extent.allocation->id, argument.extent.range, job.Title(),
                           job.NameOfArgument(i)});
@@ -103,7 +104,7 @@ void GlobalSanitizer::ReportUnwritten(const Job& job, int64_t block, const Globa
       !hazards.IsNew(HazardKind::kUseAfterFree, access.statement)) {
     return;
   }
-  const std::optional<int64_t> tenant = job.arguments[access.argument].tenant;
+  const std::optional<int64_t> tenant = job.arguments[access.argument].extent.tenant;
   const Tenancy::Handover* handover =
       tenant ? tenancy_.Explain(allocation, missing->begin, *tenant) : nullptr;
   const bool freed = handover != nullptr && handover->from == tenant;
@@ -215,9 +216,12 @@ void GlobalSanitizer::CheckTransfer(const Command& command, std::vector<hal::Haz
   const std::string who = !transfer.source   ? "a copy from the host"
                           : !transfer.target ? "a copy to the host"
                                              : "a copy on the device";
+  for (const std::optional<Extent>& side : {transfer.source, transfer.target}) {
+    if (side && side->tenant) tenancy_.Claim(*side, who);
+  }
   HazardList hazards;
   if (transfer.source && transfer.source->allocation->written) {
-    const auto& [allocation, range] = *transfer.source;
+    const auto& [allocation, range, tenant] = *transfer.source;
     if (const std::optional<ByteRange> missing =
             allocation->written->FirstMissing(AsFootprint(range))) {
       hazards.Add({HazardKind::kUninitializedRead, ExplainUnwritten(who, *allocation, *missing)});
@@ -225,7 +229,7 @@ void GlobalSanitizer::CheckTransfer(const Command& command, std::vector<hal::Haz
     CheckStreams(command, *allocation, {0, range, Access::kRead, who}, hazards);
   }
   if (transfer.target && transfer.target->allocation->written) {
-    const auto& [allocation, range] = *transfer.target;
+    const auto& [allocation, range, tenant] = *transfer.target;
     allocation->written->Add(AsFootprint(range));
     CheckStreams(command, *allocation, {0, range, Access::kWrite, who}, hazards);
   }

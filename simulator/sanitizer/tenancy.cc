@@ -2,8 +2,8 @@
 
 namespace kiln::simulator {
 
-void Tenancy::Claim(const Extent& extent, std::optional<int64_t> tenant,
-                    const std::string& launch) {
+void Tenancy::Claim(const Extent& extent, const std::string& launch) {
+  const std::optional<int64_t> tenant = extent.tenant;
   if (extent.range.size() == 0 || !extent.allocation->written) return;
   Building& building = buildings_[extent.allocation->id];
   building.allocation = extent.allocation;

@@ -25,7 +25,7 @@ class Tenancy {
   };
 
   // A workspace has no tenant, and differs even from itself.
-  void Claim(const Extent& extent, std::optional<int64_t> tenant, const std::string& launch);
+  void Claim(const Extent& extent, const std::string& launch);
 
   // The latest handover of this byte from `tenant`, or else to it.
   const Handover* Explain(const Allocation& allocation, int64_t offset, int64_t tenant) const;

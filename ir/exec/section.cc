@@ -1,4 +1,4 @@
-#include "ir/exec/executable.h"
+#include "ir/exec/section.h"
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -44,9 +44,20 @@ Accesses AccessesOf(const Step& step) {
   return {};
 }
 
-ir::Tensor HostValue(const Executable& executable, ValueId id) {
-  const Value& value = executable[id];
-  return executable.constants[value.place.index].WithType(value.type);
+std::optional<int32_t> OutputCopiedBy(const Section& section, const Step& step) {
+  const auto* copy = std::get_if<Copy>(&step.action);
+  if (copy == nullptr || section[copy->target].place.space != Space::kOutput) return std::nullopt;
+  return section[copy->target].place.index;
+}
+
+std::set<int32_t> ConstantsReadBy(const Section& section) {
+  std::set<int32_t> indices;
+  for (const Step& step : section.steps) {
+    for (const ValueId id : AccessesOf(step).reads) {
+      if (section[id].place.space == Space::kConstant) indices.insert(section[id].place.index);
+    }
+  }
+  return indices;
 }
 
 int64_t PaddedBytes(const tile::Chip& chip, int64_t bytes) {

@@ -1,11 +1,13 @@
-#include "ir/exec/program_section.h"
+#include "ir/exec/encoding.h"
 
 #include <optional>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "base/status.h"
 #include "ir/attribute_text.h"
+#include "ir/exec/host_text.h"
 #include "ir/exec/program.pb.h"
 #include "ir/storage.h"
 #include "ir/tile/text.h"
@@ -110,24 +112,17 @@ absl::StatusOr<Step> DecodeStep(const proto::Step& stored, const ir::OpRegistry&
   return Invalid("a step is of no known kind");
 }
 
-// Without its tile programs.
-void EncodeGear(const Executable& executable, const std::map<ConstantKey, int64_t>& offsets,
-                proto::Gear& stored) {
-  stored.set_streams(executable.streams);
-  stored.set_events(executable.events);
-  EncodePorts(executable.inputs, *stored.mutable_inputs());
-  EncodePorts(executable.outputs, *stored.mutable_outputs());
-  for (const Arena& arena : executable.arenas) {
+void EncodeSection(const Section& section, proto::Section& stored) {
+  stored.set_streams(section.streams);
+  stored.set_events(section.events);
+  EncodePorts(section.inputs, *stored.mutable_inputs());
+  EncodePorts(section.outputs, *stored.mutable_outputs());
+  for (const Arena& arena : section.arenas) {
     proto::Arena& entry = *stored.add_arenas();
     entry.set_bytes(arena.bytes);
     entry.set_lower_bound(arena.lower_bound);
   }
-  for (const ir::Tensor& constant : executable.constants) {
-    proto::Constant& entry = *stored.add_constants();
-    entry.set_type(ir::ToString(constant.type()));
-    entry.set_offset(offsets.at(KeyOf(constant)));
-  }
-  for (const Value& value : executable.values) {
+  for (const Value& value : section.values) {
     proto::Value& entry = *stored.add_values();
     entry.set_name(value.name);
     entry.set_type(ir::ToString(value.type));
@@ -136,81 +131,73 @@ void EncodeGear(const Executable& executable, const std::map<ConstantKey, int64_
     entry.set_offset(value.place.offset);
     entry.set_root(value.root);
   }
-  for (const Step& step : executable.steps) {
+  for (const Step& step : section.steps) {
     proto::Step& entry = *stored.add_steps();
     entry.set_stream(step.stream);
     std::visit([&](const auto& action) { EncodeAction(action, entry); }, step.action);
   }
 }
 
-// Without its chip and its tile programs.
-absl::StatusOr<Executable> DecodeGear(const proto::Gear& stored,
-                                      const std::shared_ptr<const std::byte>& weights,
-                                      int64_t weight_bytes, const ir::OpRegistry& registry) {
-  Executable executable{.streams = stored.streams(), .events = stored.events()};
-  KILN_RETURN_IF_ERROR(DecodePorts(stored.inputs(), executable.inputs));
-  KILN_RETURN_IF_ERROR(DecodePorts(stored.outputs(), executable.outputs));
+absl::StatusOr<Section> DecodeSection(const proto::Section& stored,
+                                      const ir::OpRegistry& registry) {
+  Section section{.streams = stored.streams(), .events = stored.events()};
+  KILN_RETURN_IF_ERROR(DecodePorts(stored.inputs(), section.inputs));
+  KILN_RETURN_IF_ERROR(DecodePorts(stored.outputs(), section.outputs));
   for (const proto::Arena& arena : stored.arenas()) {
-    executable.arenas.push_back({arena.bytes(), arena.lower_bound()});
+    section.arenas.push_back({arena.bytes(), arena.lower_bound()});
+  }
+  for (const proto::Value& entry : stored.values()) {
+    KILN_ASSIGN_OR_RETURN(section.values.emplace_back(), DecodeValue(entry));
+  }
+  for (const proto::Step& entry : stored.steps()) {
+    KILN_ASSIGN_OR_RETURN(section.steps.emplace_back(), DecodeStep(entry, registry));
+  }
+  return section;
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> EncodeProgram(const Executable& executable,
+                                          std::span<const int64_t> offsets) {
+  proto::Program stored;
+  stored.set_chip(tile::ChipToJson(executable.chip));
+  for (const auto& program : executable.programs) stored.add_tile_programs(tile::Print(*program));
+  for (size_t i = 0; const ir::Tensor& constant : executable.constants) {
+    proto::Constant& entry = *stored.add_constants();
+    entry.set_type(ir::ToString(constant.type()));
+    entry.set_offset(offsets[i++]);
+  }
+  stored.set_host(PrintHostProgram(executable.host));
+  for (const Section& section : executable.sections) EncodeSection(section, *stored.add_sections());
+  std::string bytes;
+  if (!stored.SerializeToString(&bytes)) return Exhausted("the program is larger than 2 GiB");
+  return bytes;
+}
+
+absl::StatusOr<Executable> DecodeProgram(absl::string_view bytes,
+                                         const std::shared_ptr<const std::byte>& weights,
+                                         int64_t weight_bytes, const ir::OpRegistry& registry) {
+  proto::Program stored;
+  if (!std::in_range<int>(bytes.size()) ||
+      !stored.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
+    return Invalid("the program cannot be parsed");
+  }
+  Executable executable;
+  KILN_ASSIGN_OR_RETURN(executable.chip, tile::ChipFromJson(stored.chip()));
+  for (const std::string& text : stored.tile_programs()) {
+    KILN_ASSIGN_OR_RETURN(tile::Program program, tile::Parse(text));
+    executable.programs.push_back(std::make_shared<const tile::Program>(std::move(program)));
   }
   for (const proto::Constant& entry : stored.constants()) {
     KILN_ASSIGN_OR_RETURN(ir::Tensor constant, DecodeConstant(entry, weights, weight_bytes));
     executable.constants.push_back(std::move(constant));
   }
-  for (const proto::Value& entry : stored.values()) {
-    KILN_ASSIGN_OR_RETURN(executable.values.emplace_back(), DecodeValue(entry));
-  }
-  for (const proto::Step& entry : stored.steps()) {
-    KILN_ASSIGN_OR_RETURN(executable.steps.emplace_back(), DecodeStep(entry, registry));
+  Reader reader(stored.host(), registry);
+  KILN_ASSIGN_OR_RETURN(executable.host, Annotate(ParseHostProgram(reader), "its host program"));
+  for (const proto::Section& entry : stored.sections()) {
+    KILN_ASSIGN_OR_RETURN(executable.sections.emplace_back(), DecodeSection(entry, registry));
   }
   return executable;
-}
-
-}  // namespace
-
-absl::StatusOr<std::string> EncodeProgram(std::span<const Executable> gears,
-                                          const std::map<ConstantKey, int64_t>& offsets) {
-  proto::Program stored;
-  stored.set_chip(tile::ChipToJson(gears.front().chip));
-  std::map<const tile::Program*, int32_t> indices;
-  for (const Executable& gear : gears) {
-    proto::Gear& entry = *stored.add_gears();
-    EncodeGear(gear, offsets, entry);
-    for (const auto& program : gear.programs) {
-      const auto [known, added] = indices.try_emplace(program.get(), stored.tile_programs_size());
-      if (added) stored.add_tile_programs(tile::Print(*program));
-      entry.add_tile_programs(known->second);
-    }
-  }
-  std::string section;
-  if (!stored.SerializeToString(&section)) return Exhausted("the program is larger than 2 GiB");
-  return section;
-}
-
-absl::StatusOr<Gears> DecodeProgram(absl::string_view section,
-                                    const std::shared_ptr<const std::byte>& weights,
-                                    int64_t weight_bytes, const ir::OpRegistry& registry) {
-  proto::Program stored;
-  if (!std::in_range<int>(section.size()) ||
-      !stored.ParseFromArray(section.data(), static_cast<int>(section.size()))) {
-    return Invalid("the program section cannot be parsed");
-  }
-  KILN_ASSIGN_OR_RETURN(const tile::Chip chip, tile::ChipFromJson(stored.chip()));
-  std::vector<std::shared_ptr<const tile::Program>> programs;
-  for (const std::string& text : stored.tile_programs()) {
-    KILN_ASSIGN_OR_RETURN(tile::Program program, tile::Parse(text));
-    programs.push_back(std::make_shared<const tile::Program>(std::move(program)));
-  }
-  Gears gears;
-  for (const proto::Gear& entry : stored.gears()) {
-    KILN_ASSIGN_OR_RETURN(gears.emplace_back(), DecodeGear(entry, weights, weight_bytes, registry));
-    gears.back().chip = chip;
-    for (const int32_t index : entry.tile_programs()) {
-      if (index < 0 || index >= std::ssize(programs)) return Invalid("there is no kernel ", index);
-      gears.back().programs.push_back(programs[index]);
-    }
-  }
-  return gears;
 }
 
 }  // namespace kiln::exec

@@ -1,0 +1,29 @@
+// The built-in tiling functions by name, which is how a compiled file asks for them.
+#ifndef KILN_IR_TILING_FUNCTIONS_H_
+#define KILN_IR_TILING_FUNCTIONS_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "ir/tiling/tiling.h"
+
+namespace kiln::tiling {
+
+struct Function {
+  absl::string_view name;
+  TilingFunction tile = nullptr;
+  // Every key that `tile` may give. In this call alone, shapes may be open.
+  std::vector<int64_t> (*keys)(const Context& context) = nullptr;
+  // Multiply-accumulates without padding; null if there are none.
+  int64_t (*macs)(const Context& context) = nullptr;
+  // Goes up when stored tile programs would misread its keys or its data.
+  int64_t version = 1;
+};
+
+// Null if there is none.
+const Function* FindFunction(absl::string_view name);
+
+}  // namespace kiln::tiling
+
+#endif  // KILN_IR_TILING_FUNCTIONS_H_

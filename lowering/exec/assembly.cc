@@ -1,0 +1,20 @@
+#include "lowering/exec/assembly.h"
+
+#include "base/bytes.h"
+
+namespace kiln::lowering {
+
+int32_t Assembly::AddConstant(const ir::Tensor& constant) {
+  const auto [entry, added] =
+      constants_.try_emplace({constant.type().dtype, AsText(constant.bytes())}, constants_.size());
+  if (added) executable.constants.push_back(constant);
+  return entry->second;
+}
+
+int32_t Assembly::AddProgram(const std::shared_ptr<const tile::Program>& program) {
+  const auto [entry, added] = programs_.try_emplace(program.get(), programs_.size());
+  if (added) executable.programs.push_back(program);
+  return entry->second;
+}
+
+}  // namespace kiln::lowering

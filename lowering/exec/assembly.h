@@ -1,0 +1,45 @@
+// An executable while it is being put together, and what its gears and sections share.
+#ifndef KILN_LOWERING_EXEC_ASSEMBLY_H_
+#define KILN_LOWERING_EXEC_ASSEMBLY_H_
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/string_view.h"
+#include "ir/exec/executable.h"
+#include "lowering/kernels/kernel_compiler.h"
+#include "lowering/memory/overlay.h"
+
+namespace kiln::lowering {
+
+class Assembly {
+ public:
+  Assembly(const tile::Chip& chip, int streams)
+      : executable{chip}, kernels(chip), streams(streams) {}
+
+  // These give an index into the executable's list. Equal ones are stored once.
+  int32_t AddConstant(const ir::Tensor& constant);
+  int32_t AddProgram(const std::shared_ptr<const tile::Program>& program);
+
+  exec::Executable executable;
+  KernelCompiler kernels;
+  int streams;  // The most that a section may use.
+
+  // Until the arenas are planned, a place in a section's arena is one in a buffer of its problem.
+  std::vector<memory::Problem> problems;          // For each section.
+  std::map<std::string, memory::Anchor> anchors;  // By the operand that they are for.
+
+ private:
+  // The key's bytes are the tensor's own.
+  absl::flat_hash_map<std::pair<ir::DType, absl::string_view>, int32_t> constants_;
+  absl::flat_hash_map<const tile::Program*, int32_t> programs_;
+};
+
+}  // namespace kiln::lowering
+
+#endif  // KILN_LOWERING_EXEC_ASSEMBLY_H_

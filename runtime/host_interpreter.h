@@ -1,0 +1,24 @@
+// Carries out a model's host program.
+#ifndef KILN_RUNTIME_HOST_INTERPRETER_H_
+#define KILN_RUNTIME_HOST_INTERPRETER_H_
+
+#include <span>
+
+#include "absl/status/status.h"
+#include "runtime/demand.h"
+#include "runtime/model.h"
+#include "runtime/queues.h"
+#include "runtime/run_memory.h"
+#include "runtime/run_record.h"
+
+namespace kiln::runtime {
+
+// Queues one run's work, and waits only where the host needs a value. The inputs fit the record's
+// gear. The outputs are then among the memory's deliveries.
+absl::Status RunHostProgram(const Model& model, const Demand& demand,
+                            std::span<const ir::Tensor> inputs, Queues& queues, RunMemory& memory,
+                            RunRecord& record);
+
+}  // namespace kiln::runtime
+
+#endif  // KILN_RUNTIME_HOST_INTERPRETER_H_

@@ -1,0 +1,54 @@
+// A session's streams and arenas, and queueing sections on them.
+#ifndef KILN_RUNTIME_QUEUES_H_
+#define KILN_RUNTIME_QUEUES_H_
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "hal/device.h"
+#include "runtime/model.h"
+#include "runtime/run_record.h"
+
+namespace kiln::runtime {
+
+// Not thread-safe. The model must outlive it.
+class Queues {
+ public:
+  static absl::StatusOr<Queues> Create(const Model& model);
+
+  hal::Context& context() { return *context_; }
+
+  // All work is ordered on this stream: a section forks the others from it, and joins them again.
+  hal::Stream& first() { return *streams_[0]; }
+
+  // A number that no other tensor of the session has.
+  int64_t NewTenant() { return ++tenants_ << 32; }
+
+  // `ports` are the section's inputs and then its outputs. `demanded` has an entry for each step.
+  absl::Status QueueSection(int32_t index, std::span<const hal::BufferView> ports,
+                            const std::vector<bool>& demanded, RunRecord& record);
+
+  // For when queueing broke off, so that the streams may not have been joined.
+  absl::Status SynchronizeAll();
+
+ private:
+  using Events = std::vector<std::unique_ptr<hal::Event>>;
+  class Call;
+
+  explicit Queues(const Model& model) : model_(&model) {}
+
+  const Model* model_;
+  std::vector<hal::BufferView> arenas_;
+  std::unique_ptr<hal::Context> context_;  // Outlives the streams and events below.
+  std::vector<std::unique_ptr<hal::Stream>> streams_;
+  Events events_;  // As many as any section has.
+  Events marks_;   // One for each stream, to fork from the first and to join it again.
+  int64_t tenants_ = 0;
+};
+
+}  // namespace kiln::runtime
+
+#endif  // KILN_RUNTIME_QUEUES_H_

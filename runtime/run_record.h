@@ -1,0 +1,34 @@
+// What one run did.
+#ifndef KILN_RUNTIME_RUN_RECORD_H_
+#define KILN_RUNTIME_RUN_RECORD_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "hal/profile.h"
+#include "ir/exec/section.h"
+#include "ir/op_schema.h"
+
+namespace kiln::runtime {
+
+struct RunRecord {
+  struct Launch {
+    const ir::OpSchema* op = nullptr;
+    int64_t macs = 0;
+  };
+
+  size_t gear = 0;
+  std::vector<exec::Port> inputs;   // With this run's types.
+  std::vector<exec::Port> outputs;  // Likewise, as far as they were delivered.
+  hal::Profile profile;
+  std::vector<Launch> launches;  // One for each of the profile's.
+  double roofline_us = 0;
+  int64_t output_copy_bytes = 0;  // Copied on the device only to deliver outputs.
+  int64_t host_syncs = 0;         // Times that the host waited for the device before its last wait.
+  int64_t device_allocations = 0;  // Made during the run.
+  int64_t cached_bytes = 0;        // What the caching allocator holds after it.
+};
+
+}  // namespace kiln::runtime
+
+#endif  // KILN_RUNTIME_RUN_RECORD_H_

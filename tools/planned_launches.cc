@@ -1,0 +1,34 @@
+#include "tools/planned_launches.h"
+
+#include <variant>
+
+namespace kiln::tools {
+
+std::vector<PlannedLaunch> LaunchesOfGear(const exec::Executable& executable, size_t gear) {
+  std::vector<PlannedLaunch> launches;
+  exec::ForEachStatement(
+      exec::BlockOfGear(executable.host, gear), [&](const exec::Statement& statement) {
+        if (statement.verb == exec::Verb::kLaunch) {
+          const exec::Operation& operation = executable.host.operations[statement.index];
+          const auto programs = operation.kernels.value_or(exec::Kernels()).programs;
+          launches.push_back(
+              {operation.name, operation.op,
+               hal::EngineOf(programs.empty()
+                                 ? nullptr
+                                 : executable.programs[programs.begin()->second].get())});
+        }
+        if (statement.verb != exec::Verb::kCall) return;
+        const exec::Section& section = executable.sections[statement.index];
+        for (const exec::Step& step : section.steps) {
+          const auto* launch = std::get_if<exec::Launch>(&step.action);
+          if (launch == nullptr) continue;
+          const tile::Program* program =
+              launch->tile_call ? executable.programs[launch->tile_call->program].get() : nullptr;
+          launches.push_back(
+              {launch->name, launch->op, hal::EngineOf(program), step.stream, &section, launch});
+        }
+      });
+  return launches;
+}
+
+}  // namespace kiln::tools
