@@ -21,6 +21,7 @@ constexpr auto EnumNames(Engine) { return std::array{"cube", "vector", "mixed", 
 // What runs a launch that has this tile program, or none.
 inline Engine EngineOf(const tile::Program* program) {
   if (program == nullptr) return Engine::kControlCpu;
+  if (program->partner) return Engine::kMixed;
   return program->core == tile::CoreKind::kCube ? Engine::kCube : Engine::kVector;
 }
 
@@ -32,7 +33,7 @@ struct LaunchProfile {
   int64_t cycles = 0;
   int64_t dram_bytes = 0;
   int64_t spill_bytes = 0;
-  // Each pipe's busy share of the launch, averaged over all cores of the launch's kind.
+  // Each pipe's busy share of the launch, averaged over the cores of its kinds that have the pipe.
   EnumArray<tile::Pipe, double> busy{};
 };
 

@@ -134,6 +134,17 @@ cc_test(
 )
 
 cc_library(
+    name = "integer_product",
+    srcs = ["integer_product.cc"],
+    hdrs = ["integer_product.h"],
+    deps = [
+        ":builder",
+        "//ir/ops:core_ops",
+        "//ir/ops:shape_ops",
+    ],
+)
+
+cc_library(
     name = "interpreter",
     srcs = ["interpreter.cc"],
     hdrs = ["interpreter.h"],

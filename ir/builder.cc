@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "base/status.h"
 #include "ir/inference.h"
 #include "ir/ops/core_ops.h"
@@ -36,6 +38,14 @@ absl::StatusOr<std::optional<std::vector<Tensor>>> TryFold(const OpSchema& op, c
   if (folding == Folding::kUnlessItGrows && std::ranges::any_of(types, grows)) return std::nullopt;
   return ops::Evaluate(op, call);
 }
+
+constexpr absl::string_view kPartSuffix = "/part";
+
+std::string PartName(absl::string_view whole) {
+  return absl::StrCat(whole, IsPartName(whole) ? "" : kPartSuffix);
+}
+
+bool IsPartName(absl::string_view name) { return absl::EndsWith(name, kPartSuffix); }
 
 ValueId GraphBuilder::Fail(absl::Status error) {
   status_.Update(std::move(error));

@@ -27,6 +27,11 @@ enum class Folding : uint8_t {
 absl::StatusOr<std::optional<std::vector<Tensor>>> TryFold(const OpSchema& op, const OpCall& call,
                                                            Folding folding);
 
+// For a value on the way to the one with this name. A value keeps a name only while it keeps its
+// meaning, so that a compiled model can be compared with its source by name.
+std::string PartName(absl::string_view whole);
+bool IsPartName(absl::string_view name);
+
 // Appends to a borrowed graph's body. The first error sticks: from then on each method gives a
 // placeholder of unknown rank, so callers check status() once, at the end.
 class GraphBuilder {

@@ -35,7 +35,8 @@ absl::StatusOr<Tensor> Stack(const Tensors& parts, const TensorType& declared) {
   return result;
 }
 
-absl::StatusOr<Tensors> RunLoop(const Node& node, std::span<const Operand> operands) {
+absl::StatusOr<Tensors> RunLoop(const Node& node, std::span<const Operand> operands,
+                                const ResultObserver& observe) {
   const Graph& body = node.subgraphs[0];
   const auto number = [&](size_t i) {
     return operands[i].value ? ops::SingleNumber(*operands[i].value) : INT64_MAX;
@@ -48,7 +49,7 @@ absl::StatusOr<Tensors> RunLoop(const Node& node, std::span<const Operand> opera
   for (int64_t i = 0; i < count && go != 0; ++i) {
     Tensors inputs = {Tensor::FromInts(DType::kI64, {}, {&i, 1})};
     inputs.insert(inputs.end(), state.begin(), state.end());
-    KILN_ASSIGN_OR_RETURN(const Tensors outputs, Interpret(body, inputs));
+    KILN_ASSIGN_OR_RETURN(const Tensors outputs, Interpret(body, inputs, observe));
     KILN_ASSIGN_OR_RETURN(go, ops::SingleNumber(outputs[0]));
     std::copy_n(outputs.begin() + 1, carried, state.begin());
     for (size_t scan = 0; scan < scans.size(); ++scan)
@@ -63,17 +64,19 @@ absl::StatusOr<Tensors> RunLoop(const Node& node, std::span<const Operand> opera
   return state;
 }
 
-absl::StatusOr<Tensors> RunNode(const Node& node, std::span<const Operand> operands) {
+absl::StatusOr<Tensors> RunNode(const Node& node, std::span<const Operand> operands,
+                                const ResultObserver& observe) {
   if (node.subgraphs.empty()) return ops::Evaluate(*node.op, {node.attributes, operands});
-  if (node.op == &ops::kLoop) return RunLoop(node, operands);
+  if (node.op == &ops::kLoop) return RunLoop(node, operands, observe);
   KILN_ASSIGN_OR_RETURN(const size_t branch,
                         ops::ChooseBranch(*operands[0].value, node.subgraphs.size()));
-  return Interpret(node.subgraphs[branch], ValuesFrom(operands, 1));
+  return Interpret(node.subgraphs[branch], ValuesFrom(operands, 1), observe);
 }
 
 }  // namespace
 
-absl::StatusOr<Tensors> Interpret(const Graph& graph, std::span<const Tensor> inputs) {
+absl::StatusOr<Tensors> Interpret(const Graph& graph, std::span<const Tensor> inputs,
+                                  const ResultObserver& observe) {
   const Block& body = graph.body;
   if (inputs.size() != body.inputs.size())
     return Invalid("the graph needs ", body.inputs.size(), " inputs, but has ", inputs.size());
@@ -94,9 +97,12 @@ absl::StatusOr<Tensors> Interpret(const Graph& graph, std::span<const Tensor> in
 
   std::vector<int64_t> uses = CountUses(graph);
   for (const Node& node : body.nodes) {
-    const absl::StatusOr<Tensors> results = RunNode(node, state.OperandsOf(node));
+    const absl::StatusOr<Tensors> results = RunNode(node, state.OperandsOf(node), observe);
     if (!results.ok()) return Annotate(results.status(), Describe(node));
-    for (size_t i = 0; i < results->size(); ++i) bind(node.outputs[i], (*results)[i]);
+    for (size_t i = 0; i < results->size(); ++i) {
+      if (observe) observe(node, graph[node.outputs[i]], (*results)[i]);
+      bind(node.outputs[i], (*results)[i]);
+    }
     for (const ValueId input : node.inputs) {
       if (input != ValueId::kAbsent && --uses[static_cast<size_t>(input)] == 0)
         state[input].constant.reset();

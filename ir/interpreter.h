@@ -2,6 +2,7 @@
 #ifndef KILN_IR_INTERPRETER_H_
 #define KILN_IR_INTERPRETER_H_
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -11,8 +12,12 @@
 
 namespace kiln::ir {
 
+// Sees each result as it is computed, those in subgraphs too.
+using ResultObserver = std::function<void(const Node&, const Value& declared, const Tensor&)>;
+
 // The graph must pass Verify, and may have open dimensions. `inputs` are in the graph's order.
-absl::StatusOr<std::vector<Tensor>> Interpret(const Graph& graph, std::span<const Tensor> inputs);
+absl::StatusOr<std::vector<Tensor>> Interpret(const Graph& graph, std::span<const Tensor> inputs,
+                                              const ResultObserver& observe = nullptr);
 
 }  // namespace kiln::ir
 

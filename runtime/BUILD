@@ -131,6 +131,7 @@ cc_library(
     deps = [
         "//hal:profile",
         "//ir:op_schema",
+        "//ir:tensor",
         "//ir/exec:section",
     ],
 )

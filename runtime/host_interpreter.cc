@@ -290,7 +290,8 @@ class Interpreter {
     }
     KILN_RETURN_IF_ERROR(queues_.first().Enqueue(std::move(launch)));
     record_.launches.push_back({operation.op, tiled.macs});
-    return absl::OkStatus();
+    const Cell& result = At(OutputsOf(statement).front());
+    return KeepResult(operation.result, result.type, result.view(), queues_.first(), record_);
   }
 
   absl::Status Call(const Statement& statement) {

@@ -1,6 +1,7 @@
 #include "runtime/queues.h"
 
 #include <algorithm>
+#include <utility>
 #include <variant>
 
 #include "base/status.h"
@@ -8,6 +9,15 @@
 #include "ir/storage.h"
 
 namespace kiln::runtime {
+
+absl::Status KeepResult(const std::string& name, const ir::TensorType& type, hal::BufferView view,
+                        hal::Stream& stream, RunRecord& record) {
+  if (!record.results || view.size == 0 || record.results->contains(name)) return absl::OkStatus();
+  KILN_ASSIGN_OR_RETURN(ir::Tensor tensor, ir::Tensor::Allocate(type));
+  const std::span<std::byte> target =
+      record.results->emplace(name, std::move(tensor)).first->second.mutable_bytes();
+  return stream.Download(view.Part(0, std::ssize(target)), target);
+}
 
 // The steps of one call of a section.
 class Queues::Call {
@@ -33,6 +43,9 @@ class Queues::Call {
     const auto& launch = std::get<exec::Launch>(step.action);
     KILN_RETURN_IF_ERROR(stream.Enqueue(Bind(launch, index, demanded)));
     record_.launches.push_back({launch.op, launch.macs});
+    for (const exec::ValueId id : launch.outputs)
+      KILN_RETURN_IF_ERROR(
+          KeepResult(section_[id].name, section_[id].type, ViewOf(id), stream, record_));
     return absl::OkStatus();
   }
 

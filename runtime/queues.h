@@ -5,14 +5,20 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "hal/device.h"
 #include "runtime/model.h"
 #include "runtime/run_record.h"
 
 namespace kiln::runtime {
+
+// If the record keeps results, queues the copy of one that the stream's last launch gives.
+absl::Status KeepResult(const std::string& name, const ir::TensorType& type, hal::BufferView view,
+                        hal::Stream& stream, RunRecord& record);
 
 // Not thread-safe. The model must outlive it.
 class Queues {

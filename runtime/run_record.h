@@ -3,11 +3,15 @@
 #define KILN_RUNTIME_RUN_RECORD_H_
 
 #include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "hal/profile.h"
 #include "ir/exec/section.h"
 #include "ir/op_schema.h"
+#include "ir/tensor.h"
 
 namespace kiln::runtime {
 
@@ -27,6 +31,8 @@ struct RunRecord {
   int64_t host_syncs = 0;         // Times that the host waited for the device before its last wait.
   int64_t device_allocations = 0;  // Made during the run.
   int64_t cached_bytes = 0;        // What the caching allocator holds after it.
+  // If the session keeps them: by value, what the first launch that wrote it gave.
+  std::optional<std::map<std::string, ir::Tensor>> results;
 };
 
 }  // namespace kiln::runtime

@@ -28,6 +28,7 @@ absl::Status Session::Execute(
     absl::FunctionRef<absl::Status(const std::vector<Delivery>&)> finish) {
   const exec::HostProgram& host = model_->executable().host;
   record_ = {.inputs = host.inputs, .outputs = host.outputs};
+  if (options_.keep_results) record_.results.emplace();
   KILN_ASSIGN_OR_RETURN(record_.gear, exec::PickGear(host, inputs));
   for (size_t i = 0; i < inputs.size(); ++i) record_.inputs[i].type = inputs[i].type();
   if (buffers.size() != host.outputs.size())

@@ -21,6 +21,8 @@ namespace kiln::runtime {
 struct SessionOptions {
   // Gives the same cycles but no outputs, and computes only the values that timing depends on.
   bool timing_only = false;
+  // Copies each launch's results to the record, which costs time and the host's memory.
+  bool keep_results = false;
 };
 
 // One user's streams, arenas, allocator, and buffers for inputs and outputs. Not thread-safe.

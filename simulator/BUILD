@@ -15,6 +15,7 @@ cc_library(
     hdrs = ["block_runner.h"],
     deps = [
         ":checks",
+        ":cross_flags",
         ":lazy_array",
         ":scalar_unit",
         "//ir:elements",
@@ -58,6 +59,7 @@ cc_library(
         ":step",
         "//base:arithmetic",
         "//ir:storage",
+        "@com_google_absl//:absl",
     ],
 )
 
@@ -104,11 +106,19 @@ cc_library(
     srcs = ["core_timeline.cc"],
     hdrs = ["core_timeline.h"],
     deps = [
+        ":cross_flags",
         ":memory_system",
         ":scalar_unit",
         ":trace_recorder",
         "//ir/tile:latency",
+        "@com_google_absl//:absl",
     ],
+)
+
+cc_library(
+    name = "cross_flags",
+    hdrs = ["cross_flags.h"],
+    deps = ["//ir/tile:instruction"],
 )
 
 cc_library(
@@ -216,6 +226,7 @@ cc_library(
         "//base:status",
         "//hal:device",
         "//ir/ops:core_ops",
+        "//ir/ops:fused_ops",
         "//ir/tile:chip",
         "//ir/tile:verifier",
     ],

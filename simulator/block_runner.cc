@@ -81,7 +81,12 @@ bool BlockRunner::TryRun(const Step& step) {
     --raised_[step.flag.index()];
   }
   if (sanitizer_ != nullptr) sanitizer_->Observe(step);
-  if (step.kind == Step::Kind::kInstruction && job_->launch.needs_values && !fault_) Execute(step);
+  if (step.kind == Step::Kind::kInstruction && job_->launch.needs_values && !fault_ &&
+      !IsEmpty(step.decoded->signature, step.issue))
+    Execute(step);
+  if (const int64_t channel = step.issue.parameters[Parameter::kSignal];
+      channel != 0 && step.kind == Step::Kind::kInstruction)
+    cross_->Signal(core_, channel, 0);
   return true;
 }
 
@@ -94,9 +99,14 @@ void BlockRunner::RunQueues() {
   }
 }
 
-std::optional<Hazard> BlockRunner::Run(const Job& job, int64_t block, CoreSanitizer* sanitizer) {
+void BlockRunner::Start(const Job& whole, int64_t block, int64_t core, CrossFlags& cross,
+                        CoreSanitizer* sanitizer) {
+  const Job::Part part = whole.PartOf(block, core);
+  const Job& job = part.job;
   job_ = &job;
-  block_ = block;
+  block_ = part.block;
+  core_ = core;
+  cross_ = &cross;
   sanitizer_ = sanitizer;
   fault_.reset();
   for (std::deque<Step>& queue : queues_) queue.clear();
@@ -109,20 +119,39 @@ std::optional<Hazard> BlockRunner::Run(const Job& job, int64_t block, CoreSaniti
     }
   }
 
-  scalar_.Start(job, block, sanitizer ? &sanitizer->hazards() : nullptr);
-  while (const Step* step = fault_ ? nullptr : scalar_.Next()) {
-    if (queued_ >= kQueueCapacity || (step->kind == Step::Kind::kBarrier && queued_ > 0)) break;
-    std::deque<Step>& queue = queues_[step->pipe];
-    if (!queue.empty() || !TryRun(*step)) {
-      queue.push_back(*step);
+  scalar_.Start(job, block_, sanitizer ? &sanitizer->hazards() : nullptr);
+  next_ = scalar_.Next();
+}
+
+bool BlockRunner::Continue() {
+  if (next_ == nullptr) return false;
+  for (bool progress = false; next_ != nullptr;
+       progress = true, next_ = fault_ ? nullptr : scalar_.Next()) {
+    const Step& step = *next_;
+    if (queued_ >= kQueueCapacity || (step.kind == Step::Kind::kBarrier && queued_ > 0)) break;
+    if (const int64_t channel = step.issue.parameters[Parameter::kAwait];
+        channel != 0 && step.kind == Step::Kind::kInstruction) {
+      if (!cross_->Arrival(core_, channel)) return progress;
+      cross_->Take(core_, channel);
+    }
+    std::deque<Step>& queue = queues_[step.pipe];
+    if (!queue.empty() || !TryRun(step)) {
+      queue.push_back(step);
       ++queued_;
-    } else if (step->kind == Step::Kind::kSet) {
+    } else if (step.kind == Step::Kind::kSet) {
       RunQueues();
     }
   }
-  if (!fault_) fault_ = scalar_.fault();
-  if (sanitizer != nullptr && !fault_ && queued_ == 0) sanitizer->Finish();
-  return fault_;
+  next_ = nullptr;
+  if (sanitizer_ != nullptr && !Outcome() && queued_ == 0) sanitizer_->Finish();
+  return true;
+}
+
+std::optional<Hazard> BlockRunner::Outcome() const {
+  if (next_ != nullptr)
+    return HazardAt(HazardKind::kDeadlock, *job_, block_, *next_,
+                    "the signal that it awaits never comes");
+  return fault_ ? fault_ : scalar_.fault();
 }
 
 }  // namespace kiln::simulator

@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "simulator/cross_flags.h"
 #include "simulator/lazy_array.h"
 #include "simulator/sanitizer/core_sanitizer.h"
 #include "simulator/scalar_unit.h"
@@ -19,9 +20,16 @@ class BlockRunner {
  public:
   explicit BlockRunner(const tile::Chip& chip);
 
-  // Gives the fault that stopped it, if one did. A deadlock just stops it; the timeline reports
-  // that. `sanitizer` may be null.
-  std::optional<Hazard> Run(const Job& job, int64_t block, CoreSanitizer* sanitizer);
+  // For one core of a block. `sanitizer` may be null.
+  void Start(const Job& whole, int64_t block, int64_t core, CrossFlags& cross,
+             CoreSanitizer* sanitizer);
+
+  // Runs until the end, a fault, or an await whose signal has not come. A deadlock of its own pipes
+  // just ends it; the timeline reports that. Gives whether it got any further.
+  bool Continue();
+
+  // The fault that stopped it, or a deadlock if it still awaits a signal.
+  std::optional<Hazard> Outcome() const;
 
  private:
   // False if the step has to wait.
@@ -38,6 +46,9 @@ class BlockRunner {
   int64_t block_ = 0;
   CoreSanitizer* sanitizer_ = nullptr;
   std::optional<Hazard> fault_;
+  CrossFlags* cross_ = nullptr;
+  int64_t core_ = 0;
+  const Step* next_ = nullptr;  // Null once it has ended.
   // Steps run as they are issued, unless their pipe is held by a wait that comes before its set.
   EnumArray<tile::Pipe, std::deque<Step>> queues_;
   size_t queued_ = 0;

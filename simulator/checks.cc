@@ -1,5 +1,6 @@
 #include "simulator/checks.h"
 
+#include "absl/strings/str_cat.h"
 #include "base/arithmetic.h"
 #include "ir/storage.h"
 
@@ -27,6 +28,7 @@ std::string NumberComplaint(const tile::Signature& signature, const tile::Issue&
   if (signature.opcode != Opcode::kIm2Col) return "";
 
   for (const Parameter parameter : AllOf<Parameter>()) {
+    if (parameter < Parameter::kHeight) continue;
     const int64_t value = issue.parameters[parameter];
     const bool positive = parameter == Parameter::kOutWidth ||
                           (parameter >= Parameter::kKernelH && parameter < Parameter::kPadTop);
@@ -98,6 +100,14 @@ std::optional<Hazard> CheckInstruction(const Job& job, int64_t block, Step& step
   const tile::Signature& signature = step.decoded->signature;
   if (const std::string complaint = NumberComplaint(signature, step.issue); !complaint.empty()) {
     return HazardAt(HazardKind::kBadOperand, job, block, step, complaint);
+  }
+  for (const Parameter parameter : {Parameter::kAwait, Parameter::kSignal}) {
+    const int64_t channel = step.issue.parameters[parameter];
+    if (channel == 0 || (job.lanes > 0 && channel > 0 && channel <= tile::kMaxChannel)) continue;
+    return HazardAt(
+        HazardKind::kBadOperand, job, block, step,
+        absl::StrCat(NameOf(parameter), " needs a mixed kernel and a channel from 1 to ",
+                     tile::kMaxChannel));
   }
   std::optional<Hazard> misaligned;
   for (int i = 0; i < signature.operand_count; ++i) {

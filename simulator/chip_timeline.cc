@@ -1,6 +1,7 @@
 #include "simulator/chip_timeline.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace kiln::simulator {
 
@@ -22,14 +23,54 @@ void ChipTimeline::Submit(const Job& job, int launch, int64_t cycle) {
                    std::prev(running_.end()));
 }
 
+CoreTimeline* ChipTimeline::NextTransfer(const Core& first) {
+  CoreTimeline* next = nullptr;
+  for (const int index : first.crew) {
+    CoreTimeline& timeline = cores_[index].timeline;
+    if (timeline.has_transfer() && (next == nullptr || timeline.next_cycle() < next->next_cycle()))
+      next = &timeline;
+  }
+  return next;
+}
+
+void ChipTimeline::PushEvent(int first) {
+  int64_t end = 0;
+  for (const int index : cores_[first].crew)
+    end = std::max(end, cores_[index].timeline.next_cycle());
+  const CoreTimeline* next = NextTransfer(cores_[first]);
+  events_.emplace(next != nullptr ? next->next_cycle() : end, first);
+}
+
+std::optional<Hazard> ChipTimeline::EndBlock(const Core& first) {
+  std::optional<Hazard> fault;
+  for (const int index : first.crew) {
+    Core& core = cores_[index];
+    std::optional<Hazard> deadlock = core.timeline.Finish();
+    if (core.timeline.fault()) return core.timeline.fault();
+    if (!fault) fault = std::move(deadlock);
+    idle_[core.kind].insert(index);
+  }
+  return fault;
+}
+
 void ChipTimeline::Dispatch(tile::CoreKind kind, int64_t cycle) {
+  const auto take = [](std::set<int>& idle) { return idle.extract(idle.begin()).value(); };
   while (!waiting_[kind].empty() && !idle_[kind].empty()) {
-    const int index = idle_[kind].extract(idle_[kind].begin()).value();
+    Finished& result = waiting_[kind].front()->result;
+    const int64_t lanes = result.job->lanes;
+    if (std::ssize(idle_[tile::CoreKind::kVector]) < lanes) return;
+    const int index = take(idle_[kind]);
     Core& core = cores_[index];
     core.launch = waiting_[kind].front();
-    Finished& result = core.launch->result;
-    core.timeline.Start(*result.job, core.launch->started++, cycle, result.tally);
-    events_.emplace(core.timeline.next_cycle(), index);
+    core.crew = {index};
+    while (std::ssize(core.crew) <= lanes)
+      core.crew.push_back(take(idle_[tile::CoreKind::kVector]));
+    core.cross.Reset(lanes);
+    for (int64_t i = 0; i <= lanes; ++i)
+      cores_[core.crew[i]].timeline.Start(*result.job, core.launch->started, i, core.cross, cycle,
+                                          result.tally);
+    ++core.launch->started;
+    PushEvent(index);
     if (core.launch->started == result.job->launch.blocks) waiting_[kind].pop_front();
   }
 }
@@ -48,19 +89,21 @@ std::optional<ChipTimeline::Finished> ChipTimeline::Advance() {
     const auto [cycle, index] = events_.top();
     events_.pop();
     Core& core = cores_[index];
-    if (!core.timeline.finished()) {
-      core.timeline.RunTransfer(memory_);
-      events_.emplace(core.timeline.next_cycle(), index);
+    if (CoreTimeline* next = NextTransfer(core)) {
+      next->RunTransfer(memory_);
+      for (const int mate : core.crew) {
+        if (&cores_[mate].timeline != next) cores_[mate].timeline.Advance();
+      }
+      PushEvent(index);
       continue;
     }
 
     const Launch launch = core.launch;
     Finished& result = launch->result;
     result.end = std::max(result.end, cycle);
-    result.fault = core.timeline.fault();
+    result.fault = EndBlock(core);
     if (result.fault) return result;
-    idle_[core.kind].insert(index);
-    Dispatch(core.kind, cycle);
+    for (const tile::CoreKind kind : AllOf<tile::CoreKind>()) Dispatch(kind, cycle);
     if (++launch->ended == result.job->launch.blocks) {
       Finished finished = std::move(result);
       running_.erase(launch);

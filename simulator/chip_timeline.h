@@ -45,8 +45,17 @@ class ChipTimeline {
   struct Core {
     CoreTimeline timeline;
     tile::CoreKind kind;
+    // The rest is kept by the first core of a block.
     Launch launch;
+    std::vector<int> crew;  // All the block's cores.
+    CrossFlags cross;
   };
+
+  // The core of this one's crew whose transfer starts first. Null if none has any.
+  CoreTimeline* NextTransfer(const Core& first);
+  void PushEvent(int first);
+  // Frees the crew, and gives any fault.
+  std::optional<Hazard> EndBlock(const Core& first);
 
   // Gives waiting blocks to the idle cores of one kind.
   void Dispatch(tile::CoreKind kind, int64_t cycle);
@@ -58,7 +67,7 @@ class ChipTimeline {
   std::vector<Launch> arriving_;  // Latest first.
   EnumArray<tile::CoreKind, std::deque<Launch>> waiting_;
   EnumArray<tile::CoreKind, std::set<int>> idle_;
-  // Each busy core's next cycle, earliest first.
+  // Each running block's next cycle and first core, earliest first.
   std::priority_queue<std::pair<int64_t, int>, std::vector<std::pair<int64_t, int>>, std::greater<>>
       events_;
 };

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstdint>
+#include <deque>
+#include <utility>
 
 #include "simulator/block_runner.h"
 #include "unsupported/Eigen/CXX11/ThreadPool"
@@ -9,17 +12,43 @@
 namespace kiln::simulator {
 
 struct CorePool::Worker {
-  explicit Worker(const tile::Chip& chip) : runner(chip), sanitizer(chip) {}
+  struct Core {
+    explicit Core(const tile::Chip& chip) : runner(chip), sanitizer(chip) {}
 
-  BlockRunner runner;
-  CoreSanitizer sanitizer;
+    BlockRunner runner;
+    CoreSanitizer sanitizer;
+  };
+
+  // The cores of a mixed kernel take turns, each until it awaits another. `findings` may be null.
+  std::optional<Hazard> Run(const Job& job, int64_t block, BlockFindings* findings) {
+    while (std::ssize(cores) <= job.lanes) cores.emplace_back(*job.chip);
+    cross.Reset(job.lanes);
+    for (int64_t i = 0; i <= job.lanes; ++i) {
+      const Job::Part part = job.PartOf(block, i);
+      if (findings != nullptr) cores[i].sanitizer.Start(part.job, part.block, *findings);
+      cores[i].runner.Start(job, block, i, cross, findings ? &cores[i].sanitizer : nullptr);
+    }
+    for (bool progress = true; std::exchange(progress, false);) {
+      for (int64_t i = 0; i <= job.lanes; ++i) progress |= cores[i].runner.Continue();
+    }
+    // A fault on one core leaves the others waiting, so it goes before their deadlocks.
+    std::optional<Hazard> fault;
+    for (int64_t i = 0; i <= job.lanes; ++i) {
+      std::optional<Hazard> own = cores[i].runner.Outcome();
+      if (own && (!fault || fault->kind == HazardKind::kDeadlock)) fault = std::move(own);
+    }
+    return fault;
+  }
+
+  std::deque<Core> cores;
+  CrossFlags cross;
 };
 
 struct CorePool::Threads : Eigen::ThreadPool {
   using Eigen::ThreadPool::ThreadPoolTempl;
 };
 
-CorePool::CorePool(const tile::Chip& chip, int threads) : chip_(chip) {
+CorePool::CorePool(const tile::Chip& chip, int threads) {
   // No launch has work for more threads than the chip has cores.
   const auto useful = std::min<int64_t>(threads, std::max(chip.cube_cores, chip.vector_cores));
   if (useful > 1) threads_ = std::make_unique<Threads>(static_cast<int>(useful) - 1);
@@ -29,7 +58,7 @@ CorePool::~CorePool() = default;
 
 std::unique_ptr<CorePool::Worker> CorePool::TakeWorker() {
   const std::lock_guard lock(mutex_);
-  if (idle_.empty()) return std::make_unique<Worker>(chip_);
+  if (idle_.empty()) return std::make_unique<Worker>();
   std::unique_ptr<Worker> worker = std::move(idle_.back());
   idle_.pop_back();
   return worker;
@@ -48,15 +77,16 @@ std::optional<Hazard> CorePool::Run(const Job& job, std::vector<BlockFindings>* 
   const auto work = [&] {
     std::unique_ptr<Worker> worker = TakeWorker();
     for (int64_t block = next++; block < blocks; block = next++) {
-      if (findings != nullptr) worker->sanitizer.Start(job, block, (*findings)[block]);
-      faults[block] = worker->runner.Run(job, block, findings ? &worker->sanitizer : nullptr);
+      faults[block] = worker->Run(job, block, findings ? &(*findings)[block] : nullptr);
       if (faults[block]) next = blocks;  // All earlier blocks have started, and will finish.
     }
     ReturnWorker(std::move(worker));
   };
 
   // Atomic sums depend on the order of the blocks, and so may a hand-written kernel that races.
-  const bool in_order = job.bytecode().has_atomics || job.kernel->spec.op == nullptr;
+  const bool in_order = job.bytecode().has_atomics ||
+                        (job.partner && job.partner->bytecode().has_atomics) ||
+                        job.kernel->spec.op == nullptr;
   const int helpers = threads_ == nullptr || in_order
                           ? 0
                           : static_cast<int>(std::min<int64_t>(threads_->NumThreads(), blocks - 1));

@@ -31,7 +31,6 @@ class CorePool {
   std::unique_ptr<Worker> TakeWorker();
   void ReturnWorker(std::unique_ptr<Worker> worker);
 
-  const tile::Chip& chip_;
   std::unique_ptr<Threads> threads_;  // Null for one thread.
   std::mutex mutex_;
   std::vector<std::unique_ptr<Worker>> idle_;

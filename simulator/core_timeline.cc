@@ -1,7 +1,9 @@
 #include "simulator/core_timeline.h"
 
 #include <algorithm>
+#include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "ir/tile/latency.h"
 
 namespace kiln::simulator {
@@ -17,11 +19,15 @@ constexpr std::array kTransferPipes = {Pipe::kMte2, Pipe::kMte3, Pipe::kFixpipe}
 
 }  // namespace
 
-void CoreTimeline::Start(const Job& job, int64_t block, int64_t cycle, Tally& tally) {
-  job_ = &job;
-  block_ = block;
+void CoreTimeline::Start(const Job& whole, int64_t block, int64_t core, CrossFlags& cross,
+                         int64_t cycle, Tally& tally) {
+  const Job::Part part = whole.PartOf(block, core);
+  job_ = &part.job;
+  block_ = part.block;
+  core_ = core;
+  cross_ = &cross;
   tally_ = &tally;
-  scalar_.Start(job, block);
+  scalar_.Start(*job_, block_);
   scalar_cycle_ = cycle;
   issuing_ = true;
   barrier_ = nullptr;
@@ -31,7 +37,7 @@ void CoreTimeline::Start(const Job& job, int64_t block, int64_t cycle, Tally& ta
   }
   queued_ = 0;
   flags_.fill({});
-  fault_.reset();
+
   Advance();
 }
 
@@ -117,6 +123,8 @@ void CoreTimeline::Enqueue(const Step& step) {
       const bool atomic = step.issue.parameters[tile::Parameter::kAtomic] != 0;
       queued.access = *operand != 0 ? Access::kRead : atomic ? Access::kAtomicAdd : Access::kWrite;
       queued.global = step.footprints[*operand];
+      queued.await = step.issue.parameters[tile::Parameter::kAwait];
+      queued.signal = step.issue.parameters[tile::Parameter::kSignal];
     }
   }
   std::deque<Queued>& queue = pipes_[step.pipe].queue;
@@ -149,20 +157,25 @@ void CoreTimeline::Advance() {
   }
 
   transfer_pipe_.reset();
-  fault_ = scalar_.fault();
   for (const Pipe pipe : kTransferPipes) {
-    if (fault_ || !waits_for_transfer(pipe)) continue;
-    const int64_t start = std::max(pipes_[pipe].free, pipes_[pipe].queue.front().issued);
+    if (fault() || !waits_for_transfer(pipe)) continue;
+    const Queued& transfer = pipes_[pipe].queue.front();
+    const std::optional<int64_t> signalled =
+        transfer.await == 0 ? 0 : cross_->Arrival(core_, transfer.await);
+    if (!signalled) continue;
+    const int64_t start = std::max({pipes_[pipe].free, transfer.issued, *signalled});
     if (transfer_pipe_ && start >= next_cycle_) continue;
     transfer_pipe_ = pipe;
     next_cycle_ = start;
   }
-  if (transfer_pipe_) return;
-  next_cycle_ = Drained();
-  if (!fault_ && queued_ > 0) fault_ = Deadlock();
+  if (!transfer_pipe_) next_cycle_ = Drained();
+}
+
+std::optional<Hazard> CoreTimeline::Finish() {
   for (const auto& [place, residence] : std::exchange(residences_, {})) {
     trace_->AddResidence(place.first, residence.start, residence.end, residence.bytes);
   }
+  return queued_ > 0 ? std::optional(Deadlock()) : std::nullopt;
 }
 
 void CoreTimeline::RunTransfer(MemorySystem& memory) {
@@ -180,6 +193,10 @@ void CoreTimeline::RunTransfer(MemorySystem& memory) {
     tally_->spill_bytes += step.global.bytes();
   }
   if (trace_ != nullptr) trace_->AddDramTraffic(start, outcome.end, outcome.dram_bytes);
+  if (step.await != 0) cross_->Take(core_, step.await);
+  // A signal goes by way of L2.
+  if (step.signal != 0)
+    cross_->Signal(core_, step.signal, outcome.arrival + job_->chip->l2_latency);
   Occupy(*transfer_pipe_, step, start, outcome.end, outcome.arrival);
   queue.pop_front();
   --queued_;
@@ -192,6 +209,11 @@ Hazard CoreTimeline::Deadlock() const {
   for (const Pipe pipe : AllOf<Pipe>()) {
     if (pipes_[pipe].queue.empty()) continue;
     const Queued& wait = pipes_[pipe].queue.front();
+    if (wait.await != 0) {
+      absl::StrAppend(&hazard.message, "\n  ", NameOf(pipe), " waits at ",
+                      job_->Quote(*wait.statement), " for a signal from another core");
+      continue;
+    }
     const std::deque<Queued>& setter = pipes_[wait.flag.from].queue;
     const auto set = std::find_if(setter.begin(), setter.end(), [&](const Queued& step) {
       return step.kind == Step::Kind::kSet && step.flag.index() == wait.flag.index();

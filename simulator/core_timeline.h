@@ -8,6 +8,7 @@
 #include <map>
 #include <optional>
 
+#include "simulator/cross_flags.h"
 #include "simulator/memory_system.h"
 #include "simulator/scalar_unit.h"
 #include "simulator/trace_recorder.h"
@@ -29,15 +30,24 @@ class CoreTimeline {
   // `trace` may be null.
   CoreTimeline(int index, TraceRecorder* trace) : index_(index), trace_(trace) {}
 
-  void Start(const Job& job, int64_t block, int64_t cycle, Tally& tally);
+  // For one core of a block.
+  void Start(const Job& whole, int64_t block, int64_t core, CrossFlags& cross, int64_t cycle,
+             Tally& tally);
+
+  // Goes on as far as it can. Call it when another core of the block may have sent a signal.
+  void Advance();
 
   // Runs the earliest waiting transfer, and goes on from there.
   void RunTransfer(MemorySystem& memory);
 
-  bool finished() const { return !transfer_pipe_; }
-  // When that transfer starts or, once finished, when the block ends.
+  // If not, it has ended, or awaits another core.
+  bool has_transfer() const { return transfer_pipe_.has_value(); }
+  // When that transfer starts or, without one, when its work so far ends.
   int64_t next_cycle() const { return next_cycle_; }
-  const std::optional<Hazard>& fault() const { return fault_; }
+  const std::optional<Hazard>& fault() const { return scalar_.fault(); }
+
+  // For when no core of the block has a transfer left: what it still waits for, if anything.
+  std::optional<Hazard> Finish();
 
  private:
   struct Queued {
@@ -48,7 +58,9 @@ class CoreTimeline {
     int64_t issued = 0;
     int64_t cycles = 0;
     std::array<int64_t, tile::kMaxOperands> bases{};
-    Access access = Access::kRead;  // These two are for a transfer.
+    Access access = Access::kRead;  // The rest is for a transfer.
+    int64_t await = 0;
+    int64_t signal = 0;
     tile::Footprint global;
 
     bool is_transfer() const { return decoded != nullptr && decoded->signature.global_operand; }
@@ -73,7 +85,6 @@ class CoreTimeline {
     bool read = false;
   };
 
-  void Advance();
   void Enqueue(const Step& step);
   bool TryRun(tile::Pipe pipe, const Queued& step);
   void RunQueues();
@@ -96,7 +107,8 @@ class CoreTimeline {
   std::array<FlagState, FlagId::kCount> flags_;
   std::optional<tile::Pipe> transfer_pipe_;
   int64_t next_cycle_ = 0;
-  std::optional<Hazard> fault_;
+  CrossFlags* cross_ = nullptr;
+  int64_t core_ = 0;
   std::map<std::pair<tile::Memory, int64_t>, Residence> residences_;
 };
 

@@ -28,6 +28,7 @@ void Dispatcher::Enqueue(int stream, decltype(Command::work) work) {
   const int launch = static_cast<int>(profile_.launches.size());
   if (auto* job = std::get_if<Job>(&work)) {
     job->keep_going = options_.sanitize;
+    if (job->partner) job->partner->keep_going = options_.sanitize;
     profile_.launches.push_back(
         {job->launch.name, hal::EngineOf(job->kernel->spec.program.get()), stream});
   }
@@ -93,8 +94,12 @@ absl::Status Dispatcher::Finish(const ChipTimeline::Finished& finished) {
   profile.cycles = finished.end - profile.start_cycle;
   profile.dram_bytes = finished.tally.dram_bytes;
   profile.spill_bytes = finished.tally.spill_bytes;
-  const int64_t capacity = profile.cycles * chip_.Cores(finished.job->program().core);
   for (const tile::Pipe pipe : AllOf<tile::Pipe>()) {
+    int64_t capacity = 0;
+    for (const Job* job = finished.job; job != nullptr; job = job->partner.get()) {
+      if (HasPipe(job->program().core, pipe))
+        capacity += profile.cycles * chip_.Cores(job->program().core);
+    }
     profile.busy[pipe] = static_cast<double>(finished.tally.busy[pipe]) /
                          static_cast<double>(std::max<int64_t>(capacity, 1));
   }

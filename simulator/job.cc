@@ -109,6 +109,12 @@ std::string Job::DescribeBytes(int argument, const tile::ByteRange& range) const
 absl::StatusOr<Job> Bind(hal::Launch launch, const tile::Chip& chip) {
   Job job{&chip, std::move(launch)};
   if (const absl::Status status = BindAll(job); !status.ok()) return Annotate(status, job.Title());
+  if (job.kernel->partner) {
+    job.lanes = chip.Lanes();
+    job.partner = std::make_shared<Job>(job);
+    job.partner->kernel = job.kernel->partner.get();
+    job.partner->launch.blocks *= job.lanes;
+  }
   return job;
 }
 

@@ -3,6 +3,7 @@
 #define KILN_SIMULATOR_JOB_H_
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,7 +18,8 @@ namespace kiln::simulator {
 
 struct SimulatedKernel final : hal::Kernel {
   hal::KernelSpec spec;
-  std::shared_ptr<const Bytecode> bytecode;  // Null for the control CPU.
+  std::shared_ptr<const Bytecode> bytecode;        // Null for the control CPU.
+  std::shared_ptr<const SimulatedKernel> partner;  // For the vector program of a mixed kernel.
 };
 
 struct BoundArgument {
@@ -36,6 +38,19 @@ struct Job {
   const SimulatedKernel* kernel = nullptr;  // `launch` keeps it alive.
   std::vector<BoundArgument> arguments;     // On the control CPU: the tensors in device memory.
   bool keep_going = false;                  // Past an access that is out of bounds or misaligned.
+
+  // For a mixed kernel: how many vector cores each block takes, and the job that they run.
+  int64_t lanes = 0;
+  std::shared_ptr<Job> partner;
+
+  // What core `core` of a block runs, counted as in CrossFlags.
+  struct Part {
+    const Job& job;
+    int64_t block;
+  };
+  Part PartOf(int64_t block, int64_t core) const {
+    return core == 0 ? Part{*this, block} : Part{*partner, block * lanes + core - 1};
+  }
 
   const Bytecode& bytecode() const { return *kernel->bytecode; }
   const tile::Program& program() const { return *kernel->spec.program; }

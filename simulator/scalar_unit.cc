@@ -31,7 +31,10 @@ bool ScalarUnit::Issue(const Code& code) {
   tile::Issue& issue = step_.issue;
   for (int axis = 0; axis < tile::kMaxExtents; ++axis)
     issue.extents[axis] = r[decoded.extents[axis]];
-  if (IsEmpty(decoded.signature, issue)) return false;
+  const auto& parameters = decoded.parameters;
+  if (IsEmpty(decoded.signature, issue) && r[parameters[tile::Parameter::kAwait]] == 0 &&
+      r[parameters[tile::Parameter::kSignal]] == 0)
+    return false;
   for (int i = 0; i < decoded.signature.operand_count; ++i) {
     const DecodedInstruction::Operand& operand = decoded.operands[i];
     issue.operands[i].offset = r[operand.offset];
@@ -50,7 +53,10 @@ bool ScalarUnit::Issue(const Code& code) {
 
   std::optional<Hazard> hazard = CheckInstruction(*job_, block_, step_);
   if (!hazard) return true;
-  if (!job_->keep_going) {
+  // What goes on past a skipped signal would only wait for it.
+  const bool exchanges = issue.parameters[tile::Parameter::kAwait] != 0 ||
+                         issue.parameters[tile::Parameter::kSignal] != 0;
+  if (!job_->keep_going || exchanges) {
     fault_ = std::move(hazard);
     return false;
   }

@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <thread>
+#include <utility>
 
 #include "base/status.h"
 #include "ir/ops/core_ops.h"
+#include "ir/ops/fused_ops.h"
 #include "ir/tile/verifier.h"
 #include "simulator/dispatcher.h"
 
@@ -139,8 +141,15 @@ class Device final : public hal::Device {
       KILN_ASSIGN_OR_RETURN(kernel->bytecode, Assembled(spec.program));
     } else if (spec.op == nullptr) {
       return Invalid("a kernel needs an op or a tile program");
-    } else if (spec.op == &ir::ops::kConv || spec.op == &ir::ops::kMatMul) {
+    } else if (spec.op == &ir::ops::kConv || spec.op == &ir::ops::kMatMul ||
+               spec.op == &ir::ops::kAttention) {
       return Unsupported(spec.op->name, " needs a tile program; the control CPU does not run it");
+    }
+    if (spec.program != nullptr && spec.program->partner) {
+      auto partner = std::make_shared<SimulatedKernel>();
+      partner->spec = {spec.op, spec.attributes, spec.program->partner};
+      KILN_ASSIGN_OR_RETURN(partner->bytecode, Assembled(spec.program->partner));
+      kernel->partner = std::move(partner);
     }
     kernel->spec = std::move(spec);
     return kernel;

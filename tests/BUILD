@@ -4,6 +4,7 @@ cc_test(
     name = "cli_test",
     srcs = ["cli_test.cc"],
     data = [
+        "//docs:operators.md",
         "//examples:classifier.onnx",
         "//tools:kiln",
     ],
@@ -93,6 +94,8 @@ cc_test(
         "//ir:inference",
         "//ir:interpreter",
         "//ir/ops:core_ops",
+        "//ir/ops:fused_ops",
+        "//ir/ops:quantization_ops",
         "//lowering:pipeline",
         "//runtime:session",
         "//simulator",
@@ -198,6 +201,17 @@ cc_test(
         "//ir/tile:text",
         "//lowering/kernels:kernel_compiler",
         "//lowering/schedule",
+    ],
+)
+
+cc_test(
+    name = "transformer_test",
+    srcs = ["transformer_test.cc"],
+    deps = [
+        ":model_harness",
+        "//base:status_matchers",
+        "//tools:compare",
+        "@com_google_absl//:absl",
     ],
 )
 

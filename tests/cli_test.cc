@@ -126,6 +126,36 @@ TEST_F(Cli, CompilesInspectsAndRuns) {
   EXPECT_THAT(Refusal("run relu.kiln --precision=fp16", 2), HasSubstr("already compiled"));
 }
 
+TEST_F(Cli, NamesTheFirstNodeThatStrays) {
+  // The product is beyond float16, and the softmax after it is wrong only for that reason.
+  Put("wide.graph", R"(
+    input %x : f32[2,3]
+    const %w : f32[3,3] = 100
+    %first = matmul(%x, %w) @fine
+    %second = matmul(%first, %w) @overflows
+    %y = softmax(%second) @victim
+    output %y)");
+  EXPECT_EQ(Kiln("run wide.graph --inputs=x.npy --compare"), 0) << err_;
+  EXPECT_THAT(out_, HasSubstr("all 3 results agree"));
+  for (const std::string shape : {"2,3", "-1,3"}) {
+    EXPECT_EQ(Kiln("run wide.graph --inputs=x.npy --compare --precision=fp16 --json=report.json "
+                   "--input_shape=x:" +
+                   shape),
+              1);
+    EXPECT_THAT(out_,
+                AllOf(HasSubstr("node \"overflows\" is the first"), HasSubstr("the error is")));
+    EXPECT_EQ(Report()["compare"]["first_stray"]["node"], "overflows");
+  }
+  EXPECT_THAT(Refusal("run wide.graph --compare --timing_only", 2), HasSubstr("needs values"));
+  EXPECT_THAT(Refusal("run any.kiln --compare", 2), HasSubstr("needs the model"));
+}
+
+TEST_F(Cli, PrintsThePageOfOperators) {
+  ASSERT_EQ(Kiln("operators"), 0) << err_;
+  EXPECT_EQ(out_, ReadFile("docs/operators.md").value())
+      << "run: ./dev kiln operators >docs/operators.md";
+}
+
 TEST_F(Cli, ReportsEveryKeyOfARun) {
   ASSERT_EQ(Kiln("run relu.onnx --json=report.json"), 0) << err_;
   EXPECT_THAT(out_, AllOf(HasSubstr("seeded random"), HasSubstr("roofline")));

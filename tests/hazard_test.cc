@@ -1,7 +1,9 @@
 // What the simulator says about kernels with mistakes, and about the examples, which have none.
 #include <cmath>
 #include <numeric>
+#include <string>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "base/status_matchers.h"
 #include "ir/tile/text.h"
@@ -30,6 +32,28 @@ std::string ByHand(absl::string_view body) {
 
 KernelResult Plain(absl::string_view body, bool timing_only = false) {
   return Simulate(ByHand(body), {.options = {}, .timing_only = timing_only});
+}
+
+// The cube passes x through the workspace, and each of its two vector cores copies half of it.
+std::string Relay(absl::string_view signal) {
+  constexpr absl::string_view kHead =
+      "kernel relay(in x: f32[64], out y: f32[64], workspace w: f32[64]) on ";
+  return absl::StrCat(
+      kHead, "cube { tile t: l1 f32[64] copy t, x copy w, t ", signal, " }\nwith ", kHead,
+      "vector { tile t: ub f32[32] copy t, w[block * 32] await=1 copy y[block * 32], t }");
+}
+
+TEST(MixedKernels, PassDataFromTheCubeToItsVectorCores) {
+  const KernelResult result = Simulate(Relay("signal=1"));
+  EXPECT_EQ(result.HazardMessages(), "");
+  EXPECT_EQ(result.outputs.value()[0].ToDoubles(), result.inputs[0].ToDoubles());
+}
+
+TEST(MixedKernels, DeadlockWithoutTheSignal) {
+  for (const bool timing_only : {false, true})
+    EXPECT_THAT(
+        Simulate(Relay("signal=2"), {.options = {}, .timing_only = timing_only}).HazardKinds(),
+        ElementsAre("deadlock"));
 }
 
 TEST(Examples, GiveTheRightValues) {

@@ -4,6 +4,7 @@
 // The cases also take turns with the host's instruction sets.
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <functional>
 #include <numeric>
 #include <random>
@@ -18,6 +19,8 @@
 #include "ir/inference.h"
 #include "ir/interpreter.h"
 #include "ir/ops/core_ops.h"
+#include "ir/ops/fused_ops.h"
+#include "ir/ops/quantization_ops.h"
 #include "lowering/pipeline.h"
 #include "runtime/session.h"
 #include "simulator/simulator.h"
@@ -83,6 +86,16 @@ class Case {
     if (OneIn(3)) dtype_ = Pick({DType::kI8, DType::kU8});
   }
 
+  DType dtype() const { return dtype_; }
+  void Use(DType dtype) { dtype_ = dtype; }
+
+  ValueId Integers(DType dtype, const Dims& shape, int64_t low, int64_t high, bool constant) {
+    std::vector<int64_t> values(ir::Product(shape));
+    for (int64_t& value : values) value = Between(low, high);
+    const ir::Tensor tensor = ir::Tensor::FromInts(dtype, shape, values);
+    return constant ? builder_.Constant(tensor) : Input(tensor);
+  }
+
   ValueId Input(const ir::Tensor& value) {
     inputs_.push_back(value);
     return graph_.body.inputs.emplace_back(
@@ -129,6 +142,14 @@ class Case {
       KILN_RETURN_IF_ERROR(ir::Retype(graph_));
     }
     KILN_ASSIGN_OR_RETURN(exec::Executable executable, lowering::Compile(graph_, {.chip = chip}));
+    const auto multiplies_bytes = [](const auto& program) {
+      return std::ranges::any_of(program->tiles, [](const tile::Tile& tile) {
+        return tile.memory == tile::Memory::kL0A && tile.dtype == DType::kI8;
+      });
+    };
+    if (needs_bytes_on_cube && !open_shapes &&
+        std::ranges::none_of(executable.programs, multiplies_bytes))
+      return Invalid("the cube multiplies no bytes");
     const auto device = simulator::CreateDevice(chip, {.threads = 1, .sanitize = true});
     KILN_ASSIGN_OR_RETURN(const auto model, runtime::Model::Load(std::move(executable), *device));
     KILN_ASSIGN_OR_RETURN(const auto session, runtime::Session::Create(model));
@@ -159,6 +180,7 @@ class Case {
 
   double roundings = 1;  // Of values near 1, on the way to the result.
   double sum_error = 0;
+  bool needs_bytes_on_cube = false;
 
  private:
   bool CanPool() const { return ir::IsFloat(dtype_) || ir::SizeOf(dtype_) == 1; }
@@ -246,6 +268,101 @@ TEST(Kernels, MatMul) {
         ops::kMatMul,
         {c.Input(a), c.Weights(b), c.OneIn(2) ? ValueId::kAbsent : c.Weights({n}, DType::kF32)},
         settings);
+  });
+}
+
+// Random codes, dequantised. Scales are powers of two, so that the reference rounds nothing.
+ValueId Dequantized(Case& c, const Dims& shape, bool weights, const Dims& scale_shape = {}) {
+  const DType dtype = c.Pick({DType::kI8, DType::kU8});
+  const int64_t middle = dtype == DType::kU8 ? 128 : 0;
+  const int64_t spread = weights && !c.OneIn(4) ? 0 : 9;
+  std::vector<double> scales(ir::Product(scale_shape));
+  for (double& scale : scales) scale = c.Pick({0x1p-6, 0x1p-7});
+  ir::GraphBuilder& b = c.builder();
+  c.Use(dtype);
+  const ValueId codes =
+      weights ? c.Integers(dtype, shape, middle - 128, middle + 127, true) : c.Input(shape);
+  return b.Add(ops::kDequantize,
+               {codes, b.Constant(ir::Tensor::FromDoubles(DType::kF32, scale_shape, scales)),
+                c.Integers(dtype, {}, middle - spread, middle + spread, true)});
+}
+
+ValueId Quantized(Case& c, ValueId x) {
+  const double scale = 0x1p-3;
+  ir::GraphBuilder& b = c.builder();
+  c.needs_bytes_on_cube = true;
+  return b.Add(ops::kQuantize,
+               {x, b.Constant(ir::Tensor::FromDoubles(DType::kF32, {}, {&scale, 1})),
+                c.Integers(c.Pick({DType::kI8, DType::kU8}), {}, 0, 100, true)});
+}
+
+TEST(Kernels, QuantisedConv) {
+  ForRandomCases(80, [](Case& c) {
+    const int64_t groups = c.OneIn(2) ? 1 : c.Between(2, 40);
+    const int64_t in = groups == 1 ? c.Size(70) : c.Size(3);
+    const int64_t out = groups * (groups == 1 ? c.Size(70) : c.Size(3));
+    const Dims kernel = {c.Size(3), c.Size(3)};
+    Dims shape = {c.Size(2), groups * in};
+    const ops::ConvAttributes settings{c.Window(kernel, shape), groups};
+    const ValueId x = Dequantized(c, shape, false);
+    const ValueId w = Dequantized(c, {out, in, kernel[0], kernel[1]}, true,
+                                  c.OneIn(2) ? Dims{} : Dims{out, 1, 1, 1});
+    return Quantized(c, c.builder().Add(ops::kConv, {x, w}, settings));
+  });
+}
+
+TEST(Kernels, QuantisedMatMul) {
+  ForRandomCases(80, [](Case& c) {
+    const int64_t n = c.Size(200);
+    const int64_t k = c.Size(300);
+    const ValueId x = Dequantized(c, {c.Size(3), c.Size(100), k}, false);
+    const ValueId w = Dequantized(c, {k, n}, true, c.OneIn(2) ? Dims{} : Dims{1, n});
+    return Quantized(c, c.builder().Add(ops::kMatMul, {x, w}, ops::MatMulAttributes{}));
+  });
+}
+
+TEST(Kernels, Norm) {
+  ForRandomCases(120, [](Case& c) {
+    const Dims shape = c.Shape(c.Between(1, 4), 60000);
+    const ops::NormAttributes settings{c.Between(1, std::ssize(shape)), 1e-2, c.OneIn(2)};
+    const Dims line(shape.end() - settings.axes, shape.end());
+    const auto row = [&] { return c.OneIn(3) ? ValueId::kAbsent : c.Weights(line, DType::kF32); };
+    c.sum_error = 2e-5;
+    return c.builder().Add(ops::kNorm, {c.Input(shape), row(), row()}, settings);
+  });
+}
+
+TEST(Kernels, Attention) {
+  ForRandomCases(120, [](Case& c) {
+    const int64_t batch = c.Size(3);
+    const int64_t groups = c.Size(2);
+    const int64_t heads = groups * c.Size(3);
+    const int64_t queries = c.Size(90);
+    const int64_t keys = c.Size(c.OneIn(4) ? 700 : 70);
+    const int64_t depth = c.Size(40);
+    ops::AttentionAttributes settings{.scale = 0.5, .softcap = c.OneIn(4) ? 2. : 0.};
+    const auto stored = [&](size_t tensor, const Dims& shape) {
+      const Dims axes = c.Permutation(4);
+      if (ops::SuitsAttention(tensor, axes)) settings.axes[tensor] = axes;
+      Dims result(4);
+      for (size_t i = 0; i < 4; ++i) result[settings.axes[tensor][i]] = shape[i];
+      return result;
+    };
+    std::vector<ValueId> inputs = {c.Input(stored(0, {batch, heads, queries, depth})),
+                                   c.Input(stored(1, {batch, groups, keys, depth})),
+                                   c.Input(stored(2, {batch, groups, keys, c.Size(40)}))};
+    stored(ops::kAttentionResult, {1, 1, 1, 1});
+    Dims mask = {batch, heads, queries, keys};
+    for (int64_t& size : mask) size = c.OneIn(3) ? 1 : size;
+    inputs.push_back(c.OneIn(3) ? ValueId::kAbsent
+                                : c.Weights(mask, c.Pick({DType::kBool, c.dtype()})));
+    for (const int64_t lowest : {0, -3})
+      inputs.push_back(
+          c.OneIn(2) ? ValueId::kAbsent
+                     : c.Integers(DType::kI64, {c.OneIn(2) ? batch : 1}, lowest, keys, false));
+    c.roundings = 3;  // The weights are rounded on their way to the cube.
+    c.Sums(depth);
+    return c.builder().Add(ops::kAttention, inputs, settings);
   });
 }
 

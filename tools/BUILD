@@ -39,7 +39,6 @@ cc_library(
     srcs = ["command.cc"],
     hdrs = ["command.h"],
     deps = [
-        ":flags",
         "//base:status",
         "@com_github_gflags_gflags//:gflags",
         "@com_google_absl//:absl",
@@ -118,6 +117,22 @@ cc_library(
 )
 
 cc_library(
+    name = "first_stray",
+    srcs = ["first_stray.cc"],
+    hdrs = ["first_stray.h"],
+    deps = [
+        ":compare",
+        "//base:status",
+        "//ir:builder",
+        "//ir:graph",
+        "//ir:interpreter",
+        "//ir:tensor",
+        "//ir/ops:evaluate",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
     name = "flags",
     srcs = ["flags.cc"],
     hdrs = ["flags.h"],
@@ -173,6 +188,7 @@ cc_binary(
         ":command",
         ":compile_command",
         ":inspect_command",
+        ":operators_command",
         ":opt_command",
         ":plan_command",
         ":run_command",
@@ -220,6 +236,20 @@ cc_test(
         ":npy",
         "//base:status_matchers",
         "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "operators_command",
+    srcs = ["operators_command.cc"],
+    deps = [
+        ":command",
+        ":report",
+        "//base:enum_names",
+        "//base:status",
+        "//ir/onnx:operators",
+        "@com_google_absl//:absl",
+        "@nlohmann_json//:json",
     ],
 )
 
@@ -336,6 +366,7 @@ cc_library(
         ":command",
         ":compile_flags",
         ":device",
+        ":first_stray",
         ":flags",
         ":model_source",
         ":repeat",
@@ -347,6 +378,7 @@ cc_library(
         "//ir/exec:gears",
         "//ir/exec:kiln_file",
         "//runtime:session",
+        "@com_github_gflags_gflags//:gflags",
         "@com_google_absl//:absl",
         "@nlohmann_json//:json",
     ],

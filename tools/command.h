@@ -44,6 +44,7 @@ ExitStatus Dispatch(std::span<const Command> commands, std::span<const std::stri
 Command CheckCommand();
 Command CompileCommand();
 Command InspectCommand();
+Command OperatorsCommand();
 Command OptCommand();
 Command PlanCommand();
 Command RunCommand();

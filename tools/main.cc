@@ -15,7 +15,7 @@ int main(int argc, char** argv) {
     const std::vector<Command> commands = {
         // In the order that help lists them.
         CompileCommand(), RunCommand(), CheckCommand(), OptCommand(),
-        InspectCommand(), SimCommand(), PlanCommand(),
+        InspectCommand(), SimCommand(), PlanCommand(),  OperatorsCommand(),
     };
     return static_cast<int>(Dispatch(commands, std::vector<std::string>(argv + 1, argv + argc)));
   } catch (const std::bad_alloc&) {

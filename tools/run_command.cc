@@ -1,6 +1,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <iostream>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,6 +12,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "base/status.h"
+#include "gflags/gflags.h"
 #include "ir/exec/gears.h"
 #include "ir/exec/kiln_file.h"
 #include "nlohmann/json.hpp"
@@ -18,6 +20,7 @@
 #include "tools/command.h"
 #include "tools/compile_flags.h"
 #include "tools/device.h"
+#include "tools/first_stray.h"
 #include "tools/flags.h"
 #include "tools/model_source.h"
 #include "tools/repeat.h"
@@ -25,6 +28,9 @@
 #include "tools/stopwatch.h"
 #include "tools/summary.h"
 #include "tools/tensor_files.h"
+
+DEFINE_bool(compare, false,
+            "Name the first node whose result strays from the reference evaluator's.");
 
 namespace kiln::tools {
 namespace {
@@ -34,6 +40,8 @@ struct Job {
   std::vector<ir::Tensor> inputs;  // Empty without --inputs.
 
   std::optional<double> compile_seconds;
+  std::optional<ModelSource> source;  // With --compare.
+  ir::DType working_type = ir::DType::kF32;
 };
 
 // Those of the first gear, unless --input_shape says otherwise.
@@ -80,6 +88,8 @@ absl::StatusOr<Job> CompileForInputs(const std::string& path) {
     KILN_ASSIGN_OR_RETURN(job.inputs, ReadInputs(FLAGS_inputs, source.inputs()));
     KILN_RETURN_IF_ERROR(source.SpecialiseFor(job.inputs));
   }
+  if (FLAGS_compare) job.source = source;
+  job.working_type = lowering::FloatTypeOf(options.graph.precision);
   KILN_ASSIGN_OR_RETURN(job.executable, std::move(source).Compile(options));
   job.compile_seconds = stopwatch.Seconds();
   return job;
@@ -104,7 +114,29 @@ struct Outcome {
   hal::Profile profile;
   Json report;
   std::string summary;
+  bool strays = false;
 };
+
+// Makes a run of its own, so that the copies are not in the figures of the one that is reported.
+absl::StatusOr<Comparison> CompareWithReference(
+    ModelSource source, const Job& job, const std::shared_ptr<const runtime::Model>& model) {
+  KILN_ASSIGN_OR_RETURN(const auto session,
+                        runtime::Session::Create(model, {.keep_results = true}));
+  KILN_ASSIGN_OR_RETURN(const std::vector<ir::Tensor> outputs, session->Run(job.inputs));
+  auto results = session->record().results.value_or(std::map<std::string, ir::Tensor>());
+  for (size_t i = 0; i < outputs.size(); ++i)
+    results.insert_or_assign(session->record().outputs[i].name, outputs[i]);
+  KILN_ASSIGN_OR_RETURN(const ir::Graph graph, std::move(source).ToGraph());
+  return FindFirstStray(graph, job.inputs, std::move(results), job.working_type);
+}
+
+Json ComparisonReport(const Comparison& comparison) {
+  Json report = {{"compared", comparison.compared}, {"first_stray", nullptr}};
+  if (const auto& first = comparison.first)
+    report["first_stray"] = {
+        {"node", first->node}, {"value", first->value}, {"error", first->error}};
+  return report;
+}
 
 absl::StatusOr<Outcome> RunJob(Job job, hal::Device& device, bool timing_only) {
   KILN_ASSIGN_OR_RETURN(const auto model, runtime::Model::Load(std::move(job.executable), device));
@@ -134,6 +166,11 @@ absl::StatusOr<Outcome> RunJob(Job job, hal::Device& device, bool timing_only) {
       RunSummary(model->executable(), run), "Host time: ",
       job.compile_seconds ? absl::StrFormat("%.3f s to compile, ", *job.compile_seconds) : "",
       absl::StrFormat("%.3f s to run\n", seconds));
+  if (!job.source) return outcome;
+  KILN_ASSIGN_OR_RETURN(const Comparison comparison, CompareWithReference(*job.source, job, model));
+  outcome.report["compare"] = ComparisonReport(comparison);
+  outcome.summary += ComparisonSummary(comparison);
+  outcome.strays = comparison.first.has_value();
   return outcome;
 }
 
@@ -142,6 +179,10 @@ absl::StatusOr<ExitStatus> Run(std::span<const std::string> operands) {
   const std::string& path = operands[0];
   const bool compiled =
       exec::IsKilnFile(path) || std::filesystem::path(path).extension() == ".kiln";
+  if (FLAGS_compare && compiled)
+    return AsWrongUsage(Invalid("--compare needs the model that ", path, " was compiled from"));
+  if (FLAGS_compare && timing_only)
+    return AsWrongUsage(Invalid("--compare needs values, which --timing_only does not compute"));
   KILN_ASSIGN_OR_RETURN(Job job, compiled ? LoadCompiled(path) : CompileForInputs(path));
   const std::unique_ptr<hal::Device> device = OpenDevice(job.executable.chip);
   KILN_ASSIGN_OR_RETURN(Outcome outcome,
@@ -156,7 +197,8 @@ absl::StatusOr<ExitStatus> Run(std::span<const std::string> operands) {
   KILN_RETURN_IF_ERROR(WriteTrace(outcome.profile, device->chip()));
   KILN_RETURN_IF_ERROR(WriteJsonReport(outcome.report));
   std::cout << outcome.summary;
-  return outcome.profile.hazards.empty() ? ExitStatus::kSuccess : ExitStatus::kFailure;
+  return outcome.profile.hazards.empty() && !outcome.strays ? ExitStatus::kSuccess
+                                                            : ExitStatus::kFailure;
 }
 
 }  // namespace
@@ -172,6 +214,7 @@ Command RunCommand() {
       .flags = WithCompileFlags({kInputsFlag,
                                  kOutputsFlag,
                                  {"timing_only"},
+                                 {"compare"},
                                  kSanitizeFlag,
                                  kTraceFlag,
                                  kThreadsFlag,

@@ -101,6 +101,7 @@ struct Operation {
   ir::Attributes attributes;
   int32_t inputs = 0;  // With those that are left out.
   int32_t outputs = 0;
+  std::string result;              // For people: the name of its first output.
   std::optional<Kernels> kernels;  // Without them, the device runs the op in its own way.
 };
 

@@ -27,6 +27,8 @@ std::string OperationText(const Operation& operation) {
   if (!operation.attributes.empty())
     absl::StrAppend(&text, " ", ir::PrintAttributes(operation.attributes));
   absl::StrAppend(&text, " inputs ", operation.inputs, " outputs ", operation.outputs);
+  if (!operation.result.empty())
+    absl::StrAppend(&text, " gives ", ir::NameToText(operation.result));
   if (const std::optional<Kernels>& kernels = operation.kernels) {
     absl::StrAppend(&text, " tiling ", ir::NameToText(kernels->tiling), " version ",
                     kernels->version, " kernels [",
@@ -117,6 +119,9 @@ class Parser {
     }
     KILN_ASSIGN_OR_RETURN(operation.inputs, reader_.IndexAfter("inputs"));
     KILN_ASSIGN_OR_RETURN(operation.outputs, reader_.IndexAfter("outputs"));
+    if (reader_.TryConsume("gives")) {
+      KILN_ASSIGN_OR_RETURN(operation.result, reader_.Name());
+    }
     if (!reader_.TryConsume("tiling")) return absl::OkStatus();
     Kernels& kernels = operation.kernels.emplace();
     KILN_ASSIGN_OR_RETURN(kernels.tiling, reader_.Name());

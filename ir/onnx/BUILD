@@ -1,6 +1,18 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 cc_library(
+    name = "functions",
+    srcs = ["functions.cc"],
+    hdrs = ["functions.h"],
+    deps = [
+        "//base:status",
+        "//ir:graph",
+        "//third_party/onnx",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
     name = "graph_importer",
     srcs = ["graph_importer.cc"],
     hdrs = ["graph_importer.h"],
@@ -74,6 +86,7 @@ cc_library(
         "//ir/ops:core_ops",
         "//ir/ops:definition",
         "//ir/ops:shape_ops",
+        "@com_google_absl//:absl",
     ],
 )
 
@@ -82,6 +95,7 @@ cc_library(
     srcs = ["onnx_graph.cc"],
     hdrs = ["onnx_graph.h"],
     deps = [
+        ":functions",
         ":proto_file",
         ":tensor_proto",
         "//base:status",
@@ -95,19 +109,37 @@ cc_library(
 cc_library(
     name = "operators",
     srcs = [
+        "attention_operators.cc",
+        "convolution_operators.cc",
+        "einsum_operators.cc",
         "elementwise_operators.cc",
+        "indexing_operators.cc",
         "layer_operators.cc",
+        "operators.cc",
+        "quantization_operators.cc",
+        "recurrent_operators.cc",
         "reduction_operators.cc",
         "resize_operators.cc",
         "tensor_operators.cc",
     ],
     hdrs = ["operators.h"],
+    visibility = ["//tools:__subpackages__"],
     deps = [
         ":node_importer",
         ":tensor_proto",
+        ":window",
+        "//base:arithmetic",
+        "//base:status",
+        "//ir:integer_product",
+        "//ir:scanner",
+        "//ir:subgraphs",
+        "//ir/ops:control_ops",
         "//ir/ops:core_ops",
+        "//ir/ops:fused_ops",
+        "//ir/ops:quantization_ops",
         "//ir/ops:resize_taps",
         "//ir/ops:search_ops",
+        "//ir/ops:sequential_ops",
         "//ir/ops:shape_ops",
         "@com_google_absl//:absl",
     ],
@@ -185,6 +217,18 @@ cc_library(
         "//base:file",
         "//base:status_matchers",
         "//third_party/onnx",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "window",
+    srcs = ["window.cc"],
+    hdrs = ["window.h"],
+    deps = [
+        ":node_importer",
+        "//base:status",
+        "//ir/ops:geometry",
         "@com_google_absl//:absl",
     ],
 )

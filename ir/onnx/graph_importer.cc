@@ -188,9 +188,11 @@ class Importer {
                             node.type == "If" ? ImportIf(importer) : ImportLoop(importer));
       for (size_t i = 0; i < results.size(); ++i) importer.SetOutput(i, results[i]);
     } else {
-      importer.SetOutput(0, operators_.at(node.type)(importer));
+      importer.SetOutput(0, operators_.at(node.type).import(importer));
     }
     KILN_RETURN_IF_ERROR(importer.status());
+    for (size_t i = first_new; operators_.at(node.type).import && i < graph().values.size(); ++i)
+      graph().values[i].name = PartName(node.outputs[0].empty() ? node.name : node.outputs[0]);
     for (size_t i = 0; i < node.outputs.size(); ++i) {
       const std::string& name = node.outputs[i];
       if (name.empty()) continue;

@@ -1,10 +1,11 @@
-// Matrix products, and the operators that slide a window.
+// Matrix products, and pooling and LRN.
 #include <algorithm>
 #include <array>
 
-#include "absl/strings/str_join.h"
 #include "ir/onnx/operators.h"
+#include "ir/onnx/window.h"
 #include "ir/ops/core_ops.h"
+#include "ir/ops/search_ops.h"
 
 namespace kiln::ir {
 namespace {
@@ -18,7 +19,7 @@ ValueId ImportMatMul(NodeImporter& n) {
   const bool column = n.TypeOf(b).rank() == 1;
   if (row) a = n.Unsqueeze(a, {0});
   if (column) b = n.Unsqueeze(b, {1});
-  const ValueId product = n.Add(ops::kMatMul, {a, b});
+  const ValueId product = n.MatMul(a, b);
   Dims added;
   if (row) added.push_back(n.Rank(product, 2) - 2);
   if (column) added.push_back(n.Rank(product, 2) - 1);
@@ -26,8 +27,13 @@ ValueId ImportMatMul(NodeImporter& n) {
 }
 
 ValueId ImportGemm(NodeImporter& n) {
-  ValueId y = n.Add(ops::kMatMul, {n.Input(0), n.Input(1)},
-                    ops::MatMulAttributes{n.Flag("transA"), n.Flag("transB")});
+  const auto factor = [&](size_t i, const char* flag) {
+    return n.Flag(flag) ? n.Transpose(n.Input(i), {1, 0}) : n.Input(i);
+  };
+  ValueId y = IsFloat(n.TypeOf(n.Input(0)).dtype)
+                  ? n.Add(ops::kMatMul, {n.Input(0), n.Input(1)},
+                          ops::MatMulAttributes{n.Flag("transA"), n.Flag("transB")})
+                  : n.MatMul(factor(0, "transA"), factor(1, "transB"));
   if (n.TypeOf(y).rank() > 2)
     return n.Fail(Invalid("needs two matrices, but their product is ", ToString(n.TypeOf(y))));
   const double alpha = n.Float("alpha", 1);
@@ -36,63 +42,6 @@ ValueId ImportGemm(NodeImporter& n) {
   if (!n.HasInput(2) || beta == 0) return y;
   return n.Elementwise(beta == 1 ? "add($0, $1)" : "mul_add($1, beta, $0)", {y, n.Input(2)},
                        {{"beta", beta}});
-}
-
-enum class OnnxAutoPad : uint8_t { kNotSet, kSameUpper, kSameLower, kValid };
-constexpr auto EnumNames(OnnxAutoPad) {
-  return std::array{"NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID"};
-}
-
-// An attribute that must have `count` values.
-Dims PerAxis(NodeImporter& n, absl::string_view name, size_t count, int64_t fallback) {
-  Dims values = n.Ints(name, Dims(count, fallback));
-  if (values.size() != count)
-    n.Fail(Invalid("attribute \"", name, "\" needs ", count, " values, but has ", values.size()));
-  values.resize(count, fallback);
-  return values;
-}
-
-// The node's window on two of its `axes` spatial axes. An axis of -1 is one that does not slide.
-ops::PoolAttributes WindowOn(NodeImporter& n, size_t axes, std::array<int, 2> chosen) {
-  const bool unset = n.Find<std::string>("auto_pad").value_or("").empty();
-  const OnnxAutoPad auto_pad =
-      unset ? OnnxAutoPad::kNotSet : n.Enum("auto_pad", OnnxAutoPad::kNotSet);
-  ops::PoolAttributes pool{.kernel = {1, 1}};
-  ops::WindowAttributes& window = pool.window;
-  if (auto_pad == OnnxAutoPad::kSameUpper) window.auto_pad = ops::AutoPad::kSameUpper;
-  if (auto_pad == OnnxAutoPad::kSameLower) window.auto_pad = ops::AutoPad::kSameLower;
-  window.ceil_mode = n.Flag("ceil_mode");
-  const Dims pads =
-      auto_pad == OnnxAutoPad::kNotSet ? PerAxis(n, "pads", 2 * axes, 0) : Dims(2 * axes, 0);
-  for (int i = 0; i < 2; ++i) {
-    if (chosen[i] < 0) continue;
-    pool.kernel[i] = PerAxis(n, "kernel_shape", axes, 1)[chosen[i]];
-    window.strides[i] = PerAxis(n, "strides", axes, 1)[chosen[i]];
-    window.dilations[i] = PerAxis(n, "dilations", axes, 1)[chosen[i]];
-    window.pads[i] = pads[chosen[i]];
-    window.pads[i + 2] = pads[chosen[i] + axes];
-  }
-  return pool;
-}
-
-ValueId ImportConv(NodeImporter& n) {
-  const ValueId x = n.Input(0);
-  const ValueId w = n.Input(1);
-  const int axes = n.Rank(w, 3) - 2;
-  if (axes > 2)
-    return n.Fail(Unsupported("only 1-D and 2-D convolutions are supported, but the weights are ",
-                              ToString(n.TypeOf(w))));
-  const Dims kernel = n.Ints("kernel_shape", {});
-  if (const TensorType type = n.TypeOf(w);
-      n.status().ok() && type.is_static() && !kernel.empty() &&
-      kernel != Dims(type.shape.begin() + 2, type.shape.end())) {
-    return n.Fail(Invalid("kernel_shape is [", absl::StrJoin(kernel, ","),
-                          "], but the weights are ", ToString(type)));
-  }
-  const ops::ConvAttributes conv{WindowOn(n, axes, {axes - 2, axes - 1}).window, n.Int("group", 1)};
-  const ValueId bias = n.HasInput(2) ? n.Cast(n.Input(2), DType::kF32) : ValueId::kAbsent;
-  if (axes == 2) return n.Add(ops::kConv, {x, w, bias}, conv);
-  return n.Squeeze(n.Add(ops::kConv, {n.Unsqueeze(x, {2}), n.Unsqueeze(w, {2}), bias}, conv), {2});
 }
 
 ValueId Pool(NodeImporter& n, ValueId x, Pooling kind) {
@@ -104,7 +53,7 @@ ValueId Pool(NodeImporter& n, ValueId x, Pooling kind) {
                           ", but has ", ToString(n.TypeOf(x))));
   }
   const auto pool = [&](ValueId image, std::array<int, 2> chosen) {
-    ops::PoolAttributes settings = WindowOn(n, axes, chosen);
+    ops::PoolAttributes settings = ReadWindow(n, axes).On(chosen);
     settings.kind = kind;
     return n.Add(ops::kPool, {image}, settings);
   };
@@ -115,6 +64,26 @@ ValueId Pool(NodeImporter& n, ValueId x, Pooling kind) {
       pool(n.ReshapeTo(x, {n.Sizes(x, 0, 1), n.Volume(x, 1, 3), n.Sizes(x, 3)}), {1, 2});
   const ValueId y = pool(n.ReshapeTo(planes, {n.Sizes(x, 0, 3), n.Volume(planes, 2)}), {0, -1});
   return n.ReshapeTo(y, {n.Sizes(y, 0, 3), n.Sizes(planes, 2)});
+}
+
+ValueId ImportMaxPool(NodeImporter& n) {
+  const ValueId x = n.Input(0);
+  const size_t axes = n.Ints("kernel_shape", {}).size();
+  if (n.output_count() > 1 && axes == 1)
+    n.SetOutput(
+        1, n.Squeeze(n.Add(ops::kPoolIndices, {n.Unsqueeze(x, {2})}, ReadWindow(n, 1).On({-1, 0})),
+                     {2}));
+  if (n.output_count() > 1 && axes == 2) {
+    const ValueId indices = n.Add(ops::kPoolIndices, {x}, ReadWindow(n, 2).On({0, 1}));
+    // In column-major order, within each plane.
+    n.SetOutput(
+        1, !n.Flag("storage_order")
+               ? indices
+               : n.Elementwise(
+                     "add(sub($0, #0=rem($0, mul($1, $2))), mul_add(rem(#0, $2), $1, div(#0, $2)))",
+                     {indices, n.Sizes(x, 2, 3), n.Sizes(x, 3)}));
+  }
+  return Pool(n, x, Pooling::kMax);
 }
 
 ValueId ImportAveragePool(NodeImporter& n) {
@@ -162,13 +131,14 @@ ValueId ImportLrn(NodeImporter& n) {
 
 OperatorTable LayerOperators() {
   return {
-      {"AveragePool", ImportAveragePool},
-      {"Conv", ImportConv},
-      {"Gemm", ImportGemm},
-      {"LRN", ImportLrn},
-      {"LpPool", ImportLpPool},
-      {"MatMul", ImportMatMul},
-      {"MaxPool", [](NodeImporter& n) { return Pool(n, n.Input(0), Pooling::kMax); }},
+      {"AveragePool", {ImportAveragePool, Runs::kVector, "1 to 3 axes."}},
+      {"Gemm", {ImportGemm, Runs::kCube, "Integers run on the vector cores."}},
+      {"LRN", {ImportLrn, Runs::kVector, "`size` up to 1024."}},
+      {"LpPool", {ImportLpPool, Runs::kVector, "1 to 3 axes, without `ceil_mode`."}},
+      {"MatMul", {ImportMatMul, Runs::kCube, "Integers run on the vector cores."}},
+      {"MaxPool",
+       {ImportMaxPool, Runs::kVector,
+        "1 to 3 axes. Indices, for 1 or 2, come from the control CPU."}},
   };
 }
 

@@ -6,17 +6,6 @@
 #include "ir/onnx/operators.h"
 
 namespace kiln::ir {
-namespace {
-
-OperatorTable AllOperators() {
-  OperatorTable table;
-  for (const auto family :
-       {ElementwiseOperators, LayerOperators, ReductionOperators, ResizeOperators, TensorOperators})
-    table.merge(family());
-  return table;
-}
-
-}  // namespace
 
 struct OnnxModel::Contents {
   std::string path;
@@ -26,9 +15,7 @@ struct OnnxModel::Contents {
 
 absl::StatusOr<OnnxModel> OnnxModel::Load(const std::filesystem::path& path) {
   auto contents = std::make_shared<Contents>(Contents{path.string(), AllOperators()});
-  const auto supports = [&](absl::string_view type) {
-    return contents->operators.contains(type) || type == "If" || type == "Loop";
-  };
+  const auto supports = [&](absl::string_view type) { return contents->operators.contains(type); };
   KILN_ASSIGN_OR_RETURN(contents->graph, ReadOnnxGraph(path, supports));
   return OnnxModel(std::move(contents));
 }

@@ -58,9 +58,8 @@ TEST(OnnxModel, RefusesBrokenGraphs) {
               FailsWith("node \"y\" (Add): input 1 is missing"));
   EXPECT_THAT(ImportModel(ModelOf({{"", "Elu", {"x"}, {"y"}, {{"alpha", "big"}}}})),
               FailsWith("\"alpha\" has the wrong kind"));
-  EXPECT_THAT(
-      ImportModel(ModelOf({{"", "MaxPool", {"x"}, {"a", "y"}, {{"kernel_shape", Dims{1}}}}})),
-      FailsWith("output 1 of node \"a\" (MaxPool)"));
+  EXPECT_THAT(ImportModel(ModelOf({{"", "Relu", {"x"}, {"a", "y"}}})),
+              FailsWith("output 1 of node \"a\" (Relu)"));
 }
 
 TEST(OnnxModel, SortsNodesAndFoldsShapes) {

@@ -51,7 +51,8 @@ ValueId NodeImporter::ListArgument(absl::string_view attribute, size_t input) {
 int NodeImporter::Rank(ValueId x, int at_least) {
   const TensorType type = TypeOf(x);
   if (!type.ranked) {
-    Fail(Unsupported("the rank of \"", graph_[x].name, "\" must be known when compiling"));
+    Fail(Unsupported("the rank of \"", graph_[x].name,
+                     "\" must be known when compiling; fixed input shapes may decide it"));
   } else if (type.rank() < at_least) {
     Fail(Invalid("needs rank ", at_least, " or more, but \"", graph_[x].name, "\" is ",
                  ToString(type)));
@@ -76,6 +77,41 @@ Dims NodeImporter::KnownList(ValueId list, absl::string_view role) {
                      "\" is only known in a run"));
   }
   return {};
+}
+
+TensorType NodeImporter::StaticType(ValueId x, absl::string_view role) {
+  TensorType type = TypeOf(x);
+  if (!type.is_static())
+    Fail(Unsupported("the shape of the ", role, " must be known when compiling, but is ",
+                     ToString(type)));
+  return type;
+}
+
+ValueId NodeImporter::Reduce(ops::Reduction kind, ValueId x, ValueId axes, bool keep_dims) {
+  return Add(ops::kReduce, {x, axes}, ops::ReduceAttributes{kind, keep_dims});
+}
+
+ValueId NodeImporter::MatMul(ValueId a, ValueId b) {
+  if (!IsInteger(TypeOf(a).dtype)) return Add(ops::kMatMul, {a, b});
+  const ValueId terms =
+      Elementwise("mul($0, $1)", {Unsqueeze(a, {Rank(a, 2)}), Unsqueeze(b, {Rank(b, 2) - 2})});
+  return Reduce(ops::Reduction::kSum, terms, List({-2}), false);
+}
+
+ValueId NodeImporter::Gather(ValueId x, ValueId indices, int64_t axis) {
+  return Add(ops::kGather, {x, indices}, ops::AxisAttributes{axis});
+}
+
+ValueId NodeImporter::Pick(ValueId x, int64_t index, int64_t axis) {
+  return Squeeze(Add(ops::kSlice, {x, List({index}), List({index + 1}), List({axis})}), {axis});
+}
+
+ValueId NodeImporter::Reverse(ValueId x, int64_t axis) {
+  return Add(ops::kSlice, {x, List({-1}), List({INT64_MIN}), List({axis}), List({-1})});
+}
+
+ValueId NodeImporter::CountTo(ValueId count) {
+  return Add(ops::kRange, {Number(DType::kI64, 0), count, Number(DType::kI64, 1)});
 }
 
 ValueId NodeImporter::Sizes(ValueId x, int64_t begin, int64_t end) {

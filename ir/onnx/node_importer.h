@@ -10,10 +10,12 @@
 #include <variant>
 #include <vector>
 
+#include "absl/strings/string_view.h"
 #include "base/enum_names.h"
 #include "base/status.h"
 #include "ir/builder.h"
 #include "ir/onnx/onnx_graph.h"
+#include "ir/ops/core_ops.h"
 
 namespace kiln::ir {
 
@@ -25,6 +27,8 @@ class NodeImporter : public GraphBuilder {
  public:
   NodeImporter(Graph& graph, const OnnxNode& node, int64_t opset, std::vector<ValueId> inputs);
 
+  const Graph& graph() const { return graph_; }
+  const std::string& name() const { return node_.name; }
   int64_t opset() const { return opset_; }
   const std::vector<ValueId>& inputs() const { return inputs_; }
   int output_count() const { return static_cast<int>(node_.outputs.size()); }
@@ -70,6 +74,17 @@ class NodeImporter : public GraphBuilder {
   int Rank(ValueId x, int at_least = 0);
   int Axis(int64_t axis, int rank);  // Negative ones count from the end.
   Dims KnownList(ValueId list, absl::string_view role);
+
+  TensorType StaticType(ValueId x, absl::string_view role);
+
+  ValueId Reduce(ops::Reduction kind, ValueId x, ValueId axes = ValueId::kAbsent,
+                 bool keep_dims = true);
+  ValueId MatMul(ValueId a, ValueId b);  // Also of integers, which the vector cores multiply.
+  ValueId Gather(ValueId x, ValueId indices, int64_t axis = 0);
+  ValueId Pick(ValueId x, int64_t index, int64_t axis = 0);  // Without that axis.
+  ValueId Reverse(ValueId x, int64_t axis);
+  // 0, 1, ..., up to but without the one number in `count`.
+  ValueId CountTo(ValueId count);
 
   // The list of x's sizes on the axes [begin, end).
   ValueId Sizes(ValueId x, int64_t begin = 0, int64_t end = kMaxRank);

@@ -1,6 +1,7 @@
 #include "ir/onnx/onnx_graph.h"
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <queue>
 #include <utility>
@@ -10,6 +11,7 @@
 #include "absl/strings/str_join.h"
 #include "base/status.h"
 #include "ir/graph.h"
+#include "ir/onnx/functions.h"
 #include "ir/onnx/proto_file.h"
 #include "ir/onnx/tensor_proto.h"
 #include "third_party/onnx/onnx.pb.h"
@@ -30,6 +32,13 @@ std::string NameOf(const onnx::NodeProto& node) {
   return node.name().empty() && node.output_size() > 0 ? node.output(0) : node.name();
 }
 
+// Whether the operator meant the same before kOldestOpset.
+bool NeverChanged(const onnx::NodeProto& node) {
+  constexpr std::array kTypes = {"Gather", "Identity", "MatMul",   "Not",
+                                 "Shape",  "Size",     "Transpose"};
+  return std::ranges::count(kTypes, TypeOf(node)) > 0;
+}
+
 absl::StatusOr<int64_t> OpsetOf(const onnx::ModelProto& model) {
   if (!model.has_graph() && !model.has_ir_version())
     return Invalid("the file is not an ONNX model");
@@ -37,7 +46,8 @@ absl::StatusOr<int64_t> OpsetOf(const onnx::ModelProto& model) {
     return Invalid("the file has no graph; it is cut short, or not an ONNX model");
   for (const auto& opset : model.opset_import()) {
     if (!IsOnnxDomain(opset.domain())) continue;
-    if (opset.version() >= kOldestOpset) return opset.version();
+    if (opset.version() >= kOldestOpset || std::ranges::all_of(model.graph().node(), NeverChanged))
+      return opset.version();
     return Unsupported("the model has opset ", opset.version(), ", but Kiln needs ", kOldestOpset,
                        " or later; onnx.version_converter can raise it");
   }
@@ -102,6 +112,9 @@ absl::StatusOr<OnnxAttribute> DecodeAttribute(onnx::AttributeProto& proto, Decod
       return OnnxAttribute(Dims(proto.ints().begin(), proto.ints().end()));
     case onnx::AttributeProto::FLOATS:
       return OnnxAttribute(std::vector<double>(proto.floats().begin(), proto.floats().end()));
+    case onnx::AttributeProto::STRINGS:
+      return OnnxAttribute(
+          std::vector<std::string>(proto.strings().begin(), proto.strings().end()));
     case onnx::AttributeProto::TENSOR:
       return decoding.tensors.Decode(*proto.mutable_t());
     case onnx::AttributeProto::GRAPH: {
@@ -211,6 +224,7 @@ absl::StatusOr<OnnxGraph> DecodeGraph(onnx::GraphProto& proto, Decoding& decodin
 absl::StatusOr<OnnxGraph> DecodeModel(onnx::ModelProto& model, TensorDecoder decoder,
                                       absl::FunctionRef<bool(absl::string_view)> supports) {
   Decoding decoding{std::move(decoder)};
+  KILN_RETURN_IF_ERROR(InlineFunctions(model));
   KILN_ASSIGN_OR_RETURN(decoding.opset, OpsetOf(model));
   onnx::GraphProto& proto = *model.mutable_graph();
   KILN_RETURN_IF_ERROR(CheckOperators(proto, supports));

@@ -19,8 +19,9 @@
 namespace kiln::ir {
 
 struct OnnxGraph;
-using OnnxAttribute = std::variant<int64_t, double, std::string, Dims, std::vector<double>, Tensor,
-                                   std::shared_ptr<const OnnxGraph>>;
+using OnnxAttribute =
+    std::variant<int64_t, double, std::string, Dims, std::vector<double>, std::vector<std::string>,
+                 Tensor, std::shared_ptr<const OnnxGraph>>;
 
 struct OnnxNode {
   std::string name;  // That of its first output, if the model gives it none.

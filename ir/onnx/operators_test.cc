@@ -1,5 +1,7 @@
 #include <cmath>
+#include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/status_matchers.h"
@@ -54,6 +56,68 @@ void ExpectResults(const std::vector<Case>& cases) {
     ExpectResult(test, false);
     ExpectResult(test, true);
   }
+}
+
+TEST(OnnxOperators, Products) {
+  ExpectResults({
+      {"ConvTranspose",
+       {Floats({1, 1, 2}, {1, 10}), Floats({1, 1, 3}, {1, 2, 3})},
+       {{"strides", Dims{2}}},
+       Floats({1, 1, 5}, {1, 2, 13, 20, 30})},
+      {"Einsum",
+       {Floats({2, 2}, {1, 2, 3, 4}), Floats({1, 10})},
+       {{"equation", std::string("ij,i->j")}},
+       Floats({31, 42})},
+  });
+}
+
+TEST(OnnxOperators, Indexing) {
+  const Tensor x = Floats({2, 3}, {1, 5, 3, 6, 2, 4});
+  const auto indices = [](const Dims& shape, const Dims& values) {
+    return Tensor::FromInts(DType::kI64, shape, values);
+  };
+  ExpectResults({
+      {"GatherElements",
+       {x, indices({2, 1}, {-1, 0})},
+       {{"axis", int64_t{1}}},
+       Floats({2, 1}, {3, 6})},
+      {"GatherND", {x, indices({2, 2}, {1, 1, 0, -2})}, {}, Floats({2, 5})},
+      {"ScatterND",
+       {x, indices({2, 2}, {1, 1, 1, 1}), Floats({10, 20})},
+       {{"reduction", std::string("add")}},
+       Floats({2, 3}, {1, 5, 3, 6, 32, 4})},
+      {"TopK", {x, List({2})}, {}, indices({2, 2}, {1, 2, 0, 2}), 21, {"values", "y"}},
+      {"ArgMin", {x}, {{"keepdims", int64_t{0}}}, List({0, 1, 0})},
+      {"CumSum", {x, List({1})}, {{"reverse", int64_t{1}}}, Floats({2, 3}, {9, 8, 3, 12, 6, 4})},
+      {"Trilu", {x}, {{"upper", int64_t{0}}}, Floats({2, 3}, {1, 0, 0, 6, 2, 0})},
+  });
+}
+
+TEST(OnnxOperators, RecurrentLayersCarryTheirState) {
+  const auto sigmoid = [](double x) { return 1 / (1 + std::exp(-x)); };
+  const Values steps = {0.5, -1, 2};
+  Values lstm;
+  Values gru;
+  double h = 0;
+  double c = 0;
+  double g = 0;
+  for (const double x : steps) {
+    c = sigmoid(3 * x - h) * c + sigmoid(x + h) * std::tanh(4 * x + 2 * h);
+    lstm.push_back(h = sigmoid(2 * x + 0.5 * h) * std::tanh(c));
+    const double keep = sigmoid(x + g);
+    gru.push_back(g = keep * g + (1 - keep) * std::tanh(3 * x - sigmoid(2 * x + 0.5 * g) * g));
+  }
+  const Tensor x = Floats({3, 1, 1}, steps);
+  ExpectResults({
+      {"LSTM",
+       {x, Floats({1, 4, 1}, {1, 2, 3, 4}), Floats({1, 4, 1}, {1, 0.5, -1, 2})},
+       {{"hidden_size", int64_t{1}}},
+       Floats({3, 1, 1, 1}, lstm)},
+      {"GRU",
+       {x, Floats({1, 3, 1}, {1, 2, 3}), Floats({1, 3, 1}, {1, 0.5, -1})},
+       {{"hidden_size", int64_t{1}}},
+       Floats({3, 1, 1, 1}, gru)},
+  });
 }
 
 TEST(OnnxOperators, HyperbolicFunctionsKeepTheirDigitsAtBothEnds) {

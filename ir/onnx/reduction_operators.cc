@@ -1,15 +1,14 @@
 // Reductions, and what is spelled out over them: global pooling, softmax and the norms.
+#include <cstdint>
+
 #include "ir/onnx/operators.h"
 #include "ir/ops/core_ops.h"
+#include "ir/ops/fused_ops.h"
 
 namespace kiln::ir {
 namespace {
 
 using ops::Reduction;
-
-ValueId Reduce(NodeImporter& n, Reduction kind, ValueId x, ValueId axes, bool keep_dims = true) {
-  return n.Add(ops::kReduce, {x, axes}, ops::ReduceAttributes{kind, keep_dims});
-}
 
 // The axes of a Reduce operator, for which an empty list usually means all.
 ValueId ListedAxes(NodeImporter& n) {
@@ -24,7 +23,7 @@ auto Reduces(Reduction kind, absl::string_view before = "", absl::string_view af
     ValueId y = n.Input(0);
     const DType type = n.TypeOf(y).dtype;
     if (!before.empty()) y = n.Elementwise(before, {IsFloat(type) ? n.Cast(y, DType::kF32) : y});
-    y = Reduce(n, kind, y, ListedAxes(n), n.Flag("keepdims", true));
+    y = n.Reduce(kind, y, ListedAxes(n), n.Flag("keepdims", true));
     return n.Cast(after.empty() ? y : n.Elementwise(after, {y}), type);
   };
 }
@@ -34,18 +33,18 @@ ValueId ImportLogSumExp(NodeImporter& n) {
   const ValueId axes = ListedAxes(n);
   const bool keep_dims = n.Flag("keepdims", true);
   const ValueId shift =
-      n.Elementwise("select(less(abs($0), inf), $0, 0)", {Reduce(n, Reduction::kMax, x, axes)});
+      n.Elementwise("select(less(abs($0), inf), $0, 0)", {n.Reduce(Reduction::kMax, x, axes)});
   const ValueId sum =
-      Reduce(n, Reduction::kSum, n.Elementwise("exp(sub($0, $1))", {x, shift}), axes, keep_dims);
+      n.Reduce(Reduction::kSum, n.Elementwise("exp(sub($0, $1))", {x, shift}), axes, keep_dims);
   const ValueId y =
-      n.Elementwise("add(log($0), $1)", {sum, Reduce(n, Reduction::kMax, shift, axes, keep_dims)});
+      n.Elementwise("add(log($0), $1)", {sum, n.Reduce(Reduction::kMax, shift, axes, keep_dims)});
   return n.Cast(y, n.TypeOf(n.Input(0)).dtype);
 }
 
 ValueId SpatialAxes(NodeImporter& n) { return n.AxesFrom(2, n.Rank(n.Input(0), 2)); }
 
 auto PoolsGlobally(Reduction kind) {
-  return [=](NodeImporter& n) { return Reduce(n, kind, n.Input(0), SpatialAxes(n)); };
+  return [=](NodeImporter& n) { return n.Reduce(kind, n.Input(0), SpatialAxes(n)); };
 }
 
 // The p-norms of the first input, as f32.
@@ -54,7 +53,7 @@ ValueId Norms(NodeImporter& n, ValueId axes) {
   const ValueId powers = n.Elementwise(p == 2 ? "mul(f32($0), f32($0))" : "pow(abs(f32($0)), p)",
                                        {n.Input(0)}, {{"p", p}});
   return n.Elementwise(p == 2 ? "sqrt($0)" : "pow($0, root)",
-                       {Reduce(n, Reduction::kSum, powers, axes)}, {{"root", 1 / p}});
+                       {n.Reduce(Reduction::kSum, powers, axes)}, {{"root", 1 / p}});
 }
 
 // Gives `y` the type of the node's first input.
@@ -83,7 +82,7 @@ ValueId Softmax(NodeImporter& n, bool log) {
 ValueId InverseRms(NodeImporter& n, ValueId x, ValueId axes, double epsilon) {
   const ValueId squares = n.Elementwise("mul(f32($0), f32($0))", {x});
   return n.Elementwise("div(1, sqrt(add($0, epsilon)))",
-                       {Reduce(n, Reduction::kMean, squares, axes)}, {{"epsilon", epsilon}});
+                       {n.Reduce(Reduction::kMean, squares, axes)}, {{"epsilon", epsilon}});
 }
 
 struct Standardized {
@@ -93,7 +92,7 @@ struct Standardized {
 };
 
 Standardized Standardize(NodeImporter& n, ValueId x, ValueId axes, double default_epsilon = 1e-5) {
-  const ValueId mean = Reduce(n, Reduction::kMean, n.Cast(x, DType::kF32), axes);
+  const ValueId mean = n.Reduce(Reduction::kMean, n.Cast(x, DType::kF32), axes);
   // Each user subtracts for itself, so that the difference is fused and never stored.
   const auto centred = [&] { return n.Elementwise("sub(f32($0), $1)", {x, mean}); };
   const ValueId inverse = InverseRms(n, centred(), axes, n.Float("epsilon", default_epsilon));
@@ -128,8 +127,13 @@ ValueId ImportBatchNormalization(NodeImporter& n) {
                                             : ScaleAndShift(n, x, scale, shift));
 }
 
+// Over the last `axes` axes.
+ValueId Norm(NodeImporter& n, ValueId x, int64_t axes, bool centred = true) {
+  return n.Add(ops::kNorm, {x}, ops::NormAttributes{axes, n.Float("epsilon", 1e-5), centred});
+}
+
 ValueId ImportInstanceNormalization(NodeImporter& n) {
-  const ValueId y = Standardize(n, n.Input(0), SpatialAxes(n)).y;
+  const ValueId y = Norm(n, n.Input(0), n.Rank(n.Input(0), 2) - 2);
   return Restore(n, ScaleChannels(n, y, n.Rank(y), n.Input(1), n.Input(2)));
 }
 
@@ -140,29 +144,29 @@ ValueId ImportGroupNormalization(NodeImporter& n) {
       n.Elementwise("div($0, groups)", {n.Sizes(x, 1, 2)}, {{"groups", groups}});
   const ValueId grouped =
       n.ReshapeTo(x, {n.Sizes(x, 0, 1), n.List({groups}), per_group, n.Volume(x, 2)});
-  const ValueId y = Standardize(n, grouped, n.List({2, 3})).y;
+  const ValueId y = Norm(n, grouped, 2);
   // The scale and shift are for each group before opset 21, and for each channel since.
   const auto parameter = [&](size_t input) { return n.Reshape(n.Input(input), {groups, -1, 1}); };
   return n.ReshapeTo(Restore(n, ScaleAndShift(n, y, parameter(1), parameter(2))), {n.Sizes(x)});
 }
 
-ValueId TrailingAxes(NodeImporter& n) {
-  const int rank = n.Rank(n.Input(0));
-  return n.AxesFrom(n.Axis(n.Int("axis", -1), rank), rank);
-}
-
+// For these two, fuse_norms takes in the scale and the shift where their shapes allow.
 ValueId ImportLayerNormalization(NodeImporter& n) {
-  const Standardized standardized = Standardize(n, n.Input(0), TrailingAxes(n));
-  n.SetOutput(1, standardized.mean);
-  n.SetOutput(2, standardized.inverse_deviation);
-  return Restore(n, ScaleAndShift(n, standardized.y, n.Input(1), n.OptionalInput(2)));
+  const int rank = n.Rank(n.Input(0));
+  const int axis = n.Axis(n.Int("axis", -1), rank);
+  if (n.output_count() > 1) {
+    const Standardized statistics = Standardize(n, n.Input(0), n.AxesFrom(axis, rank));
+    n.SetOutput(1, statistics.mean);
+    n.SetOutput(2, statistics.inverse_deviation);
+  }
+  const ValueId y = n.Elementwise("mul($0, $1)", {Norm(n, n.Input(0), rank - axis), n.Input(1)});
+  return n.HasInput(2) ? n.Elementwise("add($0, $1)", {y, n.Input(2)}) : y;
 }
 
 ValueId ImportRmsNormalization(NodeImporter& n) {
-  const ValueId inverse = InverseRms(n, n.Input(0), TrailingAxes(n), n.Float("epsilon", 1e-5));
-  const ValueId y =
-      n.Elementwise("mul(mul(f32($0), $1), f32($2))", {n.Input(0), inverse, n.Input(1)});
-  return n.Cast(y, n.TypeOf(n.Input(1)).dtype);
+  const int rank = n.Rank(n.Input(0));
+  const ValueId y = Norm(n, n.Input(0), rank - n.Axis(n.Int("axis", -1), rank), false);
+  return n.Elementwise("mul($0, $1)", {n.Cast(y, n.TypeOf(n.Input(1)).dtype), n.Input(1)});
 }
 
 ValueId ImportMeanVarianceNormalization(NodeImporter& n) {
@@ -173,7 +177,9 @@ ValueId ImportMeanVarianceNormalization(NodeImporter& n) {
 
 OperatorTable ReductionOperators() {
   return {
-      {"BatchNormalization", ImportBatchNormalization},
+      {"BatchNormalization",
+       {ImportBatchNormalization, Runs::kVector,
+        "Not in training mode. It folds into a Conv or Gemm before it."}},
       {"GlobalAveragePool", PoolsGlobally(Reduction::kMean)},
       {"GlobalLpPool", [](NodeImporter& n) { return Restore(n, Norms(n, SpatialAxes(n))); }},
       {"GlobalMaxPool", PoolsGlobally(Reduction::kMax)},

@@ -1,6 +1,7 @@
 // Resize and Upsample, one axis at a time; ir/ops/resize_taps.h has the formula.
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <optional>
 #include <vector>
 
@@ -90,13 +91,19 @@ ValueId ResizeAxis(NodeImporter& n, ValueId x, int axis, const Target& target,
   ValueId y = tap_of_x(0);
   if (settings.mode != Interpolation::kNearest && n.status().ok()) {
     const int64_t taps = n.TypeOf(indices).shape[0];
-    if (!IsKnown(taps))
-      return n.Fail(Unsupported("antialiasing needs scales that are known when compiling"));
     const ValueId weights = table(ResizeTable::kWeights);
-    const auto weight = [&](int64_t tap) { return n.AlongAxis(row(weights, tap), axis, rank); };
-    y = n.Elementwise("mul(f32($0), $1)", {y, weight(0)});
-    for (int64_t tap = 1; tap < taps; ++tap)
-      y = n.Elementwise("mul_add(f32($0), $1, $2)", {tap_of_x(tap), weight(tap), y});
+    if (IsKnown(taps)) {
+      const auto weight = [&](int64_t tap) { return n.AlongAxis(row(weights, tap), axis, rank); };
+      y = n.Elementwise("mul(f32($0), $1)", {y, weight(0)});
+      for (int64_t tap = 1; tap < taps; ++tap)
+        y = n.Elementwise("mul_add(f32($0), $1, $2)", {tap_of_x(tap), weight(tap), y});
+    } else {
+      const ValueId spread =
+          n.ReshapeTo(weights, {n.Sizes(weights), n.List(Dims(rank - axis - 1, 1))});
+      y = n.Reduce(ops::Reduction::kSum,
+                   n.Elementwise("mul(f32($0), $1)", {n.Gather(x, indices, axis), spread}),
+                   n.List({axis}), false);
+    }
     y = n.Cast(y, type);
   }
   if (settings.coordinates != Coordinates::kTfCropAndResize) return y;
@@ -165,6 +172,11 @@ ValueId ImportResize(NodeImporter& n) {
 
 }  // namespace
 
-OperatorTable ResizeOperators() { return {{"Resize", ImportResize}, {"Upsample", ImportUpsample}}; }
+OperatorTable ResizeOperators() {
+  constexpr absl::string_view kTables =
+      "With dynamic sizes, the control CPU makes the tables of positions.";
+  return {{"Resize", {ImportResize, Runs::kVector, kTables}},
+          {"Upsample", {ImportUpsample, Runs::kVector, kTables}}};
+}
 
 }  // namespace kiln::ir

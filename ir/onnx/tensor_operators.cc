@@ -1,6 +1,7 @@
 // The operators that make tensors, report their shapes or rearrange their elements.
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <numeric>
 #include <optional>
 #include <vector>
@@ -8,7 +9,6 @@
 #include "absl/strings/str_join.h"
 #include "ir/onnx/operators.h"
 #include "ir/ops/core_ops.h"
-#include "ir/ops/search_ops.h"
 #include "ir/ops/shape_ops.h"
 
 namespace kiln::ir {
@@ -64,13 +64,59 @@ ValueId ImportFlatten(NodeImporter& n) {
   return n.ReshapeTo(x, {n.Volume(x, 0, axis), n.Volume(x, axis)});
 }
 
+// For a list of axes that only a run gives: bool[rank, count], true where it names that axis.
+ValueId AxisMatches(NodeImporter& n, ValueId axes, int rank) {
+  return n.Elementwise("or(equal($0, $1), equal($0, add($1, rank)))",
+                       {n.Reshape(n.AxesFrom(0, rank), {rank, 1}), axes},
+                       {{"rank", int64_t{rank}}});
+}
+
+ValueId IsListed(NodeImporter& n, ValueId axes, int rank) {
+  return n.Reduce(ops::Reduction::kMax, AxisMatches(n, axes, rank), n.List({1}), false);
+}
+
+// For each axis, how many of those before it are not listed.
+ValueId UnlistedBefore(NodeImporter& n, ValueId listed, int rank) {
+  const ValueId all = n.AxesFrom(0, rank);
+  return n.Reduce(
+      ops::Reduction::kSum,
+      n.Elementwise("i64(and(less($0, $1), not($2)))", {all, n.Reshape(all, {rank, 1}), listed}),
+      n.List({1}), false);
+}
+
+int CountOf(NodeImporter& n, ValueId axes) {
+  const TensorType type = n.StaticType(axes, "axes");
+  return type.is_static() ? static_cast<int>(std::min<int64_t>(type.elements(), kMaxRank + 1)) : 0;
+}
+
+ValueId SqueezeOpenAxes(NodeImporter& n, ValueId x, ValueId axes) {
+  const int rank = n.Rank(x);
+  const int kept = std::max(rank - CountOf(n, axes), 0);
+  const ValueId listed = IsListed(n, axes, rank);
+  const ValueId sizes = n.Elementwise("select(and(equal($0, $1), not($2)), $3, 0)",
+                                      {n.Reshape(n.AxesFrom(0, kept), {kept, 1}),
+                                       UnlistedBefore(n, listed, rank), listed, n.Sizes(x)});
+  return n.ReshapeTo(x, {n.Reduce(ops::Reduction::kSum, sizes, n.List({1}), false)});
+}
+
+// Axes that count from the start need no rank.
+bool NeedsNoRank(NodeImporter& n, const Dims& axes) {
+  return !n.TypeOf(n.Input(0)).ranked && !axes.empty() && std::ranges::min(axes) >= 0;
+}
+
 ValueId ImportSqueeze(NodeImporter& n) {
   const ValueId x = n.Input(0);
+  const ValueId listed = n.ListArgument("axes", 1);
+  if (listed != ValueId::kAbsent && n.TypeOf(listed).shape != Dims{0}) {
+    if (!n.ConstantOf(listed)) return SqueezeOpenAxes(n, x, listed);
+    if (const Dims axes = n.KnownList(listed, "axes"); NeedsNoRank(n, axes))
+      return n.Squeeze(x, SortedAxes(n, axes, kMaxRank));
+  }
   const int rank = n.Rank(x);
   const Dims shape = n.TypeOf(x).shape;
-  const ValueId listed = n.ListArgument("axes", 1);
-  Dims axes =
-      listed == ValueId::kAbsent ? Dims(0) : SortedAxes(n, n.KnownList(listed, "axes"), rank);
+  Dims axes = listed == ValueId::kAbsent || !n.ConstantOf(listed)
+                  ? Dims(0)
+                  : SortedAxes(n, n.KnownList(listed, "axes"), rank);
   if (!n.status().ok()) return x;
   for (const int64_t axis : axes) {
     if (IsKnown(shape[axis]) && shape[axis] != 1)
@@ -88,9 +134,19 @@ ValueId ImportSqueeze(NodeImporter& n) {
 }
 
 ValueId ImportUnsqueeze(NodeImporter& n) {
-  const Dims axes = n.KnownList(n.ListArgument("axes", 1), "axes");
-  return n.Unsqueeze(n.Input(0),
-                     SortedAxes(n, axes, n.Rank(n.Input(0)) + static_cast<int>(axes.size())));
+  const ValueId x = n.Input(0);
+  const ValueId given = n.ListArgument("axes", 1);
+  if (given == ValueId::kAbsent || n.ConstantOf(given)) {
+    const Dims axes = n.KnownList(given, "axes");
+    return n.Unsqueeze(
+        x, SortedAxes(n, axes,
+                      NeedsNoRank(n, axes) ? kMaxRank : n.Rank(x) + static_cast<int>(axes.size())));
+  }
+  const int rank = n.Rank(x) + CountOf(n, given);
+  const ValueId listed = IsListed(n, given, rank);
+  const ValueId sizes =
+      n.Gather(n.Join({n.Sizes(x), n.List({1})}), UnlistedBefore(n, listed, rank));
+  return n.ReshapeTo(x, {n.Elementwise("select($0, 1, $1)", {listed, sizes})});
 }
 
 ValueId ImportTranspose(NodeImporter& n) {
@@ -139,17 +195,13 @@ ValueId ImportPad(NodeImporter& n) {
   const ValueId x = n.Input(0);
   ValueId pads = n.ListArgument("pads", 1);
   if (n.HasInput(3) && pads != ValueId::kAbsent) {
-    // Spreads the listed axes' pads over all the axes; the others take a 0 from behind them.
-    const Dims axes = n.KnownList(n.Input(3), "axes");
     const int rank = n.Rank(x, 1);
-    Dims sources(size_t{2} * rank, -1);
-    for (int64_t i = 0; i < std::ssize(axes); ++i) {
-      const int axis = n.Axis(axes[i], rank);
-      sources[axis] = i;
-      sources[rank + axis] = std::ssize(axes) + i;
-    }
-    pads = n.Add(ops::kGather,
-                 {n.Join({n.Reshape(pads, {2 * std::ssize(axes)}), n.List({0})}), n.List(sources)});
+    const ValueId axes = n.Cast(n.Input(3), DType::kI64);
+    if (n.ConstantOf(axes)) SortedAxes(n, n.KnownList(axes, "axes"), rank);  // It checks them.
+    const ValueId spread = n.Elementwise(
+        "select($0, $1, 0)",
+        {AxisMatches(n, axes, rank), n.ReshapeTo(pads, {n.List({2, 1}), n.Sizes(axes)})});
+    pads = n.Reshape(n.Reduce(ops::Reduction::kSum, spread, n.List({2})), {-1});
   }
   const ops::PadMode mode = n.Enum("mode", ops::PadMode::kConstant);
   ValueId value = n.OptionalInput(2);
@@ -207,10 +259,12 @@ ValueId MoveBlocks(NodeImporter& n, bool to_space) {
   return n.ReshapeTo(moved, {size(0), size(1, "mul(mul($0, b), b)"), height, width});
 }
 
-ValueId ImportNonZero(NodeImporter& n) {
-  const ValueId flags = n.Cast(n.Input(0), DType::kBool);
-  const ValueId count = n.Add(ops::kReduce, {n.Reshape(n.Cast(flags, DType::kI64), {-1})});
-  return n.Add(ops::kNonZero, {flags, count});
+ValueId ImportReshape(NodeImporter& n) {
+  return n.Add(ops::kReshape, n.inputs(), ops::ReshapeAttributes{n.Flag("allowzero")});
+}
+
+ValueId ImportShape(NodeImporter& n) {
+  return n.Sizes(n.Input(0), n.Int("start", 0), n.Int("end", kMaxRank));
 }
 
 // An operator whose inputs are those of a core op.
@@ -227,36 +281,31 @@ OperatorTable TensorOperators() {
          return n.Add(ops::kConcat, n.inputs(),
                       ops::AxisAttributes{AxisOf(n, n.RequiredInt("axis"))});
        }},
-      {"Constant", ImportConstant},
+      {"Constant", {ImportConstant, Runs::kNowhere, "Dense tensors and numbers."}},
       {"ConstantOfShape", ImportConstantOfShape},
       {"DepthToSpace", [](NodeImporter& n) { return MoveBlocks(n, true); }},
-      {"Dropout", ImportDropout},
+      {"Dropout", {ImportDropout, Runs::kNowhere, "Not in training mode."}},
       {"Expand", Forwards(ops::kExpand)},
-      {"Flatten", ImportFlatten},
+      {"Flatten", {ImportFlatten, Runs::kNowhere}},
       {"Gather",
        [](NodeImporter& n) {
          return n.Add(ops::kGather, n.inputs(), ops::AxisAttributes{AxisOf(n, n.Int("axis", 0))});
        }},
-      {"Identity", [](NodeImporter& n) { return n.Input(0); }},
-      {"NonZero", ImportNonZero},
+      {"Identity", {[](NodeImporter& n) { return n.Input(0); }, Runs::kNowhere}},
+
       {"Pad", ImportPad},
-      {"Range", Forwards(ops::kRange)},
-      {"Reshape",
-       [](NodeImporter& n) {
-         return n.Add(ops::kReshape, n.inputs(), ops::ReshapeAttributes{n.Flag("allowzero")});
-       }},
-      {"Shape",
-       [](NodeImporter& n) {
-         return n.Sizes(n.Input(0), n.Int("start", 0), n.Int("end", kMaxRank));
-       }},
-      {"Size", [](NodeImporter& n) { return n.Reshape(n.Volume(n.Input(0), 0), {}); }},
+      {"Range", {Forwards(ops::kRange), Runs::kControlCpu}},
+      {"Reshape", {ImportReshape, Runs::kNowhere}},
+      {"Shape", {ImportShape, Runs::kHost}},
+      {"Size",
+       {[](NodeImporter& n) { return n.Reshape(n.Volume(n.Input(0), 0), {}); }, Runs::kHost}},
       {"Slice", ImportSlice},
       {"SpaceToDepth", [](NodeImporter& n) { return MoveBlocks(n, false); }},
       {"Split", ImportSplit},
-      {"Squeeze", ImportSqueeze},
+      {"Squeeze", {ImportSqueeze, Runs::kNowhere, "Without axes, the shape must be static."}},
       {"Tile", ImportTile},
       {"Transpose", ImportTranspose},
-      {"Unsqueeze", ImportUnsqueeze},
+      {"Unsqueeze", {ImportUnsqueeze, Runs::kNowhere, "The number of axes must be static."}},
   };
 }
 

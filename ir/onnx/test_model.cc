@@ -48,6 +48,10 @@ struct AttributeWriter {
     proto.mutable_floats()->Add(values.begin(), values.end());
     return onnx::AttributeProto::FLOATS;
   }
+  auto operator()(const std::vector<std::string>& values) const {
+    for (const std::string& value : values) proto.add_strings(value);
+    return onnx::AttributeProto::STRINGS;
+  }
   auto operator()(const Tensor& value) const {
     Fill(*proto.mutable_t(), value);
     return onnx::AttributeProto::TENSOR;

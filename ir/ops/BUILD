@@ -121,6 +121,20 @@ cc_library(
 )
 
 cc_library(
+    name = "fused_ops",
+    srcs = ["fused_ops.cc"],
+    hdrs = ["fused_ops.h"],
+    deps = [
+        ":definition",
+        "//base:status",
+        "//ir:attributes",
+        "//ir:elements",
+        "//ir:op_schema",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
     name = "geometry",
     srcs = ["geometry.cc"],
     hdrs = ["geometry.h"],
@@ -135,14 +149,32 @@ cc_library(
 )
 
 cc_library(
+    name = "quantization_ops",
+    srcs = ["quantization_ops.cc"],
+    hdrs = ["quantization_ops.h"],
+    deps = [
+        ":core_ops",
+        ":definition",
+        "//base:status",
+        "//ir:formula",
+        "//ir:formula_text",
+        "//ir:op_schema",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
     name = "registry",
     srcs = ["registry.cc"],
     hdrs = ["registry.h"],
     deps = [
         ":control_ops",
         ":core_ops",
+        ":fused_ops",
+        ":quantization_ops",
         ":resize_taps",
         ":search_ops",
+        ":sequential_ops",
         ":shape_ops",
         "//base:status",
         "//ir:op_schema",
@@ -165,6 +197,22 @@ cc_library(
     name = "search_ops",
     srcs = ["search_ops.cc"],
     hdrs = ["search_ops.h"],
+    deps = [
+        ":core_ops",
+        ":definition",
+        ":geometry",
+        "//base:status",
+        "//ir:attributes",
+        "//ir:elements",
+        "//ir:op_schema",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "sequential_ops",
+    srcs = ["sequential_ops.cc"],
+    hdrs = ["sequential_ops.h"],
     deps = [
         ":definition",
         "//base:status",

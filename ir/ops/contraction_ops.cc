@@ -2,10 +2,15 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstdint>
 #include <limits>
+#include <numeric>
+#include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "base/arithmetic.h"
+#include "base/status.h"
 #include "ir/elements.h"
 #include "ir/ops/core_ops.h"
 #include "ir/ops/definition.h"
@@ -16,29 +21,48 @@
 namespace kiln::ir::ops {
 namespace {
 
-// What matmul and conv share: two factors of one float type, and a bias for each of `channels`.
-absl::Status CheckFactorsAndBias(const OpCall& call, int64_t channels) {
+// What matmul and conv share: two factors of one type, and a bias and a scale for each of
+// `channels`. Gives the result's type.
+absl::StatusOr<DType> CheckProduct(const OpCall& call, int64_t channels, Activation activation) {
   const DType dtype = TypeOf(call, 0)->dtype;
-  if (!IsFloat(dtype)) return Needs("floats", call, 0);
+  if (!IsFloat(dtype) && (dtype != DType::kI8 || activation != Activation::kNone))
+    return Needs("floats, or i8 without an activation", call, 0);
   if (TypeOf(call, 1)->dtype != dtype)
     return Needs(absl::StrCat("both factors in ", NameOf(dtype)), call, 1);
-  const TensorType* bias = TypeOf(call, 2);
-  if (bias == nullptr) return absl::OkStatus();
-  const bool fits = !bias->ranked || (bias->rank() == 1 && MayEqual(bias->shape[0], channels));
-  if (fits && bias->dtype == DType::kF32) return absl::OkStatus();
-  return Needs("a bias of type " + ToString({DType::kF32, {channels}}), call, 2);
+  for (const size_t i : {2, 3}) {
+    const TensorType* row = TypeOf(call, i);
+    const TensorType needed{i == 2 && !IsFloat(dtype) ? DType::kI32 : DType::kF32, {channels}};
+    if (row == nullptr ||
+        (row->dtype == needed.dtype &&
+         (!row->ranked || std::ranges::equal(row->shape, needed.shape, MayEqual))))
+      continue;
+    return Needs(absl::StrCat(i == 2 ? "a bias" : "scales", " of type ", ToString(needed)), call,
+                 i);
+  }
+  if (TypeOf(call, 3) == nullptr) return IsFloat(dtype) ? dtype : DType::kI32;
+  if (IsFloat(dtype) || TypeOf(call, 2) == nullptr)
+    return Invalid("scales need i8 factors and a bias");
+  return dtype;
 }
 
-// Adds the bias along `channel_axis`, applies the activation and rounds.
+// Adds the bias along `channel_axis`, applies the activation or the scales, and rounds.
 void StoreSums(const OpCall& call, std::vector<double>& sums, int channel_axis,
-               Activation activation, double slope, Tensor& result) {
+               const auto& settings, Tensor& result) {
   const AxisView view = ViewFrom(result.type(), channel_axis);
-  const std::vector<double> bias =
-      TypeOf(call, 2) ? call.inputs[2].value->ToDoubles() : std::vector<double>(view.size);
+  const auto row = [&](size_t i) {
+    return TypeOf(call, i) ? call.inputs[i].value->ToDoubles() : std::vector<double>(view.size);
+  };
+  const std::vector<double> bias = row(2);
+  const std::vector<double> scales = row(3);
+  const bool requantizes = TypeOf(call, 3) != nullptr;
   for (int64_t i = 0; i < std::ssize(sums); ++i) {
-    sums[i] += bias[i / view.inner % view.size];
-    if (sums[i] < 0 && activation != Activation::kNone)
-      sums[i] = activation == Activation::kRelu ? 0 : sums[i] * slope;
+    const int64_t channel = i / view.inner % view.size;
+    sums[i] += bias[channel];
+    if (requantizes)
+      sums[i] = std::rint(static_cast<float>(sums[i]) * static_cast<float>(scales[channel])) +
+                static_cast<float>(settings.zero_point);
+    if (sums[i] < 0 && settings.activation != Activation::kNone)
+      sums[i] = settings.activation == Activation::kRelu ? 0 : sums[i] * settings.slope;
   }
   StoreElements<double>(sums, result.type().dtype, result.mutable_bytes().data());
 }
@@ -62,8 +86,10 @@ Matrices MatricesOf(const TensorType& type, bool transposed) {
 }
 
 absl::StatusOr<TensorType> InferMatMul(const OpCall& call) {
-  KILN_RETURN_IF_ERROR(CheckInputs(
-      call, {{"a"}, {.role = "b", .format = Format::kNZ}, {.role = "bias", .optional = true}}));
+  KILN_RETURN_IF_ERROR(CheckInputs(call, {{"a"},
+                                          {.role = "b", .format = Format::kNZ},
+                                          {.role = "bias", .optional = true},
+                                          {.role = "scale", .optional = true}}));
   KILN_ASSIGN_OR_RETURN(const auto settings, Decode<MatMulAttributes>(call.attributes));
   TensorType result{TypeOf(call, 0)->dtype};
   for (const size_t i : {0, 1}) {
@@ -73,7 +99,7 @@ absl::StatusOr<TensorType> InferMatMul(const OpCall& call) {
   }
   const Matrices a = MatricesOf(*TypeOf(call, 0), settings.transpose_a);
   const Matrices b = MatricesOf(*TypeOf(call, 1), settings.transpose_b);
-  KILN_RETURN_IF_ERROR(CheckFactorsAndBias(call, b.columns));
+  KILN_ASSIGN_OR_RETURN(result.dtype, CheckProduct(call, b.columns, settings.activation));
   if (!MayEqual(a.columns, b.rows)) {
     return Invalid(Label(call, 0), " has ", a.columns, " columns, but ", Label(call, 1), " has ",
                    b.rows, " rows");
@@ -106,7 +132,7 @@ absl::Status FillMatMul(const OpCall& call, Tensor& result) {
       }
     }
   }
-  StoreSums(call, sums, result.type().rank() - 1, settings.activation, settings.slope, result);
+  StoreSums(call, sums, result.type().rank() - 1, settings, result);
   return absl::OkStatus();
 }
 
@@ -164,7 +190,8 @@ absl::Status CheckConvFormats(const TensorType& x, const TensorType& w, int64_t 
   if (x.format == Format::kNC1HWC0 && w.is_static()) {
     const int64_t block = BlockElements(x.dtype);
     const bool whole_blocks = w.shape[1] % block == 0 && w.shape[0] / groups % block == 0;
-    if (w.format == Format::kDepthwise && w.shape[0] == groups) return absl::OkStatus();
+    if (w.format == Format::kDepthwise && w.shape[0] == groups && IsFloat(w.dtype))
+      return absl::OkStatus();
     if (w.format == Format::kFractalZ && (groups == 1 || whole_blocks)) return absl::OkStatus();
   }
   return Invalid("no kernel convolves ", ToString(x), " with ", ToString(w), " in ", groups,
@@ -176,11 +203,14 @@ absl::StatusOr<TensorType> InferConv(const OpCall& call) {
   KILN_RETURN_IF_ERROR(CheckInputs(
       call, {{.role = "x", .format = Format::kNC1HWC0},
              {.role = "w", .format = depthwise ? Format::kDepthwise : Format::kFractalZ},
-             {.role = "bias", .optional = true}}));
+             {.role = "bias", .optional = true},
+             {.role = "scale", .optional = true}}));
   KILN_ASSIGN_OR_RETURN(const auto settings, Decode<ConvAttributes>(call.attributes));
   KILN_ASSIGN_OR_RETURN(const Dims x, ShapeOfRank(call, 0, 4));
   KILN_ASSIGN_OR_RETURN(const Dims w, ShapeOfRank(call, 1, 4));
-  KILN_RETURN_IF_ERROR(CheckFactorsAndBias(call, w[0]));
+  KILN_ASSIGN_OR_RETURN(const DType dtype, CheckProduct(call, w[0], settings.activation));
+  if (settings.pad_value != 0 && (IsFloat(dtype) || !std::in_range<int8_t>(settings.pad_value)))
+    return Invalid("pad_value needs i8 factors, and must be one");
   const std::optional<int64_t> channels =
       IsKnown(w[1]) ? CheckedMul(w[1], settings.groups) : kUnknownDim;
   if (settings.groups < 1 || !channels || (IsKnown(w[0]) && w[0] % settings.groups != 0)) {
@@ -193,7 +223,7 @@ absl::StatusOr<TensorType> InferConv(const OpCall& call) {
   KILN_RETURN_IF_ERROR(CheckConvFormats(*TypeOf(call, 0), *TypeOf(call, 1), settings.groups));
   KILN_ASSIGN_OR_RETURN(Dims shape, Slide(settings.window, x, std::span(w).subspan(2)));
   shape[1] = w[0];
-  return TensorType{TypeOf(call, 0)->dtype, shape, TypeOf(call, 0)->format};
+  return TensorType{dtype, shape, TypeOf(call, 0)->format};
 }
 
 absl::Status FillConv(const OpCall& call, Tensor& result) {
@@ -204,6 +234,7 @@ absl::Status FillConv(const OpCall& call, Tensor& result) {
                         ResolveWindow(settings.window, x.subspan(2), w.subspan(2)));
   const std::vector<double> images = call.inputs[0].value->ToDoubles();
   const std::vector<double> weights = call.inputs[1].value->ToDoubles();
+  const auto pad = static_cast<double>(settings.pad_value);
   std::vector<double> sums(result.type().elements());
   for (int64_t n = 0; n < x[0]; ++n) {
     for (int64_t m = 0; m < w[0]; ++m) {
@@ -213,12 +244,17 @@ absl::Status FillConv(const OpCall& call, Tensor& result) {
         const double* image = images.data() + (n * x[1] + first_channel + c) * x[2] * x[3];
         const double* kernel = &weights[(m * w[1] + c) * w[2] * w[3]];
         ForEachTap(window, [&](int64_t tap, int64_t output, int64_t input) {
-          plane[output] += kernel[tap] * image[input];
+          plane[output] += kernel[tap] * (image[input] - pad);
         });
+        // That took the padding's value from the image. Here it comes back, under every tap.
+        const double padding =
+            pad == 0 ? 0 : pad * std::accumulate(kernel, kernel + w[2] * w[3], 0.0);
+        for (int64_t i = 0; padding != 0 && i < window[0].output * window[1].output; ++i)
+          plane[i] += padding;
       }
     }
   }
-  StoreSums(call, sums, 1, settings.activation, settings.slope, result);
+  StoreSums(call, sums, 1, settings, result);
   return absl::OkStatus();
 }
 

@@ -54,6 +54,10 @@ struct SoftmaxAttributes {
 enum class Activation : uint8_t { kNone, kRelu, kLeakyRelu };
 constexpr auto EnumNames(Activation) { return std::array{"none", "relu", "leaky_relu"}; }
 
+// matmul and conv also take i8 factors, and then no activation. Their bias and their result are
+// i32. With a fourth input, an f32 scale for each channel, the result is i8 instead: round(f32(sum
+// + bias) * scale) + zero_point, with halves going to even, and saturated.
+
 // matmul(a, b, bias?): [...,M,K] x [...,K,N] + f32[N] -> [...,M,N] of a's type, summed in float32.
 // Both have rank 2 or more, and the leading axes broadcast. b may be nz.
 extern const OpSchema kMatMul;
@@ -62,7 +66,10 @@ struct MatMulAttributes {
   bool transpose_b = false;
   Activation activation = Activation::kNone;
   double slope = 0;
+  int64_t zero_point = 0;
+
   void Fields(auto&& visit) {
+    visit("zero_point", zero_point);
     visit("transpose_a", transpose_a);
     visit("transpose_b", transpose_b);
     visit("activation", activation);
@@ -91,7 +98,7 @@ struct WindowAttributes {
 
 // conv(x, w, bias?): [N,C,H,W] * [M,C/groups,KH,KW] + f32[M] -> [N,M,OH,OW] of x's type, summed in
 // float32. Kernels need x in nc1hwc0 and one of:
-//   - w in depthwise, with groups == C == M;
+//   - w in depthwise, with groups == C == M, for floats;
 //   - w in fractal_z, with groups == 1, or C/groups and M/groups multiples of BlockElements.
 extern const OpSchema kConv;
 struct ConvAttributes {
@@ -99,8 +106,13 @@ struct ConvAttributes {
   int64_t groups = 1;
   Activation activation = Activation::kNone;
   double slope = 0;
+  int64_t zero_point = 0;
+  int64_t pad_value = 0;  // For i8.
+
   void Fields(auto&& visit) {
     window.Fields(visit);
+    visit("zero_point", zero_point);
+    visit("pad_value", pad_value);
     visit("groups", groups);
     visit("activation", activation);
     visit("slope", slope);

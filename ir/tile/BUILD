@@ -181,6 +181,7 @@ cc_library(
         ":builder",
         ":expr_parser",
         ":program",
+        ":verifier",
         "//base:status",
         "//ir:scanner",
         "@com_google_absl//:absl",

@@ -96,6 +96,8 @@ struct Chip {
   double control_cpu_launch_us = 0;
 
   int64_t Cores(CoreKind kind) const { return kind == CoreKind::kCube ? cube_cores : vector_cores; }
+  // How many vector cores work with each cube core in a mixed kernel.
+  int64_t Lanes() const { return vector_cores > cube_cores ? vector_cores / cube_cores : 1; }
   int64_t Capacity(Memory memory) const;
   int64_t Cycles(double microseconds) const;
   double Microseconds(int64_t cycles) const;

@@ -48,8 +48,11 @@ enum class Opcode : uint8_t {
   // Matrix. The extents are rows and columns of the target, and for kMmad then the depth.
   kLoad,    // target, source: global memory to L1, or L1 to L0A or L0B. Zero-fills the last block.
   kIm2Col,  // target, source: an image in L1 to the columns of a convolution in L0A.
-  kMmad,    // c, a, b: L0C = L0A x L0B, in float32.
-  kStore,   // target, source, bias?: L0C to global memory, adding one row from L1 and converting.
+  kMmad,    // c, a, b: L0C = L0A x L0B, in float32, or for i8 factors in i32.
+  // target, source, bias?, scale?: L0C to global memory, adding one row from L1 and converting.
+  // With
+  // a row of scales, i32 sums become i8: round(sum * scale) + zero_point, saturated.
+  kStore,
 };
 constexpr auto EnumNames(Opcode) {
   return std::array{"copy", "fill",   "compute", "reduce", "gather",
@@ -58,13 +61,23 @@ constexpr auto EnumNames(Opcode) {
 
 constexpr bool IsMatrix(Opcode opcode) { return opcode >= Opcode::kLoad; }
 
+// The cores of a mixed kernel signal one another on channels 1 to this.
+inline constexpr int kMaxChannel = 8;
+
 // Each is 0 unless given.
 enum class Parameter : uint8_t {
   kAccumulate,  // kMmad, kReduce: if not 0, folds onto what the target holds.
   kAtomic,      // kCopy, kStore to global memory: if not 0, adds to what the target holds.
   kTranspose,   // kLoad from L1: if not 0, the source has the target's columns as its rows.
   kVerbatim,    // kCopy: if not 0, the source may hold bytes never written, as a whole tile may.
-  kLimit,       // kGather: the size of the source's indexed axis. Negative indices count back.
+  // A transfer from or to global memory in a mixed kernel: it starts only after a signal on this
+  // channel from the other side, or sends one when it is done. The cube signals all its vector
+  // cores, and awaits all of them. An empty transfer still takes part.
+  kAwait,
+  kSignal,
+  kZeroPoint,  // kStore with scales.
+  kPadValue,   // kIm2Col of i8: what lies outside the image.
+  kLimit,      // kGather: the size of the source's indexed axis. Negative indices count back.
   // kIm2Col needs all that follow. Its source is [channels / b, height, width, b], and has the
   // strides of the first two. Row r of the full matrix is the window at (r / out_width,
   // r % out_width). Its columns run over (channel group, kernel row, kernel column, channel within
@@ -85,10 +98,11 @@ enum class Parameter : uint8_t {
   kPadLeft,
 };
 constexpr auto EnumNames(Parameter) {
-  return std::array{"accumulate",   "atomic",     "transpose", "verbatim",      "limit",
-                    "height",       "width",      "channels",  "channel_group", "out_width",
-                    "first_column", "kernel_h",   "kernel_w",  "stride_h",      "stride_w",
-                    "dilation_h",   "dilation_w", "pad_top",   "pad_left"};
+  return std::array{"accumulate", "atomic",     "transpose",     "verbatim",  "await",
+                    "signal",     "zero_point", "pad_value",     "limit",     "height",
+                    "width",      "channels",   "channel_group", "out_width", "first_column",
+                    "kernel_h",   "kernel_w",   "stride_h",      "stride_w",  "dilation_h",
+                    "dilation_w", "pad_top",    "pad_left"};
 }
 
 // The first two are immediates: one number for all positions, converted to the type that is needed.

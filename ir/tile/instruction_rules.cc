@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "absl/strings/str_join.h"
 #include "base/status.h"
@@ -30,7 +31,7 @@ std::vector<absl::string_view> RoutesOf(Opcode opcode) {
     case Opcode::kMmad:
       return {"l0c, l0a, l0b"};
     case Opcode::kStore:
-      return {"global, l0c", "global, l0c, l1"};
+      return {"global, l0c", "global, l0c, l1", "global, l0c, l1, l1"};
     case Opcode::kCompute:
       break;
   }
@@ -110,6 +111,14 @@ bool ComputeTypesFit(ScalarOp op, std::span<const DType> types) {
          (op == ScalarOp::kCast || types[0] == (ir::IsComparison(op) ? DType::kBool : source));
 }
 
+bool StoreTypesFit(std::span<const DType> types) {
+  if (types.size() > 2 && types[2] != types[1]) return false;
+  if (types.size() > 3)
+    return types[0] == DType::kI8 && types[1] == DType::kI32 && types[3] == DType::kF32;
+  return types[1] == DType::kI32 ? types[0] == DType::kI32
+                                 : types[1] == DType::kF32 && ir::IsFloat(types[0]);
+}
+
 // What the types must be, or nothing if they are that.
 absl::string_view TypeComplaint(const Instruction& instruction, std::span<const DType> types) {
   const bool same = types[0] == types[1];
@@ -124,15 +133,20 @@ absl::string_view TypeComplaint(const Instruction& instruction, std::span<const 
                  : "a source of the target's type, and i32 or i64 indices";
     case Opcode::kLoad:
     case Opcode::kIm2Col:
-      return same && ir::IsFloat(types[0]) ? "" : "one float type for both operands";
+      return same && (ir::IsFloat(types[0]) || types[0] == DType::kI8 ||
+                      (types[0] == DType::kI32 && instruction.opcode == Opcode::kLoad))
+                 ? ""
+                 : "one float type, or i8, for both operands";
     case Opcode::kMmad:
-      return types[0] == DType::kF32 && types[1] == types[2] && ir::IsFloat(types[1])
+      return types[1] == types[2] &&
+                     (types[0] == DType::kI32 ? types[1] == DType::kI8
+                                              : types[0] == DType::kF32 && ir::IsFloat(types[1]))
                  ? ""
-                 : "an f32 result and factors of one float type";
+                 : "an f32 result and factors of one float type, or i32 and i8";
     case Opcode::kStore:
-      return ir::IsFloat(types[0]) && types[1] == DType::kF32 && types.back() == DType::kF32
-                 ? ""
-                 : "a float target, and an f32 source and bias";
+      return StoreTypesFit(types) ? ""
+                                  : "a float target, and an f32 source and bias; or i32 for all; "
+                                    "or with f32 scales an i8 target";
     default:
       return same ? "" : "one type for both operands";
   }
@@ -160,6 +174,11 @@ bool Takes(const Instruction& instruction, Parameter parameter) {
       return opcode == Opcode::kLoad && instruction.operands[1].tile();
     case Parameter::kVerbatim:
       return opcode == Opcode::kCopy;
+    case Parameter::kAwait:
+    case Parameter::kSignal:
+      return std::ranges::any_of(instruction.operands, &Operand::argument);
+    case Parameter::kZeroPoint:
+      return opcode == Opcode::kStore && instruction.operands.size() == 4;
     case Parameter::kLimit:
       return opcode == Opcode::kGather;
     default:
@@ -208,6 +227,11 @@ absl::Status VerifyInstruction(const Program& program, const Instruction& instru
   if (instruction.parameters.contains(Parameter::kAtomic) && types[0] == DType::kBool) {
     return Invalid("bools cannot be added atomically");
   }
+  if (instruction.opcode == Opcode::kStore && types[1] == DType::kI32 &&
+      (instruction.negative_slope || instruction.parameters.contains(Parameter::kAtomic)))
+    return Invalid("a store of integers takes neither negative_slope nor atomic");
+  if (instruction.parameters.contains(Parameter::kPadValue) && types[0] != DType::kI8)
+    return Invalid("only i8 takes pad_value");
   if (instruction.negative_slope && instruction.opcode != Opcode::kStore) {
     return Invalid("only store takes negative_slope");
   }

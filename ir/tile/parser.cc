@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <memory>
+#include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
@@ -7,6 +9,7 @@
 #include "ir/tile/builder.h"
 #include "ir/tile/expr_parser.h"
 #include "ir/tile/text.h"
+#include "ir/tile/verifier.h"
 
 namespace kiln::tile {
 namespace {
@@ -15,7 +18,7 @@ class Parser {
  public:
   explicit Parser(absl::string_view text) : text_(text), scanner_(text, "_") {}
 
-  absl::StatusOr<Program> Run() && {
+  absl::StatusOr<Program> Run() {
     KILN_RETURN_IF_ERROR(scanner_.Expect("kernel"));
     KILN_ASSIGN_OR_RETURN(std::string name, scanner_.Name());
     builder_.SetName(std::move(name));
@@ -27,9 +30,11 @@ class Parser {
     KILN_ASSIGN_OR_RETURN(const CoreKind core, scanner_.Enum<CoreKind>());
     builder_.SetCore(core);
     KILN_RETURN_IF_ERROR(ParseBody());
-    if (!scanner_.at_end()) return scanner_.Expected("the end of the file");
+
     return std::move(builder_).Finish();
   }
+
+  ir::Scanner& scanner() { return scanner_; }
 
  private:
   using Meaning = std::variant<Expr, View>;
@@ -315,6 +320,20 @@ class Parser {
 
 }  // namespace
 
-absl::StatusOr<Program> Parse(absl::string_view text) { return Parser(text).Run(); }
+absl::StatusOr<Program> Parse(absl::string_view text) {
+  Parser cube(text);
+  KILN_ASSIGN_OR_RETURN(Program program, cube.Run());
+  ir::Scanner rest = cube.scanner();
+  if (rest.TryConsume("with")) {
+    Parser vector(text);
+    vector.scanner() = rest;
+    KILN_ASSIGN_OR_RETURN(Program partner, vector.Run());
+    program.partner = std::make_shared<const Program>(std::move(partner));
+    KILN_RETURN_IF_ERROR(Verify(program));
+    rest = vector.scanner();
+  }
+  if (!rest.at_end()) return rest.Expected("the end of the file");
+  return program;
+}
 
 }  // namespace kiln::tile

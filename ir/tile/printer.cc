@@ -178,6 +178,7 @@ std::string Print(const Program& program) {
   if (program.tiling_fields() > 0) text += ">";
   absl::StrAppend(&text, "(", printer.List(program.arguments), ") on ", NameOf(program.core));
   printer.AppendBody(program.body, "", text);
+  if (program.partner) absl::StrAppend(&text, "with ", Print(*program.partner));
   return text;
 }
 

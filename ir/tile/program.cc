@@ -59,6 +59,7 @@ bool UsesBlockIndex(const Program& program) {
 }
 
 bool IsScheduled(const Program& program) {
+  if (program.partner && !IsScheduled(*program.partner)) return false;
   return std::none_of(program.tiles.begin(), program.tiles.end(),
                       [](const Tile& tile) { return tile.addresses.empty(); });
 }
@@ -99,9 +100,12 @@ ir::DType TypeOf(const Program& program, const Instruction& instruction, size_t 
 
 std::vector<int> SteeringArguments(const Program& program) {
   std::set<int> arguments;
-  ForEachStatement(program.body, [&](const Statement& statement) {
-    if (const auto* read = statement.As<Read>()) arguments.insert(static_cast<int>(read->argument));
-  });
+  for (const Program* part = &program; part != nullptr; part = part->partner.get()) {
+    ForEachStatement(part->body, [&](const Statement& statement) {
+      if (const auto* read = statement.As<Read>())
+        arguments.insert(static_cast<int>(read->argument));
+    });
+  }
   return {arguments.begin(), arguments.end()};
 }
 

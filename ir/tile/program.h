@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -138,6 +139,10 @@ struct Program {
   // default, for running the kernel by itself.
   std::vector<std::optional<int64_t>> field_defaults;
   Block body;
+  // In a mixed kernel this is a cube program, and each of its blocks also runs the partner on
+  // Chip::Lanes vector cores, as that many blocks in a row. Both have the same arguments and
+  // fields.
+  std::shared_ptr<const Program> partner;
 
   int tiling_fields() const { return static_cast<int>(field_defaults.size()); }
 

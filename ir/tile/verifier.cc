@@ -143,6 +143,19 @@ absl::Status VerifyNames(const Program& program) {
   return absl::OkStatus();
 }
 
+absl::Status VerifyPartner(const Program& cube, const Program& vector) {
+  if (cube.core != CoreKind::kCube || vector.core != CoreKind::kVector || vector.partner)
+    return Invalid("a mixed kernel is one cube program with one vector program");
+  const auto same = [](const Argument& a, const Argument& b) {
+    return a.role == b.role && a.dtype == b.dtype && a.role != Argument::Role::kSpill;
+  };
+  if (!std::ranges::equal(cube.arguments, vector.arguments, same) ||
+      cube.tiling_fields() != vector.tiling_fields())
+    return Invalid(
+        "the programs of a mixed kernel need the same fields and arguments, and cannot spill");
+  return Verify(vector);
+}
+
 absl::Status VerifyArguments(const Program& program) {
   Argument::Role last = Argument::Role::kIn;
   for (const Argument& argument : program.arguments) {
@@ -216,10 +229,12 @@ absl::Status VerifyStatement(const Program& program, const Statement& statement)
 absl::Status Verify(const Program& program) {
   KILN_RETURN_IF_ERROR(VerifyNames(program));
   KILN_RETURN_IF_ERROR(VerifyArguments(program));
+  if (program.partner) KILN_RETURN_IF_ERROR(VerifyPartner(program, *program.partner));
   return ScopeChecker(program).Run();
 }
 
 absl::Status VerifyFits(const Program& program, const Chip& chip) {
+  if (program.partner) KILN_RETURN_IF_ERROR(VerifyFits(*program.partner, chip));
   for (const Tile& tile : program.tiles) {
     if (tile.addresses.empty()) {
       return Invalid("kernel \"", program.name, "\" is not scheduled: tile \"", tile.name,

@@ -13,6 +13,21 @@ package(default_visibility = [
 ])
 
 cc_library(
+    name = "attention_tiling",
+    srcs = ["attention_tiling.cc"],
+    hdrs = ["attention_tiling.h"],
+    deps = [
+        ":cube_cost",
+        ":record",
+        ":tile_sizes",
+        ":tiling",
+        "//base:status",
+        "//ir/ops:fused_ops",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
     name = "conv_tiling",
     srcs = ["conv_tiling.cc"],
     hdrs = ["conv_tiling.h"],
@@ -48,6 +63,7 @@ cc_library(
     deps = [
         "//base:arithmetic",
         "//ir:dtype",
+        "//ir:storage",
         "//ir/tile:chip",
         "//ir/tile:latency",
     ],
@@ -73,6 +89,7 @@ cc_library(
     srcs = ["functions.cc"],
     hdrs = ["functions.h"],
     deps = [
+        ":attention_tiling",
         ":conv_tiling",
         ":copy_tiling",
         ":elementwise_tiling",
@@ -81,6 +98,7 @@ cc_library(
         ":tiling",
         ":window_tiling",
         "//ir:storage",
+        "//ir/ops:fused_ops",
         "@com_google_absl//:absl",
     ],
 )
@@ -97,6 +115,7 @@ cc_library(
         "//base:status",
         "//ir:storage",
         "//ir/ops:core_ops",
+        "//ir/ops:fused_ops",
         "//ir/ops:geometry",
         "@com_google_absl//:absl",
     ],

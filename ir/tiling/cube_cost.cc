@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/arithmetic.h"
+#include "ir/storage.h"
 #include "ir/tile/latency.h"
 
 namespace kiln::tiling {
@@ -22,7 +23,7 @@ int64_t CubeCapacity::KeyFor(int64_t m, int64_t n) const {
 int64_t CubeCapacity::SliceDepth(int64_t m, int64_t n) const {
   constexpr int64_t kDeepest = 256;  // A deeper slice saves nothing, and delays the first product.
   if (Padded(m) * Padded(n) > accumulator || n > columns) return 0;
-  return RoundDown(std::min({slice_a / Padded(m), slice_b / Padded(n), kDeepest}), kFractalRows);
+  return RoundDown(std::min({slice_a / Padded(m), slice_b / Padded(n), kDeepest}), grain);
 }
 
 CubeCapacity CubeCapacityOf(ir::DType dtype, const tile::Chip& chip) {
@@ -31,11 +32,13 @@ CubeCapacity CubeCapacityOf(ir::DType dtype, const tile::Chip& chip) {
   const auto elements = [&](int64_t bytes) {
     return RoundDown(bytes / ir::SizeOf(dtype), kFractalRows * kFractalRows);
   };
-  return {.chunk = elements((chip.l1_bytes - 2 * kColumns * sum_bytes) / 4),
+  const int64_t rows = ir::IsFloat(dtype) ? 2 : 4;  // Bias, and for integers scales, twice each.
+  return {.chunk = elements((chip.l1_bytes - rows * kColumns * sum_bytes) / 4),
           .slice_a = elements(chip.l0a_bytes / 2),
           .slice_b = elements(chip.l0b_bytes / 2),
           .accumulator = RoundDown(chip.l0c_bytes / sum_bytes, 2 * kFractalRows * kFractalRows),
-          .columns = kColumns};
+          .columns = kColumns,
+          .grain = ir::BlockElements(dtype)};
 }
 
 int64_t ChunkDepth(int64_t depth, int64_t most, int64_t slice) {

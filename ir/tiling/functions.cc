@@ -5,7 +5,9 @@
 #include <numeric>
 #include <span>
 
+#include "ir/ops/fused_ops.h"
 #include "ir/storage.h"
+#include "ir/tiling/attention_tiling.h"
 #include "ir/tiling/conv_tiling.h"
 #include "ir/tiling/copy_tiling.h"
 #include "ir/tiling/elementwise_tiling.h"
@@ -65,7 +67,17 @@ int64_t MatMulMacs(const Context& context) {
   return output.elements() * depth;
 }
 
+// Lengths and offsets may spare any share of them, so with either none is counted.
+int64_t AttentionMacs(const Context& context) {
+  if (context.has_input(4) || context.has_input(5)) return 0;
+  const auto settings = ir::Decode<ir::ops::AttentionAttributes>(context.call.attributes).value();
+  const ir::Dims k = ir::ops::HeadViewOf(context.input(1), settings.axes[1]).shape;
+  const int64_t width = context.output().shape[3];
+  return context.output().elements() / width * k[2] * (k[3] + width);
+}
+
 constexpr auto kFunctions = std::to_array<Function>({
+    {"attention", TileAttention, FirstKeys<1>, AttentionMacs},
     {"concat", TileCopy<ConcatPieces>, CopyKeys},
     {"conv", TileConv, FirstKeys<2>, ConvMacs},
     {"depthwise", TileDepthwise, FirstKeys<1>, ConvMacs},
@@ -73,6 +85,7 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"expand", TileCopy<ExpandPieces>, CopyKeys},
     {"gather", TileGather, FirstKeys<2>},
     {"matmul", TileMatMul, MatMulKeys, MatMulMacs},
+    {"norm", TileNorm, FirstKeys<2>},
     {"pad", TileCopy<PadPieces>, CopyKeys},
     {"pool", TilePool, FirstKeys<1>},
     {"reduce", TileReduce, FirstKeys<1>},

@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "ir/ops/core_ops.h"
+#include "ir/ops/fused_ops.h"
 #include "ir/ops/geometry.h"
 #include "ir/storage.h"
 #include "ir/tiling/record.h"
@@ -119,6 +120,13 @@ absl::StatusOr<Tiling> TileSoftmax(const Context& context) {
   KILN_ASSIGN_OR_RETURN(const auto settings,
                         ir::Decode<ir::ops::SoftmaxAttributes>(context.call.attributes));
   return TileLines(context, LinesOf(context.input(0), settings.axis, settings.axis + 1));
+}
+
+absl::StatusOr<Tiling> TileNorm(const Context& context) {
+  KILN_ASSIGN_OR_RETURN(const auto settings,
+                        ir::Decode<ir::ops::NormAttributes>(context.call.attributes));
+  const int rank = context.input(0).rank();
+  return TileLines(context, LinesOf(context.input(0), rank - settings.axes, rank));
 }
 
 absl::StatusOr<Tiling> TileGather(const Context& context) {

@@ -56,12 +56,13 @@ LineCapacity LineCapacityOf(ir::DType dtype, const tile::Chip& chip);
 bool FoldsNeighbours(const ir::OpCall& call);
 absl::StatusOr<Tiling> TileReduce(const Context& context);
 
-// The keys of softmax and gather. Whole lines fit in a tile, or they do not: then softmax reads
-// them three times, and gather fetches each index with a transfer of its own.
+// The keys of softmax, norm and gather. Whole lines fit in a tile, or they do not: then the first
+// two read them three times, and gather fetches each index with a transfer of its own.
 inline constexpr int64_t kWholeLines = 0;
 inline constexpr int64_t kPartialLines = 1;
 
 absl::StatusOr<Tiling> TileSoftmax(const Context& context);
+absl::StatusOr<Tiling> TileNorm(const Context& context);
 absl::StatusOr<Tiling> TileGather(const Context& context);
 
 }  // namespace kiln::tiling

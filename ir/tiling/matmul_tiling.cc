@@ -14,7 +14,6 @@
 namespace kiln::tiling {
 namespace {
 
-using tile::kFractalRows;
 using Plan = MatMulTiling<int64_t>;
 
 MatrixStrides<int64_t> StridesOf(const ir::TensorType& type) {
@@ -73,12 +72,12 @@ int64_t LoadCycles(const tile::Chip& chip, const ir::TensorType& type, bool tran
 void ChooseTile(const Context& context, const ir::ops::MatMulAttributes& settings,
                 const CubeCapacity& capacity, Plan& best) {
   const tile::Chip& chip = context.chip;
-  const ir::DType dtype = context.output().dtype;
+  const ir::DType dtype = context.input(0).dtype;
   double best_cycles = std::numeric_limits<double>::infinity();
   Plan plan = best;
-  for (const int64_t n : TileSizes(plan.n, capacity.columns, kFractalRows)) {
-    for (const int64_t m : TileSizes(plan.m, capacity.accumulator / n, kFractalRows)) {
-      const int64_t most_depth = RoundDown(capacity.chunk / std::max(m, n), kFractalRows);
+  for (const int64_t n : TileSizes(plan.n, capacity.columns, capacity.grain)) {
+    for (const int64_t m : TileSizes(plan.m, capacity.accumulator / n, capacity.grain)) {
+      const int64_t most_depth = RoundDown(capacity.chunk / std::max(m, n), capacity.grain);
       plan.tile_m = m;
       plan.tile_n = n;
       plan.slice = capacity.SliceDepth(m, n);
@@ -87,12 +86,13 @@ void ChooseTile(const Context& context, const ir::ops::MatMulAttributes& setting
       const int64_t chunks = std::max<int64_t>(CeilDiv(plan.k, plan.chunk), 1);
       const int64_t depth = std::max<int64_t>(CeilDiv(plan.k, chunks), 1);
       const int64_t rows = std::min(m, plan.m);
-      const double cycles = CubeCycles(
-          {dtype, Tiles(plan), m, n, chunks, depth,
-           LoadCycles(chip, context.input(0), settings.transpose_a, rows, depth) +
-               LoadCycles(chip, context.input(1), settings.transpose_b, depth, n),
-           tile::TransferCycles(chip, chip.global_write_rate, rows, n * ir::SizeOf(dtype))},
-          capacity, chip);
+      const double cycles =
+          CubeCycles({dtype, Tiles(plan), m, n, chunks, depth,
+                      LoadCycles(chip, context.input(0), settings.transpose_a, rows, depth) +
+                          LoadCycles(chip, context.input(1), settings.transpose_b, depth, n),
+                      tile::TransferCycles(chip, chip.global_write_rate, rows,
+                                           n * ir::SizeOf(context.output().dtype))},
+                     capacity, chip);
       if (cycles < best_cycles) {
         best = plan;
         best_cycles = cycles;

@@ -165,6 +165,7 @@ cc_library(
         ":assembly",
         ":views",
         "//base:status",
+        "//ir:builder",
         "//ir:graph",
         "//ir:storage",
         "//ir/exec:section",

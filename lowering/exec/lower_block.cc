@@ -163,7 +163,8 @@ class BlockLowering {
     std::vector<exec::Operation>& operations = assembly_.executable.host.operations;
     operations.push_back({node.name, node.op, node.attributes,
                           static_cast<int32_t>(node.inputs.size()),
-                          static_cast<int32_t>(node.outputs.size())});
+                          static_cast<int32_t>(node.outputs.size()),
+                          node.outputs.empty() ? "" : graph_[node.outputs[0]].name});
     return static_cast<int32_t>(operations.size() - 1);
   }
 

@@ -106,7 +106,7 @@ TEST(Lower, LetsProducersWriteIntoAConcat) {
     %b = softmax(%a) {axis = 1}
     %y = concat(%a, %x, %a, %b) {axis = 1}
     output %y)"));
-  EXPECT_THAT(Work(executable), ElementsAre("a=softmax", "b=softmax", "y=concat"));
+  EXPECT_THAT(Work(executable), ElementsAre("a=softmax", "b=softmax", "y/part=concat"));
   EXPECT_EQ(PlaceOf(executable, "a"), (Place{Space::kOutput, 0, 0}));
   EXPECT_EQ(PlaceOf(executable, "b"), (Place{Space::kOutput, 0, 36}));
 }

@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
+#include "ir/builder.h"
 #include "ir/ops/core_ops.h"
 #include "ir/storage.h"
 #include "lowering/exec/views.h"
@@ -164,7 +165,7 @@ class Builder {
       exec::Value run = result_.section[concat.outputs[0]];
       run.type.shape[axis] = 0;
       for (const ValueId id : strays) run.type.shape[axis] += result_.section[id].type.shape[axis];
-      const ValueId target = result_.AddValue(run.name, run.type);
+      const ValueId target = result_.AddValue(ir::PartName(run.name), run.type);
       nest(target);
       AddStep(
           {.action = exec::Launch{

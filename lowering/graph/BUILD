@@ -1,6 +1,22 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 cc_library(
+    name = "attention_fusion",
+    srcs = ["attention_fusion.cc"],
+    hdrs = ["attention_fusion.h"],
+    deps = [
+        ":options",
+        ":rewriter",
+        ":steps",
+        "//ir:formula_text",
+        "//ir:graph",
+        "//ir/ops:core_ops",
+        "//ir/ops:fused_ops",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
     name = "cube_fusion",
     srcs = ["cube_fusion.cc"],
     hdrs = ["cube_fusion.h"],
@@ -121,6 +137,21 @@ cc_test(
 )
 
 cc_library(
+    name = "norm_fusion",
+    srcs = ["norm_fusion.cc"],
+    hdrs = ["norm_fusion.h"],
+    deps = [
+        ":options",
+        ":steps",
+        "//ir:graph",
+        "//ir/ops:core_ops",
+        "//ir/ops:fused_ops",
+        "//ir/ops:geometry",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
     name = "options",
     hdrs = ["options.h"],
     visibility = [
@@ -130,6 +161,7 @@ cc_library(
         "//tests:__subpackages__",
         "//tools:__subpackages__",
     ],
+    deps = ["//ir:dtype"],
 )
 
 cc_library(
@@ -160,13 +192,16 @@ cc_library(
         "//tools:__subpackages__",
     ],
     deps = [
+        ":attention_fusion",
         ":cube_fusion",
         ":elementwise_fusion",
         ":folding",
         ":layout",
         ":legalize",
+        ":norm_fusion",
         ":options",
         ":precision",
+        ":quantization",
         ":simplify",
         "//ir:graph",
         "@com_google_absl//:absl",
@@ -192,6 +227,7 @@ cc_library(
         ":rewriter",
         "//ir:graph",
         "//ir/ops:core_ops",
+        "//ir/ops:fused_ops",
         "//ir/ops:shape_ops",
         "@com_google_absl//:absl",
     ],
@@ -210,6 +246,22 @@ cc_test(
 )
 
 cc_library(
+    name = "quantization",
+    srcs = ["quantization.cc"],
+    hdrs = ["quantization.h"],
+    deps = [
+        ":options",
+        ":rewriter",
+        "//base:status",
+        "//ir:graph",
+        "//ir:integer_product",
+        "//ir/ops:core_ops",
+        "//ir/ops:quantization_ops",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
     name = "rewriter",
     srcs = ["rewriter.cc"],
     hdrs = ["rewriter.h"],
@@ -218,6 +270,7 @@ cc_library(
         "//ir:builder",
         "//ir:graph",
         "//ir:inference",
+        "//ir/ops:core_ops",
         "@com_google_absl//:absl",
     ],
 )
@@ -227,11 +280,13 @@ cc_library(
     srcs = ["simplify.cc"],
     hdrs = ["simplify.h"],
     deps = [
+        ":attention_fusion",
         ":elementwise_fusion",
         ":options",
         ":rewriter",
         "//ir:graph",
         "//ir/ops:core_ops",
+        "//ir/ops:fused_ops",
         "//ir/ops:geometry",
         "@com_google_absl//:absl",
     ],
@@ -244,5 +299,15 @@ cc_test(
         ":pass_testing",
         ":simplify",
         "//base:status_matchers",
+    ],
+)
+
+cc_library(
+    name = "steps",
+    srcs = ["steps.cc"],
+    hdrs = ["steps.h"],
+    deps = [
+        ":rewriter",
+        "//ir/ops:core_ops",
     ],
 )

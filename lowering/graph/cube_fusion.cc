@@ -21,6 +21,7 @@ using ir::ValueId;
 
 // The conv or matmul behind `value`, if nothing else uses its result and it has no activation yet.
 const Node* OpenCubeNode(const Rewriter& rewriter, ValueId value) {
+  if (!IsFloat(rewriter.TypeOf(value).dtype)) return nullptr;
   if (const Node* conv = rewriter.SoleProducer(value, ops::kConv)) {
     return SettingsOf<ops::ConvAttributes>(*conv).activation == ops::Activation::kNone ? conv
                                                                                        : nullptr;

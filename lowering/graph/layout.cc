@@ -142,7 +142,9 @@ class LayoutAssignment {
     } else {
       packed = Convert(rewriter, b, Format::kNZ);
     }
-    return rewriter.Add(ops::kMatMul, {node.inputs[0], packed, OptionalInput(node, 2)}, settings);
+    return rewriter.Add(ops::kMatMul,
+                        {node.inputs[0], packed, OptionalInput(node, 2), OptionalInput(node, 3)},
+                        settings);
   }
 
   // The inputs that must be nc1hwc0 if the node's result is.

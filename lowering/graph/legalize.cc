@@ -29,7 +29,7 @@ std::optional<ValueId> MergeGroups(Rewriter& rewriter, const Node& node) {
   const int64_t block = ir::BlockElements(w.dtype);
   int64_t merged = block / std::gcd(block, std::gcd(inputs, outputs));
   if (settings.groups % merged != 0) merged = settings.groups;
-  if (merged == 1 || (inputs == 1 && outputs == 1)) return std::nullopt;
+  if (merged == 1 || (inputs == 1 && outputs == 1 && IsFloat(w.dtype))) return std::nullopt;
 
   settings.groups /= merged;
   rewriter.set_folding(ir::Folding::kAlways);
@@ -46,7 +46,9 @@ std::optional<ValueId> MergeGroups(Rewriter& rewriter, const Node& node) {
   const ValueId spread = rewriter.Elementwise("select(equal($1, 0), 0, $0)", {blocks, diagonal});
   const ValueId weights =
       rewriter.Reshape(spread, {w.shape[0], merged * inputs, w.shape[2], w.shape[3]});
-  return rewriter.Add(ops::kConv, {node.inputs[0], weights, OptionalInput(node, 2)}, settings);
+  return rewriter.Add(ops::kConv,
+                      {node.inputs[0], weights, OptionalInput(node, 2), OptionalInput(node, 3)},
+                      settings);
 }
 
 // The reduced axes that do not have size 1, in runs with no larger kept axis between them.

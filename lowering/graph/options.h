@@ -5,11 +5,19 @@
 #include <array>
 #include <cstdint>
 
+#include "ir/dtype.h"
+
 namespace kiln::lowering {
 
 // The type in which floats are stored between ops. The model's inputs and outputs keep theirs.
 enum class Precision : uint8_t { kKeep, kFp16, kBf16 };
 constexpr auto EnumNames(Precision) { return std::array{"keep", "fp16", "bf16"}; }
+
+// kKeep narrows nothing, so it stands for the widest.
+constexpr ir::DType FloatTypeOf(Precision precision) {
+  if (precision == Precision::kKeep) return ir::DType::kF32;
+  return precision == Precision::kFp16 ? ir::DType::kF16 : ir::DType::kBF16;
+}
 
 struct GraphOptions {
   Precision precision = Precision::kKeep;

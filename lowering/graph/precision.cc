@@ -8,6 +8,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "ir/ops/core_ops.h"
+#include "ir/ops/fused_ops.h"
 #include "ir/ops/shape_ops.h"
 #include "lowering/graph/rewriter.h"
 
@@ -96,19 +97,28 @@ std::vector<DType> DTypesOf(const Rewriter& rewriter, const std::vector<ValueId>
   return types;
 }
 
-bool IsCubeOp(const Node& node) { return node.op == &ops::kConv || node.op == &ops::kMatMul; }
+bool IsCubeOp(const Node& node) {
+  return node.op == &ops::kConv || node.op == &ops::kMatMul || node.op == &ops::kAttention;
+}
+
+// Biases, scales and masks, which kernels apply in float32.
+bool StaysWide(const Node& node, size_t input) {
+  if (node.op == &ops::kAttention) return input > 2;
+  return IsCubeOp(node) ? input > 1 : node.op == &ops::kNorm && input > 0;
+}
 
 bool Reduces(const Node& node, ops::Reduction kind) {
   return node.op == &ops::kReduce && SettingsOf<ops::ReduceAttributes>(node).kind == kind;
 }
 
-// Ops whose result is no larger in magnitude than their inputs, and so can take their type.
+// Ops whose result is no larger in magnitude than their inputs, or is normalised, and so can take
+// their type.
 bool FollowsItsInputs(const Node& node) {
   if (node.op == &ops::kReduce)
     return !Reduces(node, ops::Reduction::kSum) && !Reduces(node, ops::Reduction::kProd);
-  static constexpr std::array kFollowers = {&ops::kConcat, &ops::kExpand,  &ops::kGather,
-                                            &ops::kPad,    &ops::kReshape, &ops::kShape,
-                                            &ops::kSlice,  &ops::kSoftmax, &ops::kTranspose};
+  static constexpr std::array kFollowers = {
+      &ops::kConcat, &ops::kExpand, &ops::kGather,  &ops::kPad,       &ops::kReshape,
+      &ops::kShape,  &ops::kSlice,  &ops::kSoftmax, &ops::kTranspose, &ops::kNorm};
   return std::ranges::count(kFollowers, node.op) > 0;
 }
 
@@ -130,8 +140,8 @@ std::vector<Demand> FindDemands(const ir::Graph& graph) {
       if (node->inputs[i] == ValueId::kAbsent) continue;
       Demand& input = demand(node->inputs[i]);
       input.exact |= passes_on || node->op->IsHostInput(i) ||
-                     (node->op == &ops::kGather && i == 1) || (IsCubeOp(*node) && i == 2);
-      input.narrowable |= !accumulates;
+                     (node->op == &ops::kGather && i == 1) || StaysWide(*node, i);
+      input.narrowable |= !accumulates && node->subgraphs.empty();
     }
   }
   for (const ValueId output : graph.body.outputs) demand(output).narrowable = false;
@@ -183,7 +193,7 @@ class PrecisionLowering {
   std::optional<ValueId> LowerOther(Rewriter& rewriter, const Node& node) {
     std::vector<size_t> wide;
     for (size_t i = 0; i < node.inputs.size(); ++i) {
-      if (IsWide(rewriter, node.inputs[i]) && !(IsCubeOp(node) && i == 2)) wide.push_back(i);
+      if (IsWide(rewriter, node.inputs[i]) && !StaysWide(node, i)) wide.push_back(i);
     }
     const auto is_computed = [&](size_t i) { return computed_.contains(node.inputs[i]); };
     const auto is_free = [&](size_t i) { return IsFree(rewriter, node.inputs[i]); };
@@ -197,8 +207,13 @@ class PrecisionLowering {
 
   std::optional<ValueId> LowerElementwise(Rewriter& rewriter, const Node& node, Demand demand) {
     std::vector<ValueId> inputs = node.inputs;
+    // A constant beside integer codes is a scale, which is often too small for 16 bits.
+    const auto is_integer = [&](ValueId value) { return IsInteger(rewriter.TypeOf(value).dtype); };
+    const bool has_codes = is_integer(node.outputs[0]) || std::ranges::any_of(inputs, is_integer);
     for (ValueId& input : inputs) {
-      if (IsWide(rewriter, input) && IsFree(rewriter, input)) input = Narrow(rewriter, input);
+      if (IsWide(rewriter, input) &&
+          (has_codes ? computed_.contains(input) : IsFree(rewriter, input)))
+        input = Narrow(rewriter, input);
     }
     const bool narrows = demand.narrowable && IsWide(rewriter, node.outputs[0]);
     if (!narrows && inputs == node.inputs) return std::nullopt;
@@ -247,8 +262,7 @@ std::optional<ValueId> Widen(Rewriter& rewriter, const Node& node) {
 
 absl::StatusOr<bool> LowerPrecision(ir::Graph& graph, const GraphOptions& options) {
   if (options.precision == Precision::kKeep) return false;
-  PrecisionLowering lowering(graph,
-                             options.precision == Precision::kFp16 ? DType::kF16 : DType::kBF16);
+  PrecisionLowering lowering(graph, FloatTypeOf(options.precision));
   return Rewriter::Run(
       graph, [&](Rewriter& rewriter, const Node& node) { return lowering.Lower(rewriter, node); });
 }

@@ -6,6 +6,7 @@
 
 #include "base/status.h"
 #include "ir/inference.h"
+#include "ir/ops/core_ops.h"
 
 namespace kiln::lowering {
 
@@ -71,15 +72,17 @@ absl::StatusOr<bool> Rewriter::Visit(Node& node, Rule rule) {
     for (const ValueId input : added.inputs) {
       if (input != ValueId::kAbsent) ++StateOf(input).uses;
     }
-    graph_[added.outputs[0]].name = graph_[result].name;
+    graph_[added.outputs[0]].name = ir::PartName(graph_[result].name);
     Keep(std::move(added));
   }
 
   std::vector<ValueId> candidates;
   for (size_t i = first_new; i < states_.size(); ++i) candidates.push_back(static_cast<ValueId>(i));
   if (replacement) {
-    if (static_cast<size_t>(*replacement) >= first_new)
-      graph_[*replacement].name = graph_[result].name;
+    for (ValueId same = *replacement;
+         same != ValueId::kAbsent && static_cast<size_t>(same) >= first_new;
+         same = SameElements(same))
+      graph_[same].name = graph_[result].name;
     StateOf(result).replacement = *replacement;
     StateOf(*replacement).uses += std::exchange(StateOf(result).uses, 0);
     candidates.push_back(result);
@@ -87,6 +90,20 @@ absl::StatusOr<bool> Rewriter::Visit(Node& node, Rule rule) {
   Keep(std::move(node));
   DropUnused(std::move(candidates));
   return replacement.has_value();
+}
+
+ValueId Rewriter::SameElements(ValueId value) {
+  const Node* node = StateOf(value).producer;
+  if (node == nullptr) return ValueId::kAbsent;
+  const auto rounds = [](const ir::Term& term) {
+    return IsFloat(term.type) &&
+           (term.kind == ir::Term::Kind::kInput || term.Applies(ir::ScalarOp::kCast));
+  };
+  const bool same = node->op == &ir::ops::kRelayout || node->op == &ir::ops::kReshape ||
+                    (node->op == &ir::ops::kElementwise && node->inputs.size() == 1 &&
+                     std::ranges::all_of(
+                         SettingsOf<ir::ops::ElementwiseAttributes>(*node).formula.terms, rounds));
+  return same ? node->inputs[0] : ValueId::kAbsent;
 }
 
 void Rewriter::Keep(Node node) {

@@ -52,6 +52,8 @@ class Rewriter : public ir::GraphBuilder {
   State& StateOf(ir::ValueId value) { return states_[static_cast<size_t>(value)]; }
   void Redirect(std::vector<ir::ValueId>& values);
   absl::StatusOr<bool> Visit(ir::Node& node, Rule rule);
+  // What the value is a view, another format or a rounding of, if anything.
+  ir::ValueId SameElements(ir::ValueId value);
   void Keep(ir::Node node);
   void DropUnused(std::vector<ir::ValueId> candidates);
 

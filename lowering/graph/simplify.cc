@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "ir/ops/core_ops.h"
+#include "ir/ops/fused_ops.h"
 #include "ir/ops/geometry.h"
+#include "lowering/graph/attention_fusion.h"
 #include "lowering/graph/elementwise_fusion.h"
 #include "lowering/graph/rewriter.h"
 
@@ -48,6 +50,7 @@ Result SimplifyIfSameSize(Rewriter& rewriter, const Node& node) {
 }
 
 Result SimplifyTranspose(Rewriter& rewriter, const Node& node) {
+  if (const Result attention = FoldTransposedResult(rewriter, node)) return attention;
   ValueId x = node.inputs[0];
   Dims perm = SettingsOf<ops::TransposeAttributes>(node).perm;
   const Node* earlier = rewriter.Producer(x, ops::kTranspose);
@@ -139,7 +142,8 @@ Result SimplifyMatMul(Rewriter& rewriter, const Node& node) {
 Result SimplifyConv(Rewriter& rewriter, const Node& node) {
   constexpr int64_t kMaxFoldedPad = 16;  // Beyond this the kernel would mostly multiply zeros.
   const Node* pad = rewriter.Producer(node.inputs[0], ops::kPad);
-  if (pad == nullptr || SettingsOf<ops::PadAttributes>(*pad).mode != ops::PadMode::kConstant)
+  if (pad == nullptr || !IsFloat(rewriter.TypeOf(node.inputs[0]).dtype) ||
+      SettingsOf<ops::PadAttributes>(*pad).mode != ops::PadMode::kConstant)
     return std::nullopt;
   const ValueId value = OptionalInput(*pad, 2);
   const std::optional<ir::Tensor> listed = rewriter.ConstantOf(pad->inputs[1]);
@@ -184,6 +188,7 @@ struct Simplification {
 };
 
 constexpr Simplification kSimplifications[] = {
+    {&ops::kAttention, FoldTransposedInputs},
     {&ops::kConcat, SimplifyConcat},
     {&ops::kConv, SimplifyConv},
     {&ops::kElementwise, SimplifyElementwise},

@@ -10,8 +10,22 @@ package(default_visibility = [
 ])
 
 cc_library(
+    name = "cube_steps",
+    srcs = ["cube_steps.cc"],
+    hdrs = ["cube_steps.h"],
+    deps = [
+        ":kernel_parts",
+        "//ir:storage",
+        "//ir/tile:builder",
+        "//ir/tiling:cube_cost",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
     name = "generators",
     srcs = [
+        "attention_kernel.cc",
         "cube_kernels.cc",
         "line_kernels.cc",
         "walk_kernels.cc",
@@ -19,12 +33,16 @@ cc_library(
     ],
     hdrs = ["generators.h"],
     deps = [
+        ":cube_steps",
         ":kernel_parts",
         ":sliding",
+        "//base:status",
         "//ir:storage",
         "//ir/ops:core_ops",
+        "//ir/ops:fused_ops",
         "//ir/tile:program",
         "//ir/tiling",
+        "//ir/tiling:attention_tiling",
         "//ir/tiling:conv_tiling",
         "//ir/tiling:copy_tiling",
         "//ir/tiling:cube_cost",
@@ -45,6 +63,7 @@ cc_library(
         "//base:status",
         "//ir:op_schema",
         "//ir/ops:core_ops",
+        "//ir/ops:fused_ops",
         "//ir/tile:chip",
         "//ir/tile:program",
         "//ir/tile:text",

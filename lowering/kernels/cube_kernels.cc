@@ -1,9 +1,14 @@
-// The kernels that run on the cube: matmul and convolution. ir/tiling/cube_cost.h draws their flow.
+// The kernels that run on the cube: matmul and convolution.
+#include <cstdint>
+#include <utility>
+#include <vector>
+
 #include "ir/ops/core_ops.h"
 #include "ir/storage.h"
 #include "ir/tiling/conv_tiling.h"
 #include "ir/tiling/cube_cost.h"
 #include "ir/tiling/matmul_tiling.h"
+#include "lowering/kernels/cube_steps.h"
 #include "lowering/kernels/generators.h"
 #include "lowering/kernels/kernel_parts.h"
 #include "lowering/kernels/sliding.h"
@@ -14,117 +19,66 @@ namespace {
 using ir::DType;
 using tile::Builder;
 using tile::Expr;
-using tile::Memory;
+
 using tile::Parameter;
 using tile::View;
 
-// A matrix in a tile or a tensor.
-struct Matrix {
-  View storage;
-  int64_t block;
-  Expr row_stride;
-  Expr block_stride;
-  Expr offset = 0;
-
-  // `column` is a multiple of the block.
-  View At(const Expr& row = 0, const Expr& column = 0) const {
-    return storage.Strided(offset + row * row_stride + column / block * block_stride,
-                           {row_stride, block_stride});
-  }
-};
-
-// The arguments and the steps that both kernels have.
-class CubeKernel {
+// The arguments that both kernels have, and the way out of the cube.
+class CubeKernel : public CubeSteps {
  public:
   CubeKernel(Builder& k, const tiling::Context& context, int64_t accumulator_key)
-      : k_(k),
-        dtype_(context.input(0).dtype),
-        block_(ir::BlockElements(dtype_)),
-        capacity_(tiling::CubeCapacityOf(dtype_, context.chip)),
-        accumulator_(capacity_.Accumulator(accumulator_key)),
-        a_(k.In("a", dtype_)),
-        b_(k.In("b", dtype_)),
-        bias_(context.has_input(2) ? std::optional(k.In("bias", DType::kF32)) : std::nullopt),
-        y_(k.Out("y", dtype_)) {}
+      : CubeSteps(k, context.input(0).dtype,
+                  tiling::CubeCapacityOf(context.input(0).dtype, context.chip), accumulator_key),
+        k_(k),
+        a_(k.In("a", context.input(0).dtype)),
+        b_(k.In("b", context.input(0).dtype)) {
+    for (size_t i = 2; context.has_input(i); ++i)
+      rows_.emplace_back(k.In(i == 2 ? "bias" : "scale", context.input(i).dtype),
+                         context.input(i).dtype);
+    y_ = k.Out("y", context.output().dtype);
+  }
 
   const View& a() const { return a_; }
   const View& b() const { return b_; }
   const View& y() const { return y_; }
-  int64_t block() const { return block_; }
 
-  Matrix NewSums(const Expr& m) const {
-    return Blocked(k_.NewTile("sums", Memory::kL0C, DType::kF32, {accumulator_}), m);
+  // Any bias and scales, for `n` columns from `first` on.
+  std::vector<View> LoadRows(const Expr& first, const Expr& n) const {
+    std::vector<View> loaded;
+    loaded.reserve(rows_.size());
+    for (const auto& [source, dtype] : rows_) loaded.push_back(LoadRow(source, dtype, first, n));
+    return loaded;
   }
 
-  View NewChunk(std::string name) const {
-    return k_.NewTile(std::move(name), Memory::kL1, dtype_, {capacity_.chunk});
-  }
-
-  // Brings a part of `source` into L1 as it is stored. If that is transposed, so are the spans.
-  Matrix LoadChunk(std::string name, const Matrix& source, Span rows, Span columns,
-                   bool transposed = false) const {
-    if (transposed) std::swap(rows, columns);
-    Matrix chunk{NewChunk(std::move(name)), block_, block_, rows.size * block_};
-    k_.Load(chunk.At(), source.At(rows.begin, columns.begin), {rows.size, columns.size});
-    return chunk;
-  }
-
-  // The bias for `n` columns from `first` on, and zeros to the end of their last block.
-  std::optional<View> LoadBias(const Expr& first, const Expr& n) const {
-    if (!bias_) return std::nullopt;
-    const View row = k_.NewTile("bias_row", Memory::kL1, DType::kF32, {capacity_.columns});
-    k_.Load(row.Strided(0, {0, block_}), bias_->Strided(first, {0, block_}), {1, n});
-    return row.Strided(0, {0, block_});
-  }
-
-  struct Chunk {
-    Expr depth;
-    Expr is_later;  // Not the tile's first.
-    Matrix b;
-    bool transpose_b = false;
-  };
-
-  // Adds one chunk to the sums. `load_a` fills a slice of A, given the columns of the chunk.
-  void Multiply(const Matrix& sums, const Expr& m, const Expr& n, const Chunk& chunk,
-                const Expr& slice, absl::FunctionRef<void(const View&, const Span&)> load_a) const {
-    // A sum of depth 0 still takes one step, which clears it.
-    k_.For("at", 0, Max(chunk.depth, 1), slice, [&](const Expr& at) {
-      const Expr depth = k_.Let("depth", Min(slice, chunk.depth - at));
-      const View a =
-          Blocked(k_.NewTile("a_slice", Memory::kL0A, dtype_, {capacity_.slice_a}), m).At();
-      const View b =
-          Blocked(k_.NewTile("b_slice", Memory::kL0B, dtype_, {capacity_.slice_b}), depth).At();
-      load_a(a, {at, depth});
-      k_.Load(b, chunk.transpose_b ? chunk.b.At(0, at) : chunk.b.At(at), {depth, n},
-              chunk.transpose_b);
-      k_.Mmad(sums.At(), a, b, {m, n, depth}, chunk.is_later + at);
+  // For a store of `stored` columns, of which only `n` have values. Bytes are stored in blocks of
+  // two fractals, and the second may be all padding. Any values will do for it.
+  void PadRows(const std::vector<View>& loaded, const Expr& n, const Expr& stored) const {
+    if (block() <= tile::kFractalRows) return;
+    const Expr filled = k_.Let("filled", Padded(n, tile::kFractalRows));
+    k_.For("padding", filled, stored, tile::kFractalRows, [&](const Expr& at) {
+      for (size_t i = 0; i < loaded.size(); ++i) {
+        const tile::Extents strides = {0, ir::BlockElements(rows_[i].second)};
+        k_.Load(loaded[i].Strided(at, strides), rows_[i].first.Strided(0, strides), {1, 1});
+      }
     });
   }
 
-  void Store(const View& target, const Matrix& sums, const std::optional<View>& bias, const Expr& m,
-             const Expr& n, ir::ops::Activation activation, double slope) const {
+  void Store(const View& target, const Matrix& sums, std::vector<View> rows, const Expr& m,
+             const Expr& n, const auto& settings) const {
     tile::Operation store{.opcode = tile::Opcode::kStore};
-    if (activation != ir::ops::Activation::kNone) {
-      store.negative_slope = activation == ir::ops::Activation::kRelu ? 0 : slope;
+    if (settings.activation != ir::ops::Activation::kNone) {
+      store.negative_slope = settings.activation == ir::ops::Activation::kRelu ? 0 : settings.slope;
     }
-    std::vector<View> operands = {target, sums.At()};
-    if (bias) operands.push_back(*bias);
-    k_.Emit(store, operands, {m, n});
+    if (rows.size() > 1) store.parameters[Parameter::kZeroPoint] = settings.zero_point;
+    rows.insert(rows.begin(), {target, sums.At()});
+    k_.Emit(store, rows, {m, n});
   }
 
  private:
-  Matrix Blocked(View tile, const Expr& rows) const {
-    return {std::move(tile), block_, block_, Padded(rows, tile::kFractalRows) * block_};
-  }
-
   Builder& k_;
-  DType dtype_;
-  int64_t block_;
-  tiling::CubeCapacity capacity_;
-  int64_t accumulator_;
   View a_;
   View b_;
-  std::optional<View> bias_;
+  std::vector<std::pair<View, DType>> rows_;
   View y_;
 };
 
@@ -178,26 +132,23 @@ absl::StatusOr<tile::Program> GenerateMatMul(const ir::OpSchema& /*op*/,
       b.offset = b.offset + at[i].begin * t.b.batch[first_axis + i];
       product = product * t.batch[first_axis + i] + at[i].begin;
     }
-    const Matrix y{cube.y(), cube.block(), t.n, cube.block(), product * t.m * t.n};
+    const int64_t out_block = ir::BlockElements(context.output().dtype);
+    const Matrix y{cube.y(), out_block, t.n, out_block, product * t.m * t.n};
     const std::array<Span, 2> tile = LocateInBand(k, t, at.back().begin);
     const Span& rows = tile[0];
     const Span& columns = tile[1];
 
     const Matrix sums = cube.NewSums(rows.size);
-    const std::optional<View> bias = cube.LoadBias(columns.begin, columns.size);
+    const std::vector<View> bias = cube.LoadRows(columns.begin, columns.size);
     k.For("first", 0, Max(t.k, 1), t.chunk, [&](const Expr& first) {
       const Span depth = {first, k.Let("chunk_depth", Min(t.chunk, t.k - first))};
       const Matrix a_chunk = cube.LoadChunk("a_chunk", a, rows, depth, settings.transpose_a);
       const Matrix b_chunk = cube.LoadChunk("b_chunk", b, depth, columns, settings.transpose_b);
-      cube.Multiply(
-          sums, rows.size, columns.size, {depth.size, first, b_chunk, settings.transpose_b},
-          t.slice, [&](const View& slice, const Span& part) {
-            k.Load(slice, settings.transpose_a ? a_chunk.At(part.begin) : a_chunk.At(0, part.begin),
-                   {rows.size, part.size}, settings.transpose_a);
-          });
+      cube.Multiply(sums, rows.size, columns.size,
+                    {depth.size, first, b_chunk, settings.transpose_b}, t.slice, a_chunk,
+                    settings.transpose_a);
     });
-    cube.Store(y.At(rows.begin, columns.begin), sums, bias, rows.size, columns.size,
-               settings.activation, settings.slope);
+    cube.Store(y.At(rows.begin, columns.begin), sums, bias, rows.size, columns.size, settings);
   });
   return std::move(k).Finish();
 }
@@ -210,10 +161,11 @@ absl::StatusOr<tile::Program> GenerateConv(const ir::OpSchema& /*op*/,
   const auto t = DeclareFields<tiling::ConvTiling>(k);
   const CubeKernel cube(k, context, key);
   const int64_t block = cube.block();
+  const int64_t out_block = ir::BlockElements(context.output().dtype);
   const Expr in_planes = k.Let("in_planes", Steps(t.in_channels, block));
-  const Expr out_planes = k.Let("out_planes", Steps(t.out_channels, block));
+  const Expr out_planes = k.Let("out_planes", Steps(t.out_channels, out_block));
   const Expr in_plane = k.Let("in_plane", t.y.input * t.x.input * block);
-  const Expr out_plane = k.Let("out_plane", t.y.output * t.x.output * block);
+  const Expr out_plane = k.Let("out_plane", t.y.output * t.x.output * out_block);
   const Expr taps = k.Let("taps", t.y.kernel * t.x.kernel);
   const Matrix weights{cube.b(), block, block,
                        k.Let("filter", Padded(t.in_channels, t.channel_group) * taps * block)};
@@ -222,7 +174,7 @@ absl::StatusOr<tile::Program> GenerateConv(const ir::OpSchema& /*op*/,
                                       {"group", t.groups},
                                       {"oy", t.y.output, t.y.tile},
                                       {"ox", t.x.output, t.x.tile},
-                                      {"oc", out_planes * block, t.tile_n}};
+                                      {"oc", out_planes * out_block, t.tile_n}};
   ForEachOwnTile(k, grid, [&](const std::vector<Span>& at) {
     const Expr part = k.Let("part", at[0].begin * t.groups + at[1].begin);
     const Span& oy = at[2];
@@ -232,8 +184,9 @@ absl::StatusOr<tile::Program> GenerateConv(const ir::OpSchema& /*op*/,
     const Expr m = k.Let("m", oy.size * ox.size);
 
     const Matrix sums = cube.NewSums(m);
-    const std::optional<View> bias =
-        cube.LoadBias(filters.begin, Min(oc.size, t.out_channels - oc.begin));
+    const Expr channels = Min(oc.size, t.out_channels - oc.begin);
+    const std::vector<View> bias = cube.LoadRows(filters.begin, channels);
+    cube.PadRows(bias, channels, oc.size);
     const std::vector<GridAxis> chunks = {{"ic", Max(t.in_channels, 1), t.chunk_channels},
                                           {"ky", t.y.kernel, t.y.part},
                                           {"kx", t.x.kernel, t.x.part}};
@@ -258,15 +211,16 @@ absl::StatusOr<tile::Program> GenerateConv(const ir::OpSchema& /*op*/,
 
       tile::Operation im2col{.opcode = tile::Opcode::kIm2Col,
                              .parameters = Im2ColParameters(t, y, x, chunk, ox.size)};
+      if (settings.pad_value != 0) im2col.parameters[Parameter::kPadValue] = settings.pad_value;
       cube.Multiply(sums, m, oc.size, {depth.size, number, filter_chunk}, t.slice,
                     [&](const View& slice, const Span& columns) {
                       im2col.parameters[Parameter::kFirstColumn] = columns.begin;
                       k.Emit(im2col, {slice, image.Strided(0, {plane, row})}, {m, columns.size});
                     });
     });
-    const Matrix output{cube.y(), block, block, out_plane, part * out_planes * out_plane};
+    const Matrix output{cube.y(), out_block, out_block, out_plane, part * out_planes * out_plane};
     cube.Store(output.At(oy.begin * t.x.output + ox.begin, oc.begin), sums, bias, m, oc.size,
-               settings.activation, settings.slope);
+               settings);
   });
   return std::move(k).Finish();
 }

@@ -15,12 +15,14 @@ namespace kiln::lowering {
 using Generator = absl::StatusOr<tile::Program>(const ir::OpSchema& op,
                                                 const tiling::Context& context, int64_t key);
 
+Generator GenerateAttention;
 Generator GenerateConv;
 Generator GenerateCopy;
 Generator GenerateDepthwise;
 Generator GenerateElementwise;
 Generator GenerateGather;
 Generator GenerateMatMul;
+Generator GenerateNorm;
 Generator GeneratePool;
 Generator GenerateReduce;
 Generator GenerateSoftmax;

@@ -5,6 +5,7 @@
 
 #include "base/status.h"
 #include "ir/ops/core_ops.h"
+#include "ir/ops/fused_ops.h"
 #include "ir/tile/text.h"
 #include "ir/tiling/line_tiling.h"
 #include "lowering/kernels/generators.h"
@@ -27,6 +28,7 @@ struct BuiltinKernel {
 };
 
 constexpr auto kKernels = std::to_array<BuiltinKernel>({
+    {&ops::kAttention, "attention", GenerateAttention},
     {&ops::kConcat, "concat", GenerateCopy},
     {&ops::kConv, "depthwise", GenerateDepthwise, IsDepthwise},
     {&ops::kConv, "conv", GenerateConv},
@@ -34,6 +36,7 @@ constexpr auto kKernels = std::to_array<BuiltinKernel>({
     {&ops::kExpand, "expand", GenerateCopy},
     {&ops::kGather, "gather", GenerateGather},
     {&ops::kMatMul, "matmul", GenerateMatMul},
+    {&ops::kNorm, "norm", GenerateNorm},
     {&ops::kPad, "pad", GenerateCopy},
     {&ops::kPool, "pool", GeneratePool},
     {&ops::kReduce, "reduce", GenerateReduce, tiling::FoldsNeighbours},

@@ -1,5 +1,13 @@
-// The kernels that work along one axis: reduce, softmax and gather.
+// The kernels that work along one axis: reduce, softmax, norm and gather.
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "base/status.h"
 #include "ir/ops/core_ops.h"
+#include "ir/ops/fused_ops.h"
 #include "ir/tiling/line_tiling.h"
 #include "lowering/kernels/generators.h"
 #include "lowering/kernels/kernel_parts.h"
@@ -47,6 +55,13 @@ class LineGroup {
     Staged loaded = NewTile("loaded", dtype);
     k_.Copy(loaded.view, InGlobal(tensor, lines_.length, part.begin), extents(part.size));
     return loaded;
+  }
+
+  // Part of a tensor that has one float for each position along a line.
+  View LoadAlong(const View& tensor, const Span& part) const {
+    const View row = Stage(k_, "along_values", DType::kF32, capacity_.tile, {1}).view;
+    k_.Copy(row, tensor.Strided(part.begin, {1}), {part.size});
+    return row.Strided(0, {0, 1, 0});
   }
 
   // Folds a part by itself, and only then onto `total`. One running sum over a long line would lose
@@ -217,6 +232,69 @@ absl::StatusOr<tile::Program> GenerateSoftmax(const ir::OpSchema& /*op*/,
         group.ForEachPart([&](const Span& part) {
           const Staged shifted = softmax.Shift(load(part), part);
           store(settings.log ? shifted : softmax.Exp(shifted, part), part);
+        });
+      });
+  return std::move(k).Finish();
+}
+
+absl::StatusOr<tile::Program> GenerateNorm(const ir::OpSchema& /*op*/,
+                                           const tiling::Context& context, int64_t key) {
+  KILN_ASSIGN_OR_RETURN(const auto settings,
+                        ir::Decode<ir::ops::NormAttributes>(context.call.attributes));
+  const DType dtype = context.input(0).dtype;
+  Builder k("norm", tile::CoreKind::kVector);
+  const Lines lines = DeclareFields<tiling::LineTiling>(k);
+  const View x = k.In("x", dtype);
+  std::vector<std::pair<ScalarOp, View>> affine;
+  if (context.has_input(1)) affine.emplace_back(ScalarOp::kMul, k.In("scale", DType::kF32));
+  if (context.has_input(2)) affine.emplace_back(ScalarOp::kAdd, k.In("shift", DType::kF32));
+  const View y = k.Out("y", dtype);
+  ForEachLineGroup(
+      k, lines, tiling::LineCapacityOf(dtype, context.chip), [&](const LineGroup& group) {
+        const Extents each = group.extents(1);
+        const auto load = [&](const Span& part) {
+          return Converted(k, group.Load(x, dtype, part), DType::kF32, group.extents(part.size));
+        };
+        const Span all = {0, lines.length};
+        const std::optional<Staged> whole =
+            key == tiling::kWholeLines ? std::optional(load(all)) : std::nullopt;
+        std::optional<View> mean;  // Until whole lines are centred in place.
+        const auto pass = [&](absl::FunctionRef<void(const Staged&, const Span&)> body) {
+          const auto centre = [&](const Staged& values, const Span& part) {
+            if (mean)
+              k.Compute(ScalarOp::kSub, {values.view, values.view, *mean},
+                        group.extents(part.size));
+            body(values, part);
+          };
+          if (!whole) return group.ForEachPart([&](const Span& part) { centre(load(part), part); });
+          centre(*whole, all);
+          mean.reset();
+        };
+        const auto average = [&](const char* name, bool squared) {
+          const Staged total = group.NewPerLine(name, DType::kF32);
+          k.Fill(total.view, 0.0, each);
+          pass([&](const Staged& values, const Span& part) {
+            const Staged terms = squared ? group.NewTile("squares", DType::kF32) : values;
+            if (squared)
+              k.Compute(ScalarOp::kMul, {terms.view, values.view, values.view},
+                        group.extents(part.size));
+            group.FoldOnto(total, ScalarOp::kAdd, terms, part);
+          });
+          k.Compute(ScalarOp::kDiv, {total.view, total.view, Immediate(lines.length)}, each);
+          return total.view;
+        };
+        if (settings.centred) mean = average("mean", false);
+        const View factor = average("factor", true);
+        k.Compute(ScalarOp::kAdd, {factor, factor, tile::Literal(settings.epsilon)}, each);
+        k.Compute(ScalarOp::kSqrt, {factor, factor}, each);
+        k.Compute(ScalarOp::kDiv, {factor, tile::Literal(1.0), factor}, each);
+        pass([&](const Staged& values, const Span& part) {
+          const Extents extents = group.extents(part.size);
+          k.Compute(ScalarOp::kMul, {values.view, values.view, factor}, extents);
+          for (const auto& [op, tensor] : affine)
+            k.Compute(op, {values.view, values.view, group.LoadAlong(tensor, part)}, extents);
+          k.Copy(group.InGlobal(y, lines.length, part.begin),
+                 Converted(k, values, dtype, extents).view, extents);
         });
       });
   return std::move(k).Finish();

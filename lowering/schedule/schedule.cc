@@ -1,5 +1,8 @@
 #include "lowering/schedule/schedule.h"
 
+#include <memory>
+#include <utility>
+
 #include "base/status.h"
 #include "ir/tile/verifier.h"
 #include "lowering/schedule/insert_flags.h"
@@ -45,6 +48,14 @@ absl::StatusOr<tile::Program> Attempt(tile::Program program, const tile::Chip& c
 
 absl::StatusOr<tile::Program> Schedule(tile::Program program, const tile::Chip& chip,
                                        ScheduleOptions options) {
+  if (const std::shared_ptr<const tile::Program> partner =
+          std::exchange(program.partner, nullptr)) {
+    KILN_ASSIGN_OR_RETURN(tile::Program vector, Schedule(*partner, chip, options));
+    KILN_ASSIGN_OR_RETURN(program, Schedule(std::move(program), chip, options));
+    program.partner = std::make_shared<const tile::Program>(std::move(vector));
+    KILN_RETURN_IF_ERROR(Verify(program));
+    return program;
+  }
   if (!IsScheduled(program)) {
     KILN_RETURN_IF_ERROR(CheckAllVirtual(program));
     absl::StatusOr<tile::Program> result = Attempt(program, chip, options.in_order);

@@ -25,6 +25,7 @@ cc_library(
         ":tenancy",
         "//hal:profile",
         "//simulator:command",
+        "@com_google_absl//:absl",
     ],
 )
 

@@ -135,7 +135,9 @@ void CoreSanitizer::FindRaces(History& history, const Step& step, const Touch& t
   own.push_back(touch);
 }
 
-void CoreSanitizer::Global(const Step& step, const GlobalAccess& access) {
+void CoreSanitizer::Global(const Step& step, GlobalAccess access) {
+  access.job = job_;
+  access.block = block_;
   const Allocation& allocation = *job_->arguments[access.argument].extent.allocation;
   if (!allocation.written) return;
   if (mutable_[access.argument]) {

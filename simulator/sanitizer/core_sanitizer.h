@@ -25,6 +25,8 @@ struct GlobalAccess {
   Access access = Access::kRead;
   tile::Footprint bytes;  // Within the allocation.
   bool verbatim = false;
+  const Job* job = nullptr;  // Whose statement it is, and which of that job's blocks ran it.
+  int64_t block = 0;
 };
 
 // What the global sanitizer needs to know of a block.
@@ -75,7 +77,7 @@ class CoreSanitizer {
   void Instruction(const Step& step);
   void Excuse(const Step& step);
   void OnChip(const Step& step, int operand);
-  void Global(const Step& step, const GlobalAccess& access);
+  void Global(const Step& step, GlobalAccess access);
   // `argument` is absent for on-chip memory.
   void FindRaces(History& history, const Step& step, const Touch& touch, absl::string_view memory,
                  std::optional<int> argument);

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
 
 namespace kiln::simulator {
 namespace {
@@ -14,10 +17,10 @@ constexpr size_t kLongestReport = 200;
 bool Conflicts(Access a, Access b) { return a != b || a == Access::kWrite; }
 
 // vector core 0, mte2: line 7 `copy ...`
-std::string Who(const Job& job, int64_t block, const GlobalAccess& access) {
+std::string Who(const GlobalAccess& access) {
   if (access.statement == nullptr) return "the control CPU";
-  return absl::StrCat(job.CoreName(block), ", ", NameOf(access.pipe), ": ",
-                      job.Quote(*access.statement));
+  return absl::StrCat(access.job->CoreName(access.block), ", ", NameOf(access.pipe), ": ",
+                      access.job->Quote(*access.statement));
 }
 
 Allocation& AllocationOf(const Job& job, const GlobalAccess& access) {
@@ -33,8 +36,8 @@ void Append(const HazardList& hazards, std::vector<hal::Hazard>& report) {
 // Reports the first access of an earlier block that `access` collides with in `bytes`.
 void ReportCoreRace(const Job& job, std::span<const BlockFindings> earlier,
                     const GlobalAccess& access, const ByteRange& bytes, HazardList& hazards) {
-  for (int64_t block = 0; block < std::ssize(earlier); ++block) {
-    for (const GlobalAccess& other : earlier[block].accesses) {
+  for (const BlockFindings& block : earlier) {
+    for (const GlobalAccess& other : block.accesses) {
       if (&AllocationOf(job, other) != &AllocationOf(job, access) ||
           !Conflicts(other.access, access.access)) {
         continue;
@@ -43,10 +46,9 @@ void ReportCoreRace(const Job& job, std::span<const BlockFindings> earlier,
       if (!overlap) continue;
       hazards.Add(
           {HazardKind::kCoreRace,
-           absl::StrCat(job.Title(), ", ", Who(job, std::ssize(earlier), access), ": it ",
-                        VerbOf(access.access), " ", job.DescribeBytes(access.argument, *overlap),
-                        ", and ", Who(job, block, other), " ", VerbOf(other.access),
-                        " the same bytes; nothing orders two blocks"),
+           absl::StrCat(job.Title(), ", ", Who(access), ": it ", VerbOf(access.access), " ",
+                        job.DescribeBytes(access.argument, *overlap), ", and ", Who(other), " ",
+                        VerbOf(other.access), " the same bytes; nothing orders two blocks"),
            {access.statement}});
       return;
     }
@@ -96,7 +98,7 @@ void GlobalSanitizer::BeginLaunch(const Job& job) {
   }
 }
 
-void GlobalSanitizer::ReportUnwritten(const Job& job, int64_t block, const GlobalAccess& access,
+void GlobalSanitizer::ReportUnwritten(const Job& job, const GlobalAccess& access,
                                       HazardList& hazards) const {
   const Allocation& allocation = AllocationOf(job, access);
   const std::optional<ByteRange> missing = allocation.written->FirstMissing(access.bytes);
@@ -112,11 +114,10 @@ void GlobalSanitizer::ReportUnwritten(const Job& job, int64_t block, const Globa
       freed ? absl::StrCat("which ", handover->to_launch, " has since taken for another tensor")
       : handover ? absl::StrCat("which still holds an earlier tensor, of ", handover->from_launch)
                  : "which nothing has written";
-  hazards.Add(
-      {freed ? HazardKind::kUseAfterFree : HazardKind::kUninitializedRead,
-       absl::StrCat(job.Title(), ", ", Who(job, block, access), ": it ", VerbOf(access.access), " ",
-                    job.DescribeBytes(access.argument, *missing), ", ", why),
-       {access.statement}});
+  hazards.Add({freed ? HazardKind::kUseAfterFree : HazardKind::kUninitializedRead,
+               absl::StrCat(job.Title(), ", ", Who(access), ": it ", VerbOf(access.access), " ",
+                            job.DescribeBytes(access.argument, *missing), ", ", why),
+               {access.statement}});
 }
 
 void GlobalSanitizer::CheckStreams(const Command& command, const Allocation& allocation,
@@ -146,41 +147,39 @@ void GlobalSanitizer::CheckLaunch(const Command& command, std::span<const BlockF
                                   std::vector<hal::Hazard>& report) {
   const Job& job = std::get<Job>(command.work);
   HazardList hazards;
-  // For each statement and argument, in order of first use, with the block of that use.
-  std::vector<std::pair<int64_t, GlobalAccess>> bounds;
+  // For each statement and argument, in order of first use.
+  std::vector<GlobalAccess> bounds;
   std::map<std::pair<const tile::Statement*, int>, size_t> index_of;
-  const auto widen = [&](int64_t block, const GlobalAccess& access) {
+  const auto widen = [&](const GlobalAccess& access) {
     const auto [entry, added] =
         index_of.try_emplace({access.statement, access.argument}, bounds.size());
-    if (added) bounds.emplace_back(block, access);
-    ByteRange& range = bounds[entry->second].second.bytes.bounds;
+    if (added) bounds.push_back(access);
+    ByteRange& range = bounds[entry->second].bytes.bounds;
     range = {std::min(range.begin, access.bytes.bounds.begin),
              std::max(range.end, access.bytes.bounds.end)};
   };
-
-  for (int64_t block = 0; block < std::ssize(blocks); ++block) {
-    const BlockFindings& findings = blocks[block];
+  for (const BlockFindings& findings : blocks) {
     for (const int argument : findings.excused) {
       const Extent& extent = job.arguments[argument].extent;
       if (extent.allocation) extent.allocation->written->Add(AsFootprint(extent.range));
     }
     for (const Hazard& hazard : findings.hazards.all()) hazards.Add(hazard);
     for (const GlobalAccess& access : findings.unwritten_reads)
-      ReportUnwritten(job, block, access, hazards);
-    for (const GlobalAccess& access : findings.read_bounds) widen(block, access);
+      ReportUnwritten(job, access, hazards);
+    for (const GlobalAccess& access : findings.read_bounds) widen(access);
     for (const GlobalAccess& access : findings.accesses) {
       if (access.access != Access::kWrite && !access.verbatim)
-        ReportUnwritten(job, block, access, hazards);
+        ReportUnwritten(job, access, hazards);
       if (access.access != Access::kRead) AllocationOf(job, access).written->Add(access.bytes);
-      widen(block, access);
+      widen(access);
     }
   }
   if (blocks.size() > 1) FindCoreRaces(job, blocks, hazards);
-  for (const auto& [block, access] : bounds) {
-    CheckStreams(command, AllocationOf(job, access),
-                 {0, access.bytes.bounds, access.access,
-                  absl::StrCat(job.Title(), ", ", Who(job, block, access))},
-                 hazards);
+  for (const GlobalAccess& access : bounds) {
+    CheckStreams(
+        command, AllocationOf(job, access),
+        {0, access.bytes.bounds, access.access, absl::StrCat(job.Title(), ", ", Who(access))},
+        hazards);
   }
   Append(hazards, report);
 }

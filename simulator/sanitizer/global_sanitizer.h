@@ -51,8 +51,7 @@ class GlobalSanitizer {
 
   std::string ExplainUnwritten(const std::string& who, const Allocation& allocation,
                                const tile::ByteRange& missing) const;
-  void ReportUnwritten(const Job& job, int64_t block, const GlobalAccess& access,
-                       HazardList& hazards) const;
+  void ReportUnwritten(const Job& job, const GlobalAccess& access, HazardList& hazards) const;
   void CheckStreams(const Command& command, const Allocation& allocation, StreamAccess access,
                     HazardList& hazards);
 

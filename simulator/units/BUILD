@@ -8,6 +8,7 @@ cc_library(
     deps = [
         ":gemm",
         ":planes",
+        "//ir:storage",
     ],
 )
 
@@ -17,6 +18,7 @@ cc_library(
     hdrs = ["cube_unit.h"],
     deps = [
         ":blocks",
+        ":integer_cube",
         ":operands",
         ":simd",
         ":vector_unit",
@@ -45,6 +47,19 @@ cc_library(
         ":blocks",
         ":operands",
         "//base:arithmetic",
+    ],
+)
+
+cc_library(
+    name = "integer_cube",
+    srcs = ["integer_cube.cc"],
+    hdrs = ["integer_cube.h"],
+    deps = [
+        ":blocks",
+        ":gemm",
+        ":operands",
+        "//base:arithmetic",
+        "//ir/tile:issue",
     ],
 )
 

@@ -1,10 +1,12 @@
 #include "simulator/units/cube_unit.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <cstring>
 
 #include "base/arithmetic.h"
 #include "simulator/units/blocks.h"
+#include "simulator/units/integer_cube.h"
 #include "simulator/units/simd.h"
 #include "simulator/units/vector_unit.h"
 
@@ -25,11 +27,12 @@ void LoadMatrix(const tile::Issue& issue, const Arrays& arrays) {
   ClearLastBlock(target, rows, columns);
   // A row-major source is read a few rows at a time, to stay within a few pages and cache lines.
   const bool transpose = issue.parameters[Parameter::kTranspose] != 0;
-  const int64_t step = transpose || source.strides[0] != kBlock ? kBlock : rows;
+  const int64_t block = ir::BlockElements(source.dtype);
+  const int64_t step = transpose || source.strides[0] != block ? block : rows;
   for (int64_t row = 0; row < rows; row += step) {
-    for (int64_t column = 0; column < columns; column += kBlock) {
+    for (int64_t column = 0; column < columns; column += block) {
       const int64_t height = std::min(step, rows - row);
-      const int64_t width = std::min(kBlock, columns - column);
+      const int64_t width = std::min(block, columns - column);
       if (transpose) {
         Array from = BlockOf(source, column, row);
         std::swap(from.strides[kRowAxis], from.strides[kColumnAxis]);
@@ -42,6 +45,7 @@ void LoadMatrix(const tile::Issue& issue, const Arrays& arrays) {
 }
 
 void Mmad(const tile::Issue& issue, const Arrays& arrays) {
+  if (arrays[0].dtype == ir::DType::kI32) return MmadIntegers(issue, arrays);
   // The factors are widened a piece at a time: B's to fit the first-level cache, A's the second.
   constexpr int64_t kDepth = 128;
   constexpr int64_t kWidth = 64;
@@ -85,6 +89,7 @@ void Mmad(const tile::Issue& issue, const Arrays& arrays) {
 
 void StoreMatrix(const tile::Issue& issue, const Arrays& arrays,
                  std::optional<float> negative_slope) {
+  if (arrays[1].dtype == ir::DType::kI32) return StoreIntegers(issue, arrays);
   constexpr int64_t kHeight = 64;
   alignas(64) std::array<float, kHeight * kBlock> finished;
   alignas(64) std::array<std::byte, sizeof finished> converted;

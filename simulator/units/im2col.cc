@@ -1,6 +1,7 @@
 #include "simulator/units/im2col.h"
 
 #include <algorithm>
+#include <cstdint>
 
 #include "base/arithmetic.h"
 #include "simulator/units/blocks.h"
@@ -9,8 +10,6 @@ namespace kiln::simulator {
 namespace {
 
 using tile::Parameter;
-
-constexpr int64_t kBlock = kGemmBlock;
 
 // Along one axis and for one tap: output i reads position first + i * stride, which lies in the
 // image for i in [begin, end).
@@ -29,9 +28,10 @@ struct Reach {
 };
 
 // One channel group at one tap. `plane` is the image's first pixel, at the group's first channel.
-// What lies outside the image is cleared only if the group is a whole block.
+// What lies outside the image is set to `pad` only if the group is a whole block.
+template <int64_t kBlock>
 void CopyTap(const Array& target, int64_t rows, int64_t out_width, const Array& plane,
-             int64_t channels, const Reach& y, const Reach& x) {
+             int64_t channels, const Reach& y, const Reach& x, std::byte pad) {
   const int64_t line_stride = plane.strides[1] * y.stride;
   const auto copy = [&](int64_t row, int64_t count, int64_t line, int64_t column) {
     if (count <= 0) return;
@@ -54,17 +54,17 @@ void CopyTap(const Array& target, int64_t rows, int64_t out_width, const Array& 
     }
   }
   if (channels != kBlock) return;
-  ZeroRows(target, 0, first);
-  ZeroRows(target, last, rows - last);
+  FillRows(target, pad, 0, first);
+  FillRows(target, pad, last, rows - last);
   for (int64_t row = first + x.end - x.begin; row < std::min(first + out_width, last); ++row) {
-    ZeroRows(target, row, CeilDiv(last - row, out_width), out_width);
+    FillRows(target, pad, row, CeilDiv(last - row, out_width), out_width);
   }
 }
 
-}  // namespace
-
-void Im2Col(const tile::Issue& issue, const Arrays& arrays) {
+template <int64_t kBlock>
+void Im2ColInBlocks(const tile::Issue& issue, const Arrays& arrays) {
   const auto& p = issue.parameters;
+  const auto pad = static_cast<std::byte>(p[Parameter::kPadValue]);
   const int64_t rows = issue.extents[0];
   const int64_t columns = issue.extents[1];
   const Array& image = arrays[1];
@@ -79,16 +79,16 @@ void Im2Col(const tile::Issue& issue, const Arrays& arrays) {
   for (int64_t column = 0; column < columns; column += group) {
     const Array target = BlockOf(arrays[0], 0, column);
     const int64_t channels = std::min({group, columns - column, p[Parameter::kChannels] - channel});
-    if (channels != kBlock && column % kBlock == 0) ZeroRows(target, 0, rows);
+    if (channels != kBlock && column % kBlock == 0) FillRows(target, pad, 0, rows);
     if (channels > 0) {
       const Reach y(ky * p[Parameter::kDilationH] - p[Parameter::kPadTop], p[Parameter::kStrideH],
                     p[Parameter::kHeight], lines);
       const Reach x(kx * p[Parameter::kDilationW] - p[Parameter::kPadLeft], p[Parameter::kStrideW],
                     p[Parameter::kWidth], out_width);
-      CopyTap(target, rows, out_width,
-              {image.At(channel / kBlock * image.strides[0] + channel % kBlock), image.dtype,
-               image.strides},
-              channels, y, x);
+      CopyTap<kBlock>(target, rows, out_width,
+                      {image.At(channel / kBlock * image.strides[0] + channel % kBlock),
+                       image.dtype, image.strides},
+                      channels, y, x, pad);
     }
     if (++kx < p[Parameter::kKernelW]) continue;
     kx = 0;
@@ -96,6 +96,13 @@ void Im2Col(const tile::Issue& issue, const Arrays& arrays) {
     ky = 0;
     channel += group;
   }
+}
+
+}  // namespace
+
+void Im2Col(const tile::Issue& issue, const Arrays& arrays) {
+  (arrays[0].dtype == ir::DType::kI8 ? Im2ColInBlocks<2 * kGemmBlock>
+                                     : Im2ColInBlocks<kGemmBlock>)(issue, arrays);
 }
 
 }  // namespace kiln::simulator

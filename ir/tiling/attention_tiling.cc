@@ -1,0 +1,108 @@
+#include "ir/tiling/attention_tiling.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "base/status.h"
+#include "ir/ops/fused_ops.h"
+#include "ir/tiling/record.h"
+#include "ir/tiling/tile_sizes.h"
+
+namespace kiln::tiling {
+namespace {
+
+namespace ops = ir::ops;
+using tile::kFractalRows;
+using Plan = AttentionTiling<int64_t>;
+
+HeadStrides<int64_t> StridesOf(const ops::HeadView& view, int64_t heads) {
+  return {view.strides[0], view.strides[1], view.strides[2], view.strides[3],
+          heads / view.shape[1]};
+}
+
+// Gives the plan tiles of this size, and says whether they fit.
+bool TryTile(Plan& plan, int64_t m, int64_t n, const CubeCapacity& cube, const tile::Chip& chip) {
+  plan.tile_m = m;
+  plan.tile_n = n;
+  plan.pitch = RoundUp(std::max(n, plan.width), tile::kOnChipAlignment);  // It suits bools too.
+  const int64_t rows = RoundUp(m, kFractalRows);
+  const int64_t columns = RoundUp(std::max(n, plan.width), kFractalRows);
+  plan.slice = RoundDown(std::min(cube.slice_a / rows, cube.slice_b / columns), kFractalRows);
+  return plan.slice > 0 && rows * columns <= cube.Accumulator(kHalfAccumulator) &&
+         std::max(rows, n) * std::max(RoundUp(plan.depth, kFractalRows), columns) <= cube.chunk &&
+         CeilDiv(m, chip.Lanes()) * plan.pitch <= AttentionVectorCapacity(chip);
+}
+
+int64_t Tiles(const Plan& plan) {
+  return plan.batch * plan.heads * CeilDiv(plan.queries, plan.tile_m);
+}
+
+// The vector cores set the pace: about ten instructions for each tile of scores, and as many again
+// while the cube fills and drains.
+double Cycles(const Plan& plan, int64_t crews, const tile::Chip& chip) {
+  constexpr int64_t kInstructions = 10;
+  const int64_t bytes =
+      CeilDiv(plan.tile_m, chip.Lanes()) * plan.pitch * ir::SizeOf(ir::DType::kF32);
+  const int64_t step = kInstructions * (2 * chip.vector_startup +
+                                        CeilDiv(bytes, chip.vector_bytes) * chip.vector_add_cycles);
+  return static_cast<double>(CeilDiv(Tiles(plan), crews)) *
+         static_cast<double>((CeilDiv(plan.keys, plan.tile_n) + 1) * step);
+}
+
+}  // namespace
+
+CubeCapacity AttentionCubeCapacity(ir::DType dtype, const tile::Chip& chip) {
+  CubeCapacity capacity = CubeCapacityOf(dtype, chip);
+  capacity.chunk = RoundDown(capacity.chunk * 2 / 3, kFractalRows);
+  return capacity;
+}
+
+int64_t AttentionVectorCapacity(const tile::Chip& chip) {
+  constexpr int64_t kTiles = 8;
+  return RoundDown(chip.ub_bytes / kTiles / ir::SizeOf(ir::DType::kF32), tile::kOnChipAlignment);
+}
+
+absl::StatusOr<Tiling> TileAttention(const Context& context) {
+  KILN_ASSIGN_OR_RETURN(const auto settings,
+                        ir::Decode<ops::AttentionAttributes>(context.call.attributes));
+  const tile::Chip& chip = context.chip;
+  const auto view = [&](size_t i) { return ops::HeadViewOf(context.input(i), settings.axes[i]); };
+  const auto stride = [&](size_t i) -> int64_t {
+    return context.has_input(i) && context.input(i).elements() > 1 ? 1 : 0;
+  };
+  const ops::HeadView y = ops::HeadViewOf(context.output(), settings.axes[ops::kAttentionResult]);
+  const int64_t heads = y.shape[1];
+  Plan plan{.batch = y.shape[0],
+            .heads = heads,
+            .queries = y.shape[2],
+            .keys = view(1).shape[2],
+            .depth = view(0).shape[3],
+            .width = y.shape[3],
+            .q = StridesOf(view(0), heads),
+            .k = StridesOf(view(1), heads),
+            .v = StridesOf(view(2), heads),
+            .y = StridesOf(y, heads),
+            .mask = StridesOf(
+                ops::HeadViewOf(context.has_input(3) ? context.input(3) : ir::TensorType()), heads),
+            .length_stride = stride(4),
+            .offset_stride = stride(5)};
+
+  const CubeCapacity cube = AttentionCubeCapacity(context.output().dtype, chip);
+  const int64_t crews = std::min(chip.cube_cores, chip.vector_cores / chip.Lanes());
+  std::optional<Plan> best;
+  for (const int64_t n : TileSizes(plan.keys, kAttentionSide, kFractalRows)) {
+    for (const int64_t m : TileSizes(plan.queries, kAttentionSide)) {
+      if (TryTile(plan, m, n, cube, chip) &&
+          (!best || Cycles(plan, crews, chip) < Cycles(*best, crews, chip)))
+        best = plan;
+    }
+  }
+  if (!best)
+    return Unsupported("heads of size ", std::max(plan.depth, plan.width),
+                       " are too large for the memories of ", chip.name);
+  const int64_t blocks = std::min(Tiles(*best), crews);
+  best->exchanges = 2 * blocks;
+  return Tiling{0, blocks, Pack(*best)};
+}
+
+}  // namespace kiln::tiling

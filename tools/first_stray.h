@@ -1,0 +1,40 @@
+// Finding where a run first parts from the reference evaluator.
+#ifndef KILN_TOOLS_FIRST_STRAY_H_
+#define KILN_TOOLS_FIRST_STRAY_H_
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "ir/graph.h"
+#include "ir/tensor.h"
+
+namespace kiln::tools {
+
+struct Stray {
+  std::string node;
+  std::string value;
+  std::string error;  // In words.
+};
+
+struct Comparison {
+  int64_t compared = 0;  // Up to and with the one that strays.
+  std::optional<Stray> first;
+};
+
+// Evaluates `source`, and compares its values in order with the `results` of the same names. A
+// result strays if its largest error is beyond the tolerance of its type, or of `working`, if that
+// is wider, for the largest expected value. An 8-bit integer may be off by one.
+absl::StatusOr<Comparison> FindFirstStray(const ir::Graph& source,
+                                          std::span<const ir::Tensor> inputs,
+                                          std::map<std::string, ir::Tensor> results,
+                                          ir::DType working);
+
+std::string ComparisonSummary(const Comparison& comparison);
+
+}  // namespace kiln::tools
+
+#endif  // KILN_TOOLS_FIRST_STRAY_H_
