@@ -59,7 +59,7 @@ class Simulator:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev example generate_text", description=__doc__)
-    parser.add_argument("--prompt", default="The old lighthouse keeper opened the door and")
+    parser.add_argument("--prompt", default="Once upon a time, in a small village near")
     parser.add_argument("--tokens", type=int, default=20, help="how many to generate (default 20)")
     parser.add_argument("--precision", choices=["keep", "fp16", "bf16"], default="keep")
     parser.add_argument("--kiln", type=Path, required=True, help=argparse.SUPPRESS)

@@ -35,8 +35,8 @@ absl::Status CheckCounts(const Node& node) {
   if (count == 0 || (is_loop && count != 1) || (node.op == &ops::kIf && count != 2))
     return Invalid("the op cannot have ", count, " subgraphs");
   if (settings.carried < 0 || node.inputs.size() < FirstCapture(node) ||
-      std::count(node.inputs.begin() + (is_loop ? ops::kFirstCarried : 0), node.inputs.end(),
-                 ValueId::kAbsent) > 0) {
+      std::count(node.inputs.begin() + (is_loop ? ptrdiff_t{ops::kFirstCarried} : 0),
+                 node.inputs.end(), ValueId::kAbsent) > 0) {
     return Invalid("an input is missing");
   }
   for (const Graph& subgraph : node.subgraphs) {

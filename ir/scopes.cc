@@ -27,8 +27,8 @@ OpenSubgraph Scopes::Close() {
   return subgraph;
 }
 
-bool Scopes::Define(const std::string& name, absl::StatusOr<ValueId> value) {
-  return scopes_.back().values.emplace(name, std::move(value)).second;
+bool Scopes::Define(const std::string& name, const absl::StatusOr<ValueId>& value) {
+  return scopes_.back().values.emplace(name, value).second;
 }
 
 std::optional<absl::StatusOr<ValueId>> Scopes::Find(const std::string& name) {

@@ -27,7 +27,7 @@ class Scopes {
   void CloseInPlace() { scopes_.pop_back(); }
 
   // An error is raised when the name is used. False if the innermost scope has the name already.
-  bool Define(const std::string& name, absl::StatusOr<ValueId> value);
+  bool Define(const std::string& name, const absl::StatusOr<ValueId>& value);
 
   // A value of graph(), which captures it if need be. Nullopt if no open graph has the name.
   std::optional<absl::StatusOr<ValueId>> Find(const std::string& name);

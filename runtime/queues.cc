@@ -10,8 +10,8 @@
 
 namespace kiln::runtime {
 
-absl::Status KeepResult(const std::string& name, const ir::TensorType& type, hal::BufferView view,
-                        hal::Stream& stream, RunRecord& record) {
+absl::Status KeepResult(const std::string& name, const ir::TensorType& type,
+                        const hal::BufferView& view, hal::Stream& stream, RunRecord& record) {
   if (!record.results || view.size == 0 || record.results->contains(name)) return absl::OkStatus();
   KILN_ASSIGN_OR_RETURN(ir::Tensor tensor, ir::Tensor::Allocate(type));
   const std::span<std::byte> target =

@@ -17,8 +17,8 @@
 namespace kiln::runtime {
 
 // If the record keeps results, queues the copy of one that the stream's last launch gives.
-absl::Status KeepResult(const std::string& name, const ir::TensorType& type, hal::BufferView view,
-                        hal::Stream& stream, RunRecord& record);
+absl::Status KeepResult(const std::string& name, const ir::TensorType& type,
+                        const hal::BufferView& view, hal::Stream& stream, RunRecord& record);
 
 // Not thread-safe. The model must outlive it.
 class Queues {

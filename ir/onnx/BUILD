@@ -69,6 +69,7 @@ cc_test(
         ":tensor_file",
         ":test_model",
         "//base:status_matchers",
+        "//ir:interpreter",
         "//ir:text",
         "//third_party/onnx",
     ],

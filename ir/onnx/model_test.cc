@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/status_matchers.h"
+#include "ir/interpreter.h"
 #include "ir/onnx/tensor_file.h"
 #include "ir/onnx/test_model.h"
 #include "ir/text.h"
@@ -45,6 +46,31 @@ TEST(OnnxModel, ListsAllUnsupportedOperatorsAtOnce) {
       ImportModel(model),
       FailsWith(
           R"(unsupported operators: Det (node "first" and 1 more), my.ops::Relu (node "y"))"));
+}
+
+TEST(OnnxModel, InlinesLocalFunctionsWithTheirAttributes) {
+  onnx::ModelProto model = ModelOf({{"", "Leak", {"x"}, {"a"}, {{"slope", 0.5}}},
+                                    {"", "Leak", {"a"}, {"y"}, {{"slope", 0.25}}}});
+  for (onnx::NodeProto& call : *model.mutable_graph()->mutable_node()) call.set_domain("local");
+  onnx::FunctionProto& function = *model.add_functions();
+  function.set_domain("local");
+  function.set_name("Leak");
+  function.add_input("in");
+  function.add_output("out");
+  function.add_opset_import()->set_version(13);
+  onnx::NodeProto& body = *function.add_node();
+  body.set_op_type("LeakyRelu");
+  body.add_input("in");
+  body.add_output("out");
+  body.add_attribute()->set_name("alpha");
+  body.mutable_attribute(0)->set_ref_attr_name("slope");
+  const Tensor x = Tensor::FromInts(DType::kF32, {1, 2, 3}, Dims{-8, -16, 0, 1, 2, 3});
+  EXPECT_THAT(Interpret(ImportModel(model).value(), {&x, 1}).value()[0].ToInts(),
+              ElementsAre(-1, -2, 0, 1, 2, 3));
+
+  body.set_domain("local");
+  body.set_op_type("Leak");
+  EXPECT_THAT(ImportModel(model), FailsWith("call itself"));
 }
 
 TEST(OnnxModel, RefusesBrokenGraphs) {

@@ -210,6 +210,7 @@ Values Sweep(NodeImporter& n, Layer layer, bool backwards, Values state) {
   inner.body.outputs = Step(b, layer, backwards, inner.body.inputs[0], state);
   inner.body.outputs.insert(inner.body.outputs.begin(), b.Number(DType::kBool, 1));
   if (!b.status().ok()) n.Fail(b.status());
+  for (Value& value : inner.values) value.name = PartName(n.name());
   AttachSubgraphs(n.graph(), loop, std::move(body));
   return n.AddNode(std::move(loop), state.size() + 1);
 }
