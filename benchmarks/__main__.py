@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import encoders, kernels, planner, resnet50, shapes
+from benchmarks import encoders, kernels, planner, resnet50, shapes, tiling
 from benchmarks.harness import BenchmarkError, Context
 
 # To add a benchmark, write a module with a function like these, and list it here.
@@ -14,6 +14,7 @@ BENCHMARKS: dict[str, Callable[[Context], None]] = {
     "resnet50": resnet50.run,
     "shapes": shapes.run,
     "encoders": encoders.run,
+    "tiling": tiling.run,
     "kernels": kernels.run,
     "planner": planner.run,
 }

@@ -36,6 +36,7 @@ cc_library(
         ":buffer",
         "//ir:op_schema",
         "//ir/tile:program",
+        "//ir/tiling",
     ],
 )
 

@@ -13,6 +13,8 @@ class Buffer {
  public:
   virtual ~Buffer() = default;
   virtual int64_t size() const = 0;
+  // Of its first byte, as code on the device sees it.
+  virtual uint64_t address() const = 0;
 };
 
 // A range of bytes in a buffer. An empty range needs no buffer.
@@ -23,6 +25,8 @@ struct BufferView {
   // Where tensors take turns in one buffer, a number that tells them apart; views of one tensor
   // share it. With it a sanitizer knows a tensor's bytes from those that another left behind.
   std::optional<int64_t> tenant;
+
+  uint64_t address() const { return buffer ? buffer->address() + offset : 0; }
 
   // The part of it that starts `skip` bytes in.
   BufferView Part(int64_t skip, int64_t bytes) const {

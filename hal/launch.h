@@ -3,6 +3,7 @@
 #define KILN_HAL_LAUNCH_H_
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,6 +12,7 @@
 #include "hal/buffer.h"
 #include "ir/op_schema.h"
 #include "ir/tile/program.h"
+#include "ir/tiling/tiling.h"
 
 namespace kiln::hal {
 
@@ -20,6 +22,9 @@ struct KernelSpec {
   const ir::OpSchema* op = nullptr;
   ir::Attributes attributes;
   std::shared_ptr<const tile::Program> program;  // Scheduled.
+  // If set, the control CPU runs this instead, on the tiling context whose address is the launch's
+  // one word of tiling data. It can reach only the launch's tensors.
+  tiling::TilingFunction tiling = nullptr;
 };
 
 // A KernelSpec that one device has made ready. Immutable, so threads may share it.
@@ -32,6 +37,15 @@ struct TensorBinding {
   ir::TensorType type;                   // Static.
   BufferView view;                       // The tensor's storage, unless it is a host input.
   std::optional<ir::Tensor> host_value;  // Set for the op's host inputs, and only for them.
+};
+
+// A tiling that lies in device memory, in the slots of tiling::OutputSlots, when the launch starts.
+struct TilingOnDevice {
+  std::map<int64_t, std::shared_ptr<const Kernel>> kernels;  // By key.
+  BufferView key;
+  BufferView blocks;
+  BufferView data;
+  BufferView workspaces;
 };
 
 // A tile program's arguments are bound in this order: the present inputs that have no host value,
@@ -47,6 +61,8 @@ struct Launch {
   // If false, a simulator only times the launch, and what the outputs then hold is undefined. It
   // still reads the inputs that steer the program (tile::SteeringArguments).
   bool needs_values = true;
+  // If set, `kernel` is any of its kernels, and `blocks` and `tiling_data` are not used.
+  std::shared_ptr<const TilingOnDevice> tiled_on_device;
 };
 
 }  // namespace kiln::hal

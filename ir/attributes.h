@@ -25,6 +25,9 @@ namespace kiln::ir {
 using Attribute = std::variant<int64_t, double, std::string, Dims, Formula>;
 using Attributes = std::map<std::string, Attribute, std::less<>>;
 
+// The attribute that holds what a custom operator's Compile step produced. Decode passes over it.
+inline constexpr const char* kCompileInfo = "_compile_info";
+
 namespace internal {
 
 template <typename Field>
@@ -76,7 +79,7 @@ absl::StatusOr<Struct> Decode(const Attributes& attributes) {
   Struct settings;
   for (const auto& entry : attributes) {
     absl::Status status = absl::OkStatus();
-    bool known = false;
+    bool known = entry.first == kCompileInfo;
     settings.Fields([&](const char* name, auto& field) {
       if (entry.first != name) return;
       known = true;

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -49,6 +50,12 @@ struct MemoryNeeds {
   friend bool operator==(const MemoryNeeds&, const MemoryNeeds&) = default;
 };
 
+// A library of users' ops, as a compiled file names it.
+struct PluginId {
+  std::string name;
+  int64_t version = 0;
+};
+
 // Ops are compared by the address of their schema.
 struct OpSchema {
   absl::string_view name;
@@ -65,6 +72,11 @@ struct OpSchema {
   uint32_t host_inputs = 0;
 
   MemoryNeeds memory = {};
+  // Bit i is set if tiling reads the values of input i, which is in device memory for the kernel.
+  uint32_t tiling_inputs = 0;
+  const PluginId* plugin = nullptr;  // Set by whatever registers a plugin's op.
+
+  bool IsTilingInput(size_t index) const { return index < 32 && (tiling_inputs >> index & 1) != 0; }
 
   bool IsHostInput(size_t index) const { return index < 32 && (host_inputs >> index & 1) != 0; }
 };

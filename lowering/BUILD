@@ -23,10 +23,13 @@ cc_library(
         "//ir/exec:text",
         "//ir/exec:verifier",
         "//ir/tile:chip",
+        "//lowering/custom:extensions",
+        "//lowering/custom:operator_compiler",
         "//lowering/exec:lower",
         "//lowering/exec:zero_copy",
         "//lowering/graph:options",
         "//lowering/graph:passes",
+        "//lowering/kernels:kernel_compiler",
         "@com_google_absl//:absl",
     ],
 )

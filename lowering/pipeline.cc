@@ -1,5 +1,9 @@
 #include "lowering/pipeline.h"
 
+#include <algorithm>
+#include <chrono>
+#include <memory>
+#include <span>
 #include <string>
 #include <system_error>
 #include <utility>
@@ -15,6 +19,7 @@
 #include "ir/inference.h"
 #include "ir/text.h"
 #include "ir/verifier.h"
+#include "lowering/custom/operator_compiler.h"
 #include "lowering/exec/lower.h"
 #include "lowering/exec/zero_copy.h"
 
@@ -29,14 +34,14 @@ absl::Status Blame(absl::string_view pass, const absl::Status& verdict) {
       absl::StrCat("a bug in Kiln: the pass ", pass, " broke the IR: ", verdict.message()));
 }
 
-absl::StatusOr<bool> RunEverywhere(const GraphPass& pass, ir::Graph& graph,
-                                   const GraphOptions& options) {
-  KILN_ASSIGN_OR_RETURN(const bool changed, pass.run(graph, options));
+absl::StatusOr<bool> RunEverywhere(absl::FunctionRef<absl::StatusOr<bool>(ir::Graph&)> pass,
+                                   ir::Graph& graph) {
+  KILN_ASSIGN_OR_RETURN(const bool changed, pass(graph));
   bool changed_inside = false;
   for (ir::Node& node : graph.body.nodes) {
     for (ir::Graph& subgraph : node.subgraphs) {
       KILN_ASSIGN_OR_RETURN(const bool changed_here,
-                            Annotate(RunEverywhere(pass, subgraph, options), ir::Describe(node)));
+                            Annotate(RunEverywhere(pass, subgraph), ir::Describe(node)));
       changed_inside |= changed_here;
     }
   }
@@ -81,11 +86,153 @@ class Dumper {
   int count_ = 0;
 };
 
+KernelOptions KernelOptionsOf(const CompileOptions& options) {
+  KernelOptions kernels{options.tiling, options.determinism};
+  for (const auto& [type, entry] : options.extensions.operators()) {
+    if (!entry.instance) continue;
+    kernels.custom[entry.op] = {
+        entry.tiling, [instance = entry.instance](const tiling::Context& context, int64_t key) {
+          return instance->Generate(context, key);
+        }};
+  }
+  return kernels;
+}
+
+class Compilation {
+ public:
+  explicit Compilation(const CompileOptions& options)
+      : options_(options), lowering_(options.chip, options.streams, KernelOptionsOf(options)) {}
+
+  absl::StatusOr<exec::Executable> Run(
+      size_t count, absl::FunctionRef<absl::StatusOr<ir::Graph>(size_t)> graph_of) && {
+    absl::Status status = Initialize();
+    if (status.ok()) status = LowerGears(count, graph_of);
+    for (auto last = optimizers_.rbegin(); last != optimizers_.rend(); ++last)
+      status.Update(Call(**last, [&] { return (*last)->Finalize(); }));
+    KILN_RETURN_IF_ERROR(status);
+
+    dumper_.MoveTo(options_.dump_directory);
+    exec::Executable executable;
+    const auto step = [&](absl::string_view pass, absl::FunctionRef<absl::Status()> run) {
+      KILN_RETURN_IF_ERROR(Timed(pass, run));
+      KILN_RETURN_IF_ERROR(dumper_.Dump(pass, executable));
+      return Blame(pass, exec::Verify(executable));
+    };
+    KILN_RETURN_IF_ERROR(step(kLowerToExec, [&]() -> absl::Status {
+      KILN_ASSIGN_OR_RETURN(executable, std::move(lowering_).Finish(options_.max_segment_bytes));
+      return absl::OkStatus();
+    }));
+    KILN_RETURN_IF_ERROR(step("zero_copy", [&] {
+      ApplyZeroCopy(executable, options_.zero_copy);
+      return absl::OkStatus();
+    }));
+    return executable;
+  }
+
+ private:
+  static constexpr absl::string_view kLowerToExec = "lower_to_exec";
+
+  absl::Status Timed(absl::string_view name, absl::FunctionRef<absl::Status()> run) const {
+    const auto start = std::chrono::steady_clock::now();
+    absl::Status status = run();
+    if (std::vector<PassTime>* times = options_.times) {
+      const auto known = std::ranges::find(
+          *times, name, [](const PassTime& time) -> absl::string_view { return time.name; });
+      (known == times->end() ? times->emplace_back(PassTime{std::string(name)}) : *known).seconds +=
+          std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    }
+    return status;
+  }
+
+  absl::Status Call(const Optimizer& optimizer, absl::FunctionRef<absl::Status()> step) const {
+    const std::string name = optimizer.name();
+    return Annotate(Timed(name, [&] { return Guarded(step); }),
+                    absl::StrCat("optimiser \"", name, "\""));
+  }
+
+  absl::Status Initialize() {
+    std::vector<std::shared_ptr<Optimizer>> all = options_.extensions.optimizers();
+    if (!options_.extensions.operators().empty())
+      all.push_back(NewOperatorCompiler(options_.extensions));
+    for (const std::shared_ptr<Optimizer>& optimizer : all) {
+      KILN_RETURN_IF_ERROR(Call(*optimizer, [&] {
+        return optimizer->Initialize(
+            {options_.chip, options_.threads, options_.determinism, options_.optimizer_settings});
+      }));
+      optimizers_.push_back(optimizer);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status RunPhase(absl::StatusOr<bool> (Optimizer::*phase)(ir::Graph&),
+                        absl::string_view name, ir::Graph& graph) {
+    for (const std::shared_ptr<Optimizer>& optimizer : optimizers_) {
+      KILN_RETURN_IF_ERROR(Call(*optimizer, [&] {
+        KILN_RETURN_IF_ERROR(
+            RunEverywhere([&](ir::Graph& part) { return (*optimizer.*phase)(part); }, graph)
+                .status());
+        return Annotate(ir::Verify(graph), "it broke the graph");
+      }));
+    }
+    return optimizers_.empty() ? absl::OkStatus() : dumper_.Dump(name, graph);
+  }
+
+  absl::Status RunPasses(ir::Graph& graph) {
+    dumper_.ElideIfLarge(graph);
+    KILN_RETURN_IF_ERROR(dumper_.Dump("input", graph));
+    KILN_RETURN_IF_ERROR(RunPhase(&Optimizer::OptimizeOriginalGraph, "optimize_original", graph));
+    for (const GraphPass& pass : GraphPasses()) {
+      if (pass.name == kFirstPassAfterFusion)
+        KILN_RETURN_IF_ERROR(RunPhase(&Optimizer::OptimizeFusedGraph, "optimize_fused", graph));
+      KILN_RETURN_IF_ERROR(
+          Timed(pass.name, [&] { return RunGraphPass(pass, graph, options_.graph).status(); }));
+      KILN_RETURN_IF_ERROR(dumper_.Dump(pass.name, graph));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status OptimizeAndLower(std::span<ir::Graph> gears) {
+    for (const std::shared_ptr<Optimizer>& optimizer : optimizers_) {
+      KILN_RETURN_IF_ERROR(Call(*optimizer, [&] {
+        KILN_RETURN_IF_ERROR(optimizer->OptimizeWholeGraph(gears));
+        for (const ir::Graph& gear : gears)
+          KILN_RETURN_IF_ERROR(Annotate(ir::Verify(gear), "it broke the graph"));
+        return absl::OkStatus();
+      }));
+    }
+    for (const ir::Graph& gear : gears)
+      KILN_RETURN_IF_ERROR(Timed(kLowerToExec, [&] { return lowering_.Add(gear); }));
+    return absl::OkStatus();
+  }
+
+  absl::Status LowerGears(size_t count,
+                          absl::FunctionRef<absl::StatusOr<ir::Graph>(size_t)> graph_of) {
+    const std::filesystem::path& dumps = options_.dump_directory;
+    std::vector<ir::Graph> waiting;
+    for (size_t i = 0; i < count; ++i) {
+      KILN_ASSIGN_OR_RETURN(waiting.emplace_back(), graph_of(i));
+      dumper_.MoveTo(count > 1 && !dumps.empty() ? dumps / absl::StrCat("gear_", i) : dumps);
+      KILN_RETURN_IF_ERROR(RunPasses(waiting.back()));
+      if (!optimizers_.empty() && i + 1 < count) continue;
+      KILN_RETURN_IF_ERROR(OptimizeAndLower(waiting));
+      waiting.clear();
+    }
+    return absl::OkStatus();
+  }
+
+  const CompileOptions& options_;
+  Dumper dumper_;
+  Lowering lowering_;
+  std::vector<std::shared_ptr<Optimizer>> optimizers_;  // Those that are initialised.
+};
+
 }  // namespace
 
 absl::StatusOr<bool> RunGraphPass(const GraphPass& pass, ir::Graph& graph,
                                   const GraphOptions& options) {
-  KILN_ASSIGN_OR_RETURN(const bool changed, RunEverywhere(pass, graph, options));
+  KILN_ASSIGN_OR_RETURN(
+      const bool changed,
+      RunEverywhere([&](ir::Graph& part) { return pass.run(part, options); }, graph));
   KILN_RETURN_IF_ERROR(Blame(pass.name, ir::Verify(graph)));
   return changed;
 }
@@ -98,32 +245,7 @@ absl::StatusOr<exec::Executable> Compile(ir::Graph graph, const CompileOptions& 
 absl::StatusOr<exec::Executable> CompileGears(
     size_t count, absl::FunctionRef<absl::StatusOr<ir::Graph>(size_t)> graph_of,
     const CompileOptions& options) {
-  const std::filesystem::path& dumps = options.dump_directory;
-  Dumper dumper;
-  Lowering lowering(options.chip, options.streams);
-  for (size_t i = 0; i < count; ++i) {
-    KILN_ASSIGN_OR_RETURN(ir::Graph graph, graph_of(i));
-    dumper.MoveTo(count > 1 && !dumps.empty() ? dumps / absl::StrCat("gear_", i) : dumps);
-    dumper.ElideIfLarge(graph);
-    KILN_RETURN_IF_ERROR(dumper.Dump("input", graph));
-    for (const GraphPass& pass : GraphPasses()) {
-      KILN_RETURN_IF_ERROR(RunGraphPass(pass, graph, options.graph).status());
-      KILN_RETURN_IF_ERROR(dumper.Dump(pass.name, graph));
-    }
-    KILN_RETURN_IF_ERROR(lowering.Add(graph));
-  }
-
-  dumper.MoveTo(dumps);
-  KILN_ASSIGN_OR_RETURN(exec::Executable executable,
-                        std::move(lowering).Finish(options.max_segment_bytes));
-  const auto after = [&](absl::string_view pass) {
-    KILN_RETURN_IF_ERROR(dumper.Dump(pass, executable));
-    return Blame(pass, exec::Verify(executable));
-  };
-  KILN_RETURN_IF_ERROR(after("lower_to_exec"));
-  ApplyZeroCopy(executable, options.zero_copy);
-  KILN_RETURN_IF_ERROR(after("zero_copy"));
-  return executable;
+  return Compilation(options).Run(count, graph_of);
 }
 
 }  // namespace kiln::lowering

@@ -6,16 +6,26 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "ir/exec/executable.h"
 #include "ir/graph.h"
 #include "ir/tile/chip.h"
+#include "lowering/custom/extensions.h"
 #include "lowering/graph/options.h"
 #include "lowering/graph/passes.h"
+#include "lowering/kernels/kernel_compiler.h"
 
 namespace kiln::lowering {
+
+struct PassTime {
+  std::string name;
+  double seconds = 0;
+};
 
 struct CompileOptions {
   tile::Chip chip;
@@ -26,6 +36,14 @@ struct CompileOptions {
   // If set, gets the IR after each pass, as 00_input.graph and so on. Above 16 MiB of constants
   // their values are left out.
   std::filesystem::path dump_directory;
+  TilingSite tiling = TilingSite::kHost;
+  int64_t determinism = 0;  // The level that tiling functions see.
+  // With any, the graphs of all gears are in memory at once.
+  Extensions extensions;
+  int threads = 16;  // For custom operators' Compile steps.
+  std::map<std::string, std::string> optimizer_settings;
+  // If set, each pass and optimiser adds its time to its entry, in the order of first use.
+  std::vector<PassTime>* times = nullptr;
 };
 
 // The graph has passed ir::Verify and may have open dimensions. The result passes exec::Verify.

@@ -32,11 +32,29 @@ cc_library(
 )
 
 cc_library(
+    name = "device_tiling",
+    srcs = ["device_tiling.cc"],
+    hdrs = ["device_tiling.h"],
+    deps = [
+        ":model",
+        ":run_memory",
+        ":run_record",
+        "//base:status",
+        "//hal:launch",
+        "//hal:stream",
+        "//ir/tiling:image",
+        "//runtime/context:image_builder",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
     name = "host_interpreter",
     srcs = ["host_interpreter.cc"],
     hdrs = ["host_interpreter.h"],
     deps = [
         ":demand",
+        ":device_tiling",
         ":model",
         ":queues",
         ":run_memory",
@@ -121,6 +139,7 @@ cc_library(
         "//base:status",
         "//ir:storage",
         "//ir:tensor",
+        "//runtime/context:image_builder",
         "@com_google_absl//:absl",
     ],
 )

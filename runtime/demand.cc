@@ -82,6 +82,7 @@ class Tracer {
     std::vector<Register> arguments;
     for (int32_t i = 0; i < operation.inputs; ++i) {
       const Register input = launch.operands[exec::kLaunchInputs + i];
+      if (operation.op->IsTilingInput(i)) Need(input);
       if (input != Register::kAbsent && !operation.op->IsHostInput(i)) arguments.push_back(input);
     }
     for (const Register output : std::span(launch.operands).last(operation.outputs)) {

@@ -14,6 +14,7 @@
 #include "ir/ops/shape_ops.h"
 #include "ir/partial_lists.h"
 #include "ir/storage.h"
+#include "runtime/device_tiling.h"
 #include "runtime/scan.h"
 
 namespace kiln::runtime {
@@ -246,8 +247,18 @@ class Interpreter {
     const std::vector<ir::Operand> operands = OperandsOf(statement);
     std::vector<ir::TensorType> outputs;
     for (const Register id : OutputsOf(statement)) outputs.push_back(At(id).type);
-    const tiling::Context context{{operation.attributes, operands}, outputs, executable_.chip};
+    const tiling::Context context{{operation.attributes, operands},
+                                  outputs,
+                                  executable_.chip,
+                                  operation.name,
+                                  operation.op->name,
+                                  executable_.host.determinism};
     const tiling::Function& function = *model_.launcher(statement.index).tiling;
+    if (operation.tiles_on_device()) {
+      cell.type.shape = {function.max_workspace ? function.max_workspace(context) : 0};
+      cell.tiling.key = model_.launcher(statement.index).kernels.begin()->first;
+      return Cells{std::move(cell)};
+    }
     KILN_ASSIGN_OR_RETURN(cell.tiling, function.tile(context));
     if (function.macs != nullptr) cell.macs = function.macs(context);
     if (!operation.kernels || !operation.kernels->programs.contains(cell.tiling.key))
@@ -288,6 +299,9 @@ class Interpreter {
       launch.outputs.push_back({At(id).type, At(id).view()});
       launch.needs_values |= demand_[id];
     }
+    if (operation.tiles_on_device())
+      KILN_RETURN_IF_ERROR(
+          QueueTiling(model_, statement.index, launch, queues_.first(), memory_, record_));
     KILN_RETURN_IF_ERROR(queues_.first().Enqueue(std::move(launch)));
     record_.launches.push_back({operation.op, tiled.macs});
     const Cell& result = At(OutputsOf(statement).front());

@@ -8,14 +8,16 @@
 
 namespace kiln::runtime {
 
-absl::StatusOr<std::shared_ptr<const Model>> Model::Load(exec::Executable executable,
-                                                         hal::Device& device) {
+absl::StatusOr<std::shared_ptr<const Model>> Model::Load(
+    exec::Executable executable, hal::Device& device,
+    std::span<const tiling::Function* const> plugin_tilings) {
   if (executable.chip != device.chip()) {
     return Invalid("the model was compiled for ", executable.chip.name,
                    ", whose description differs from that of the device, ", device.chip().name);
   }
   KILN_RETURN_IF_ERROR(exec::CheckFits(exec::FootprintOf(executable), device.chip()));
   std::shared_ptr<Model> model(new Model(std::move(executable), device));
+  model->plugin_tilings_.assign(plugin_tilings.begin(), plugin_tilings.end());
   KILN_RETURN_IF_ERROR(model->PrepareSections());
   KILN_RETURN_IF_ERROR(model->PrepareOperations());
   KILN_RETURN_IF_ERROR(model->ImportConstants());
@@ -61,9 +63,16 @@ absl::StatusOr<Model::Launcher> Model::Prepare(const exec::Operation& operation)
   }
   const exec::Kernels& kernels = *operation.kernels;
   launcher.tiling = tiling::FindFunction(kernels.tiling);
+  for (const tiling::Function* function : plugin_tilings_) {
+    if (function->name == kernels.tiling) launcher.tiling = function;
+  }
   if (launcher.tiling == nullptr || launcher.tiling->version != kernels.version) {
     return Unsupported("it needs version ", kernels.version, " of the tiling function \"",
                        kernels.tiling, "\", which this Kiln lacks");
+  }
+  if (kernels.on_device) {
+    if (kernels.programs.empty()) return Invalid("it has no tile programs");
+    KILN_ASSIGN_OR_RETURN(launcher.tiler, device_.Prepare({.tiling = launcher.tiling->tile}));
   }
   for (const auto& [key, program] : kernels.programs) {
     KILN_ASSIGN_OR_RETURN(

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -22,11 +23,14 @@ class Model {
   struct Launcher {
     const tiling::Function* tiling = nullptr;
     std::map<int64_t, std::shared_ptr<const hal::Kernel>> kernels;  // By key; 0 without a tiling.
+    std::shared_ptr<const hal::Kernel> tiler;  // If the device runs the tiling function.
   };
 
-  // The executable has been verified. The device must outlive the model.
-  static absl::StatusOr<std::shared_ptr<const Model>> Load(exec::Executable executable,
-                                                           hal::Device& device);
+  // The executable has been verified. The device must outlive the model, as must the tiling
+  // functions of any plugins.
+  static absl::StatusOr<std::shared_ptr<const Model>> Load(
+      exec::Executable executable, hal::Device& device,
+      std::span<const tiling::Function* const> plugin_tilings = {});
 
   const exec::Executable& executable() const { return executable_; }
   hal::Device& device() const { return device_; }
@@ -49,6 +53,7 @@ class Model {
 
   exec::Executable executable_;
   hal::Device& device_;
+  std::vector<const tiling::Function*> plugin_tilings_;
   std::vector<hal::BufferView> constants_;
   std::vector<Launcher> launchers_;
   std::vector<std::vector<std::shared_ptr<const hal::Kernel>>> kernels_;  // Null unless a launch.

@@ -4,6 +4,7 @@
 #define KILN_RUNTIME_RUN_MEMORY_H_
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -12,6 +13,7 @@
 #include "absl/status/statusor.h"
 #include "ir/tensor.h"
 #include "runtime/allocator.h"
+#include "runtime/context/image_builder.h"
 #include "runtime/output_buffer.h"
 #include "runtime/queues.h"
 #include "runtime/run_record.h"
@@ -30,11 +32,19 @@ struct LiveTensor {
   hal::BufferView view() const { return device.value_or(hal::BufferView()); }
 };
 
+// The tiling context of one operation that the device tiles.
+struct ResidentContext {
+  hal::BufferView descriptors;
+  hal::BufferView image;
+  std::optional<InstalledImage> installed;
+};
+
 // What a session keeps from run to run.
 struct SessionMemory {
   CachingAllocator allocator;
   std::vector<GrowingBuffer> inputs;
   std::vector<GrowingBuffer> outputs;
+  std::map<int32_t, ResidentContext> contexts = {};  // By operation.
 };
 
 // Queued copies refer to it, so it must live until the device is done. It borrows all its
@@ -62,6 +72,7 @@ class RunMemory {
   absl::Status CopyTo(const LiveTensor& tensor, const hal::BufferView& target);
 
   absl::Status Deliver(int32_t output, const LiveTensor& tensor);
+  ResidentContext& context(int32_t operation) { return memory_.contexts[operation]; }
   const std::vector<Delivery>& deliveries() const { return deliveries_; }
 
  private:

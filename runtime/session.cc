@@ -42,6 +42,8 @@ absl::Status Session::Execute(
   if (status.ok()) status = finish(memory.deliveries());
   // Either way nothing may be left that refers to the host's memory.
   status.Update(status.ok() ? queues_.first().Synchronize() : queues_.SynchronizeAll());
+  // A failure drops queued work, which may have been to install a context.
+  if (!status.ok()) memory_.contexts.clear();
   record_.profile = queues_.context().EndProfile();
   record_.cached_bytes = memory_.allocator.bytes();
   return status;

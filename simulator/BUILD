@@ -128,9 +128,22 @@ cc_library(
     deps = [
         ":byte_set",
         ":hazard",
+        "//base:arithmetic",
         "//base:status",
         "//hal:buffer",
         "//ir/tile:chip",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "device_tiling",
+    srcs = ["device_tiling.cc"],
+    hdrs = ["device_tiling.h"],
+    deps = [
+        ":job",
+        "//base:status",
+        "//ir/tiling:image_reader",
         "@com_google_absl//:absl",
     ],
 )
@@ -144,6 +157,7 @@ cc_library(
         ":command",
         ":control_cpu",
         ":core_pool",
+        ":device_tiling",
         ":options",
         "//base:status",
         "//hal:profile",

@@ -1,6 +1,7 @@
 #include "simulator/control_cpu.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "base/status.h"
 #include "ir/ops/evaluate.h"

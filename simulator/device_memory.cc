@@ -1,5 +1,6 @@
 #include "simulator/device_memory.h"
 
+#include "base/arithmetic.h"
 #include "base/status.h"
 
 namespace kiln::simulator {
@@ -29,6 +30,9 @@ absl::StatusOr<std::shared_ptr<hal::Buffer>> DeviceMemory::Allocate(
   auto allocation = std::make_unique<Allocation>();
   allocation->id = next_id_++;
   allocation->bytes = bytes;
+  constexpr int64_t kPage = 4096;  // One is left between neighbours.
+  allocation->base = next_address_;
+  next_address_ += RoundUp(bytes, kPage) + kPage;
   allocation->read_only = constant != nullptr;
   allocation->data = std::const_pointer_cast<std::byte>(constant);
   try {

@@ -20,6 +20,9 @@ namespace kiln::simulator {
 
 struct Allocation final : hal::Buffer {
   int64_t size() const override { return bytes; }
+  uint64_t address() const override { return base; }
+
+  uint64_t base = 0;  // Nor are these addresses.
 
   int64_t id = 0;  // Never used again by its device.
   int64_t bytes = 0;
@@ -63,6 +66,7 @@ class DeviceMemory {
   std::map<int64_t, int64_t> live_;  // Sizes by id.
   int64_t used_ = 0;
   int64_t next_id_ = 0;
+  uint64_t next_address_ = uint64_t{1} << 32;
 };
 
 }  // namespace kiln::simulator

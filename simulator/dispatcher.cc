@@ -2,10 +2,14 @@
 
 #include <cmath>
 #include <cstring>
+#include <string>
+#include <utility>
+#include <variant>
 
 #include "base/status.h"
 #include "ir/tile/latency.h"
 #include "simulator/control_cpu.h"
+#include "simulator/device_tiling.h"
 
 namespace kiln::simulator {
 
@@ -27,8 +31,7 @@ void Dispatcher::Enqueue(int stream, decltype(Command::work) work) {
   if (const auto* record = std::get_if<Record>(&work)) record->marker->clock = queue.clock;
   const int launch = static_cast<int>(profile_.launches.size());
   if (auto* job = std::get_if<Job>(&work)) {
-    job->keep_going = options_.sanitize;
-    if (job->partner) job->partner->keep_going = options_.sanitize;
+    job->KeepGoing(options_.sanitize);
     profile_.launches.push_back(
         {job->launch.name, hal::EngineOf(job->kernel->spec.program.get()), stream});
   }
@@ -58,7 +61,14 @@ absl::StatusOr<bool> Dispatcher::StartJob(Queue& queue, const Command& command) 
   if (sanitizer_) sanitizer_->BeginLaunch(job);
   if (!job.kernel->bytecode) {
     if (sanitizer_) sanitizer_->CheckControlCpu(command, profile_.hazards);
-    if (job.launch.needs_values) KILN_RETURN_IF_ERROR(Annotate(RunOnControlCpu(job), job.Title()));
+    if (job.kernel->spec.tiling != nullptr) {
+      const absl::Status status = Annotate(RunTilingFunction(job), job.Title());
+      if (absl::IsOutOfRange(status))
+        return Fail({HazardKind::kOutOfBounds, std::string(status.message())});
+      KILN_RETURN_IF_ERROR(status);
+    } else if (job.launch.needs_values) {
+      KILN_RETURN_IF_ERROR(Annotate(RunOnControlCpu(job), job.Title()));
+    }
     profile.cycles = ControlCpuCycles(job);
     queue.cycle += profile.cycles;
     return true;
@@ -75,7 +85,12 @@ absl::StatusOr<bool> Dispatcher::StartJob(Queue& queue, const Command& command) 
   return false;
 }
 
-absl::StatusOr<bool> Dispatcher::Start(Queue& queue, const Command& command) {
+absl::StatusOr<bool> Dispatcher::Start(Queue& queue, Command& command) {
+  if (auto* job = std::get_if<Job>(&command.work); job != nullptr && job->launch.tiled_on_device) {
+    absl::StatusOr<Job> tiled = ApplyTiling(*job);
+    if (!tiled.ok()) return Fail({HazardKind::kBadOperand, std::string(tiled.status().message())});
+    *job = *std::move(tiled);
+  }
   if (std::holds_alternative<Job>(command.work)) return StartJob(queue, command);
   if (const auto* wait = std::get_if<Wait>(&command.work)) {
     queue.cycle = std::max(queue.cycle, wait->marker->cycle.value_or(0));

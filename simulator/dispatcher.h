@@ -40,7 +40,7 @@ class Dispatcher {
   };
 
   // Gives whether the command is done.
-  absl::StatusOr<bool> Start(Queue& queue, const Command& command);
+  absl::StatusOr<bool> Start(Queue& queue, Command& command);
   absl::StatusOr<bool> StartJob(Queue& queue, const Command& command);
   void RunTransfer(Queue& queue, const Command& command);
   absl::Status Finish(const ChipTimeline::Finished& finished);

@@ -74,7 +74,8 @@ absl::Status BindAll(Job& job) {
   for (const hal::TensorBinding& output : job.launch.outputs) {
     KILN_RETURN_IF_ERROR(BindTensor(output, Role::kOut, job));
   }
-  return job.kernel->bytecode ? BindWorkspace(job) : absl::OkStatus();
+  return job.kernel->bytecode && !job.launch.tiled_on_device ? BindWorkspace(job)
+                                                             : absl::OkStatus();
 }
 
 }  // namespace

@@ -52,6 +52,11 @@ struct Job {
     return core == 0 ? Part{*this, block} : Part{*partner, block * lanes + core - 1};
   }
 
+  void KeepGoing(bool going) {
+    keep_going = going;
+    if (partner) partner->keep_going = going;
+  }
+
   const Bytecode& bytecode() const { return *kernel->bytecode; }
   const tile::Program& program() const { return *kernel->spec.program; }
 

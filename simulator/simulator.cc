@@ -139,7 +139,7 @@ class Device final : public hal::Device {
     auto kernel = std::make_shared<SimulatedKernel>();
     if (spec.program != nullptr) {
       KILN_ASSIGN_OR_RETURN(kernel->bytecode, Assembled(spec.program));
-    } else if (spec.op == nullptr) {
+    } else if (spec.op == nullptr && spec.tiling == nullptr) {
       return Invalid("a kernel needs an op or a tile program");
     } else if (spec.op == &ir::ops::kConv || spec.op == &ir::ops::kMatMul ||
                spec.op == &ir::ops::kAttention) {

@@ -43,6 +43,23 @@ cc_test(
 )
 
 cc_test(
+    name = "device_tiling_test",
+    srcs = ["device_tiling_test.cc"],
+    deps = [
+        ":kernel_harness",
+        ":model_harness",
+        "//api:compiler_extensions",
+        "//base:status_matchers",
+        "//ir:attribute_text",
+        "//ir:storage",
+        "//ir/tile:text",
+        "//runtime/context:image_builder",
+        "//simulator",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
     name = "dynamic_shape_test",
     srcs = ["dynamic_shape_test.cc"],
     deps = [
@@ -167,6 +184,24 @@ cc_test(
         "//runtime:demand",
         "//runtime:session",
         "//simulator",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
+    name = "plugin_test",
+    srcs = ["plugin_test.cc"],
+    deps = [
+        ":kernel_harness",
+        ":model_harness",
+        "//api:compiler_extensions",
+        "//base:file",
+        "//base:status",
+        "//base:status_matchers",
+        "//ir:text",
+        "//ir/exec:kiln_file",
+        "//ir/exec:text",
+        "//ir/tile:text",
         "@com_google_absl//:absl",
     ],
 )

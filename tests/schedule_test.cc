@@ -345,7 +345,7 @@ TEST(Schedule, TheSanitizerCatchesTheLossOfAnyFlagOfABuiltInKernel) {
   const std::vector<ir::Operand> operands = {{&a}, {&b}, {&bias}};
   KILN_ASSERT_OK_AND_ASSIGN(
       const lowering::CompiledKernel kernel,
-      lowering::KernelCompiler(chip).Compile(ir::ops::kMatMul, {{}, operands}, outputs));
+      lowering::KernelCompiler(chip, {}).Compile("", ir::ops::kMatMul, {{}, operands}, outputs));
   Program program = *kernel.program;
   program.field_defaults.assign(kernel.tiling.data.begin(), kernel.tiling.data.end());
   for (size_t i = 0; const ir::TensorType& type : {a, b, bias, outputs[0]}) {

@@ -23,6 +23,7 @@ cc_library(
         ":compile_flags",
         ":device",
         ":model_source",
+        ":plugin_flags",
         ":report",
         ":tensor_files",
         ":test_folder",
@@ -39,6 +40,7 @@ cc_library(
     srcs = ["command.cc"],
     hdrs = ["command.h"],
     deps = [
+        ":plugin_flags",
         "//base:status",
         "@com_github_gflags_gflags//:gflags",
         "@com_google_absl//:absl",
@@ -91,6 +93,8 @@ cc_library(
         ":device",
         ":flags",
         ":gear_flags",
+        ":plugin_flags",
+        "//api:compiler_extensions",
         "//base:enum_names",
         "//base:status",
         "//lowering:pipeline",
@@ -158,6 +162,7 @@ cc_library(
     srcs = ["inspect_command.cc"],
     deps = [
         ":command",
+        ":plugin_flags",
         ":report",
         ":summary",
         "//base:status",
@@ -182,6 +187,7 @@ cc_library(
 cc_binary(
     name = "kiln",
     srcs = ["main.cc"],
+    linkopts = ["-rdynamic"],  # For plugins.
     visibility = ["//visibility:public"],
     deps = [
         ":check_command",
@@ -203,6 +209,7 @@ cc_library(
     hdrs = ["model_source.h"],
     deps = [
         ":compile_flags",
+        ":plugin_flags",
         "//base:bytes",
         "//base:file",
         "//base:status",
@@ -262,6 +269,7 @@ cc_library(
         ":device",
         ":json_report",
         ":model_source",
+        ":plugin_flags",
         "//base:file",
         "//base:status",
         "//ir:scanner",
@@ -332,6 +340,18 @@ cc_library(
 )
 
 cc_library(
+    name = "plugin_flags",
+    srcs = ["plugin_flags.cc"],
+    hdrs = ["plugin_flags.h"],
+    deps = [
+        "//api:plugin_registry",
+        "//base:status",
+        "@com_github_gflags_gflags//:gflags",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
     name = "repeat",
     hdrs = ["repeat.h"],
     deps = [
@@ -369,6 +389,7 @@ cc_library(
         ":first_stray",
         ":flags",
         ":model_source",
+        ":plugin_flags",
         ":repeat",
         ":report",
         ":stopwatch",

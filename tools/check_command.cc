@@ -15,6 +15,7 @@
 #include "tools/compile_flags.h"
 #include "tools/device.h"
 #include "tools/model_source.h"
+#include "tools/plugin_flags.h"
 #include "tools/report.h"
 #include "tools/tensor_files.h"
 #include "tools/test_folder.h"
@@ -105,7 +106,8 @@ class Checker {
 
   absl::StatusOr<Loaded> Load(exec::Executable executable) {
     Loaded loaded;
-    KILN_ASSIGN_OR_RETURN(loaded.model, runtime::Model::Load(std::move(executable), *device_));
+    KILN_ASSIGN_OR_RETURN(
+        loaded.model, runtime::Model::Load(std::move(executable), *device_, Plugins().tilings()));
     KILN_ASSIGN_OR_RETURN(loaded.session, runtime::Session::Create(loaded.model));
     return loaded;
   }
@@ -168,7 +170,7 @@ absl::StatusOr<ExitStatus> Check(std::span<const std::string> operands) {
   KILN_ASSIGN_OR_RETURN(lowering::CompileOptions options, CompileOptionsFromFlags());
   std::optional<exec::Executable> compiled;
   if (!FLAGS_compiled.empty()) {
-    KILN_ASSIGN_OR_RETURN(compiled, exec::ReadKilnFile(FLAGS_compiled, ir::OpRegistry()));
+    KILN_ASSIGN_OR_RETURN(compiled, exec::ReadKilnFile(FLAGS_compiled, Plugins().ops()));
     KILN_RETURN_IF_ERROR(Annotate(CheckFlagsSuitCompiledFile(compiled->chip), FLAGS_compiled));
     options.chip = compiled->chip;
   }

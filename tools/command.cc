@@ -13,6 +13,7 @@
 #include "absl/strings/strip.h"
 #include "base/status.h"
 #include "gflags/gflags.h"
+#include "tools/plugin_flags.h"
 
 namespace kiln::tools {
 namespace {
@@ -143,6 +144,7 @@ absl::StatusOr<ExitStatus> Run(const Command& command, std::span<const std::stri
   }
   const absl::StatusOr<std::vector<std::string>> operands = Parse(command, arguments);
   if (!operands.ok()) return AsWrongUsage(operands.status());
+  KILN_RETURN_IF_ERROR(LoadPlugins());
   return command.run(*operands);
 }
 

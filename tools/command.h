@@ -23,6 +23,8 @@ struct Flag {
   bool required = false;
 };
 
+inline constexpr Flag kPluginsFlag{"plugins", "A.so,B.so"};
+
 struct Command {
   absl::string_view name;
   absl::string_view operand;  // "MODEL" is exactly one, "DIR..." is one or more, and "" is none.

@@ -2,16 +2,24 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
+#include <iostream>
+#include <span>
 #include <string>
+#include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
+#include "api/compiler_extensions.h"
 #include "base/enum_names.h"
 #include "base/status.h"
 #include "gflags/gflags.h"
 #include "tools/device.h"
 #include "tools/flags.h"
+#include "tools/plugin_flags.h"
 
 DEFINE_string(precision, "keep",
               "The type of floats inside the model (default keep). Its inputs and outputs keep "
@@ -36,6 +44,13 @@ DEFINE_validator(streams, [](const char*, int32_t count) {
 DEFINE_int64(max_segment_bytes, INT64_MAX,
              "Split the arena into allocations of at most this size.");
 DEFINE_validator(max_segment_bytes, [](const char*, int64_t bytes) { return bytes >= 1; });
+DEFINE_string(tiling, "host", "Where tiling that reads tensors' values runs (default host).");
+DEFINE_validator(tiling, [](const char*, const std::string& name) {
+  return kiln::EnumNamed<kiln::lowering::TilingSite>(name).has_value();
+});
+DEFINE_bool(deterministic, false, "Rule out orders of accumulation that could vary on a board.");
+DEFINE_bool(time_passes, false, "Print the time of each pass and optimiser to standard error.");
+DEFINE_string(optimizer_options, "", "Settings for the plugins' optimisers.");
 DEFINE_string(dump_ir, "", "Write the IR after each pass to this folder.");
 
 namespace kiln::tools {
@@ -48,7 +63,20 @@ constexpr std::array kCompilerOnlyFlags = {kPrecisionFlag,
                                            Flag{"zero_copy", "off|auto|always"},
                                            Flag{"streams", "N"},
                                            Flag{"max_segment_bytes", "N"},
+                                           Flag{"tiling", "host|device"},
+                                           Flag{"deterministic"},
+                                           Flag{"time_passes"},
+                                           Flag{"optimizer_options", "NAME=VALUE,..."},
                                            Flag{"dump_ir", "DIR"}};
+
+int CompileThreads(int usual) {
+  const char* const text = std::getenv("MAX_COMPILE_CORE_NUMBER");
+  if (text == nullptr) return usual;
+  if (int threads = 0; absl::SimpleAtoi(text, &threads) && threads >= 1) return threads;
+  std::cerr << "warning: MAX_COMPILE_CORE_NUMBER is \"" << text
+            << "\", which is not a positive whole number; using " << usual << "\n";
+  return usual;
+}
 
 absl::Status AddInputShape(absl::string_view entry, std::vector<InputShape>& shapes) {
   const size_t colon = entry.rfind(':');  // Names may hold colons.
@@ -74,7 +102,8 @@ absl::Status AddInputShape(absl::string_view entry, std::vector<InputShape>& sha
 
 std::vector<Flag> WithCompileFlags(std::initializer_list<Flag> own) {
   std::vector<Flag> flags = own;
-  flags.insert(flags.end(), {kDeviceFlag, kTargetFlag, kTargetOverridesFlag, kInputShapeFlag});
+  flags.insert(flags.end(),
+               {kDeviceFlag, kTargetFlag, kTargetOverridesFlag, kInputShapeFlag, kPluginsFlag});
   flags.insert(flags.end(), kCompilerOnlyFlags.begin(), kCompilerOnlyFlags.end());
   return flags;
 }
@@ -86,8 +115,28 @@ absl::StatusOr<lowering::CompileOptions> CompileOptionsFromFlags() {
   options.graph.precision =
       EnumNamed<lowering::Precision>(FLAGS_precision).value_or(options.graph.precision);
   options.zero_copy = EnumNamed<exec::ZeroCopy>(FLAGS_zero_copy).value_or(options.zero_copy);
+  options.tiling = EnumNamed<lowering::TilingSite>(FLAGS_tiling).value_or(options.tiling);
+  options.determinism = FLAGS_deterministic ? 1 : 0;
+  options.threads = CompileThreads(options.threads);
+  for (const absl::string_view entry :
+       absl::StrSplit(FLAGS_optimizer_options, ',', absl::SkipWhitespace())) {
+    if (!absl::StrContains(entry, '='))
+      return AsWrongUsage(
+          Invalid("--optimizer_options: expected NAME=VALUE, but found \"", entry, "\""));
+    const std::pair<absl::string_view, absl::string_view> setting =
+        absl::StrSplit(entry, absl::MaxSplits('=', 1));
+    options.optimizer_settings[std::string(absl::StripAsciiWhitespace(setting.first))] =
+        std::string(absl::StripAsciiWhitespace(setting.second));
+  }
+  KILN_ASSIGN_OR_RETURN(options.extensions, api::CompilerExtensions(Plugins()));
   KILN_ASSIGN_OR_RETURN(options.chip, ChipFromFlags());
   return options;
+}
+
+void ReportPassTimes(std::span<const lowering::PassTime> times) {
+  if (!FLAGS_time_passes) return;
+  for (const auto& [name, seconds] : times)
+    std::cerr << absl::StrFormat("%10.3f ms  %s\n", seconds * 1e3, name);
 }
 
 absl::StatusOr<InputShapes> InputShapesFromFlags() {

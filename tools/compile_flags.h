@@ -3,6 +3,7 @@
 #define KILN_TOOLS_COMPILE_FLAGS_H_
 
 #include <initializer_list>
+#include <span>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -19,6 +20,9 @@ inline constexpr Flag kInputShapeFlag{"input_shape", "\"NAME:SIZE,...;...\""};
 std::vector<Flag> WithCompileFlags(std::initializer_list<Flag> own);
 
 absl::StatusOr<lowering::CompileOptions> CompileOptionsFromFlags();
+
+// If --time_passes asks for them.
+void ReportPassTimes(std::span<const lowering::PassTime> times);
 
 struct InputShapes {
   // In the order given. A size of -1 is one that the gears fill, or without gears a dynamic one.

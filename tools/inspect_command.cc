@@ -6,6 +6,7 @@
 #include "ir/exec/kiln_file.h"
 #include "nlohmann/json.hpp"
 #include "tools/command.h"
+#include "tools/plugin_flags.h"
 #include "tools/report.h"
 #include "tools/summary.h"
 
@@ -14,7 +15,7 @@ namespace {
 
 absl::StatusOr<ExitStatus> Inspect(std::span<const std::string> operands) {
   KILN_ASSIGN_OR_RETURN(const exec::Executable executable,
-                        exec::ReadKilnFile(operands[0], ir::OpRegistry()));
+                        exec::ReadKilnFile(operands[0], Plugins().ops()));
   const exec::HostProgram& host = executable.host;
   KILN_RETURN_IF_ERROR(WriteJsonReport(ModelReport(executable)));
   std::cout << "Target: " << executable.chip.name << "\n"
@@ -36,6 +37,7 @@ Command InspectCommand() {
       .operand = "FILE.kiln",
       .summary = "Show a compiled model's inputs, outputs, gears, memory and launches.",
       .example = "kiln inspect model.kiln",
+      .flags = {kPluginsFlag},
       .run = Inspect,
   };
 }

@@ -10,6 +10,7 @@
 #include "ir/inference.h"
 #include "ir/scanner.h"
 #include "ir/text.h"
+#include "tools/plugin_flags.h"
 
 namespace kiln::tools {
 namespace {
@@ -73,10 +74,9 @@ absl::StatusOr<ModelSource> ModelSource::Load(const std::filesystem::path& path,
   Contents contents;
   if (IsGraphText(path)) {
     KILN_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
-    KILN_ASSIGN_OR_RETURN(contents,
-                          Annotate(ir::ParseGraph(text, ir::OpRegistry()), path.string()));
+    KILN_ASSIGN_OR_RETURN(contents, Annotate(ir::ParseGraph(text, Plugins().ops()), path.string()));
   } else {
-    KILN_ASSIGN_OR_RETURN(contents, ir::OnnxModel::Load(path));
+    KILN_ASSIGN_OR_RETURN(contents, ir::OnnxModel::Load(path, Plugins().ops()));
   }
   ModelSource source(path, std::move(contents));
   source.gears_ = shapes.gears;
@@ -149,8 +149,12 @@ absl::StatusOr<exec::Executable> ModelSource::Compile(const lowering::CompileOpt
     imported = graph.status();
     return graph;
   };
+  std::vector<lowering::PassTime> times;
+  lowering::CompileOptions timed = options;
+  timed.times = &times;
   absl::StatusOr<exec::Executable> executable =
-      lowering::CompileGears(std::max<size_t>(gears_.groups.size(), 1), graph_of, options);
+      lowering::CompileGears(std::max<size_t>(gears_.groups.size(), 1), graph_of, timed);
+  ReportPassTimes(times);
   KILN_RETURN_IF_ERROR(imported);
   return Annotate(std::move(executable), path);
 }

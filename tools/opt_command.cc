@@ -26,6 +26,7 @@
 #include "tools/device.h"
 #include "tools/json_report.h"
 #include "tools/model_source.h"
+#include "tools/plugin_flags.h"
 
 DEFINE_string(passes, "",
               "The passes to run, in order; an unknown name lists them. Without any, the text is "
@@ -98,7 +99,7 @@ constexpr std::array kExecPasses = {ExecPass{"zero_copy", exec::ZeroCopy::kAuto}
 
 absl::StatusOr<std::string> OptimiseExecutable(absl::string_view text) {
   KILN_ASSIGN_OR_RETURN(const auto passes, ChosenPasses<ExecPass>(kExecPasses));
-  KILN_ASSIGN_OR_RETURN(exec::Executable executable, exec::Parse(text, ir::OpRegistry()));
+  KILN_ASSIGN_OR_RETURN(exec::Executable executable, exec::Parse(text, Plugins().ops()));
   for (const ExecPass& pass : passes) {
     if (executable.host.zero_copy != exec::ZeroCopy::kOff)
       return Invalid("zero-copy has been applied already");
@@ -137,6 +138,7 @@ Command OptCommand() {
           "tile kernel or an execute graph; an ONNX model is imported as a graph.",
       .example = "kiln opt model.graph --passes=fold_constants,dead_code",
       .flags = {{"passes", "NAME,..."},
+                kPluginsFlag,
                 kPrecisionFlag,
                 kInputShapeFlag,
                 kTargetFlag,

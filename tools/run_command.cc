@@ -23,6 +23,7 @@
 #include "tools/first_stray.h"
 #include "tools/flags.h"
 #include "tools/model_source.h"
+#include "tools/plugin_flags.h"
 #include "tools/repeat.h"
 #include "tools/report.h"
 #include "tools/stopwatch.h"
@@ -70,7 +71,7 @@ absl::StatusOr<std::vector<exec::Port>> PortsForRandomInputs(const exec::HostPro
 
 absl::StatusOr<Job> LoadCompiled(const std::string& path) {
   Job job;
-  KILN_ASSIGN_OR_RETURN(job.executable, exec::ReadKilnFile(path, ir::OpRegistry()));
+  KILN_ASSIGN_OR_RETURN(job.executable, exec::ReadKilnFile(path, Plugins().ops()));
   KILN_RETURN_IF_ERROR(Annotate(CheckFlagsSuitCompiledFile(job.executable.chip), path));
   if (!FLAGS_inputs.empty()) {
     KILN_ASSIGN_OR_RETURN(job.inputs, ReadInputs(FLAGS_inputs, job.executable.host.inputs));
@@ -139,7 +140,8 @@ Json ComparisonReport(const Comparison& comparison) {
 }
 
 absl::StatusOr<Outcome> RunJob(Job job, hal::Device& device, bool timing_only) {
-  KILN_ASSIGN_OR_RETURN(const auto model, runtime::Model::Load(std::move(job.executable), device));
+  KILN_ASSIGN_OR_RETURN(const auto model, runtime::Model::Load(std::move(job.executable), device,
+                                                               Plugins().tilings()));
   KILN_ASSIGN_OR_RETURN(const auto session,
                         runtime::Session::Create(model, {.timing_only = timing_only}));
   if (FLAGS_inputs.empty()) {

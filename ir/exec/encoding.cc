@@ -1,10 +1,14 @@
 #include "ir/exec/encoding.h"
 
+#include <algorithm>
+#include <map>
 #include <optional>
 #include <utility>
 #include <variant>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "base/status.h"
 #include "ir/attribute_text.h"
 #include "ir/exec/host_text.h"
@@ -72,6 +76,37 @@ absl::StatusOr<Value> DecodeValue(const proto::Value& stored) {
   if (!space) return Invalid("there is no space \"", stored.space(), "\"");
   return Value{
       stored.name(), std::move(type), {*space, stored.index(), stored.offset()}, stored.root()};
+}
+
+// Versions by name.
+std::map<std::string, int64_t> PluginsOf(const Executable& executable) {
+  std::map<std::string, int64_t> plugins;
+  const auto add = [&](const ir::OpSchema* op) {
+    if (op->plugin != nullptr) plugins[op->plugin->name] = op->plugin->version;
+  };
+  for (const Operation& operation : executable.host.operations) add(operation.op);
+  for (const Section& section : executable.sections) {
+    for (const Step& step : section.steps) {
+      if (const auto* launch = std::get_if<Launch>(&step.action)) add(launch->op);
+    }
+  }
+  return plugins;
+}
+
+absl::Status CheckPlugins(const proto::Program& stored, const ir::OpRegistry& registry) {
+  const std::vector<const ir::OpSchema*> ops = registry.PluginOps();
+  std::vector<std::string> lacking;
+  for (const proto::Plugin& needed : stored.plugins()) {
+    const auto op = std::ranges::find(ops, needed.name(),
+                                      [](const ir::OpSchema* op) { return op->plugin->name; });
+    if (op != ops.end() && (*op)->plugin->version == needed.version()) continue;
+    lacking.push_back(absl::StrCat(
+        "version ", needed.version(), " of the plugin \"", needed.name(), "\", ",
+        op == ops.end() ? "which is not loaded"
+                        : absl::StrCat("but version ", (*op)->plugin->version, " is loaded")));
+  }
+  return lacking.empty() ? absl::OkStatus()
+                         : Unsupported("it needs ", absl::StrJoin(lacking, "; and "));
 }
 
 absl::StatusOr<Launch> DecodeLaunch(const proto::Launch& stored, const ir::OpRegistry& registry) {
@@ -167,6 +202,11 @@ absl::StatusOr<std::string> EncodeProgram(const Executable& executable,
     entry.set_type(ir::ToString(constant.type()));
     entry.set_offset(offsets[i++]);
   }
+  for (const auto& [name, version] : PluginsOf(executable)) {
+    proto::Plugin& entry = *stored.add_plugins();
+    entry.set_name(name);
+    entry.set_version(version);
+  }
   stored.set_host(PrintHostProgram(executable.host));
   for (const Section& section : executable.sections) EncodeSection(section, *stored.add_sections());
   std::string bytes;
@@ -182,6 +222,7 @@ absl::StatusOr<Executable> DecodeProgram(absl::string_view bytes,
       !stored.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
     return Invalid("the program cannot be parsed");
   }
+  KILN_RETURN_IF_ERROR(CheckPlugins(stored, registry));
   Executable executable;
   KILN_ASSIGN_OR_RETURN(executable.chip, tile::ChipFromJson(stored.chip()));
   for (const std::string& text : stored.tile_programs()) {

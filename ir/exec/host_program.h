@@ -92,6 +92,9 @@ struct Kernels {
   std::string tiling;
   int64_t version = 0;
   std::map<int64_t, int32_t> programs;  // Indices into Executable::programs.
+  // If so, kTile only sizes the workspace at its maximum, and kLaunch queues the tiling function
+  // first.
+  bool on_device = false;
 };
 
 // A node whose shapes, or whose values on the host, only a run decides.
@@ -103,6 +106,8 @@ struct Operation {
   int32_t outputs = 0;
   std::string result;              // For people: the name of its first output.
   std::optional<Kernels> kernels;  // Without them, the device runs the op in its own way.
+
+  bool tiles_on_device() const { return kernels && kernels->on_device; }
 };
 
 // One listed set of input shapes.
@@ -121,6 +126,7 @@ struct HostProgram {
   std::vector<Port> inputs;  // Their types may be open.
   std::vector<Port> outputs;
   ZeroCopy zero_copy = ZeroCopy::kOff;
+  int64_t determinism = 0;                // For tiling functions.
   std::map<int32_t, std::string> copied;  // The outputs that are, at least in some runs, and why.
   std::vector<Gear> gears;                // If any, main has one case, with a block for each.
   std::vector<ir::MemoryKind> arenas;     // Only one section runs at a time, so all share them.

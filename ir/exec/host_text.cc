@@ -32,7 +32,8 @@ std::string OperationText(const Operation& operation) {
   if (const std::optional<Kernels>& kernels = operation.kernels) {
     absl::StrAppend(&text, " tiling ", ir::NameToText(kernels->tiling), " version ",
                     kernels->version, " kernels [",
-                    absl::StrJoin(kernels->programs, ", ", absl::PairFormatter(": ")), "]");
+                    absl::StrJoin(kernels->programs, ", ", absl::PairFormatter(": ")),
+                    kernels->on_device ? "] on_device" : "]");
   }
   return text;
 }
@@ -79,6 +80,9 @@ class Parser {
     KILN_RETURN_IF_ERROR(reader_.Ports("output", result_.outputs));
     KILN_RETURN_IF_ERROR(reader_.Expect("zero_copy"));
     KILN_ASSIGN_OR_RETURN(result_.zero_copy, reader_.Enum<ZeroCopy>());
+    if (reader_.TryConsume("deterministic")) {
+      KILN_ASSIGN_OR_RETURN(result_.determinism, reader_.Integer());
+    }
     while (reader_.TryConsume("copied")) {
       KILN_ASSIGN_OR_RETURN(const int32_t output, reader_.Index());
       KILN_ASSIGN_OR_RETURN(result_.copied[output], reader_.Name());
@@ -127,11 +131,13 @@ class Parser {
     KILN_ASSIGN_OR_RETURN(kernels.tiling, reader_.Name());
     KILN_ASSIGN_OR_RETURN(kernels.version, reader_.IntegerAfter("version"));
     KILN_RETURN_IF_ERROR(reader_.Expect("kernels"));
-    return reader_.List("[", "]", [&]() -> absl::Status {
+    KILN_RETURN_IF_ERROR(reader_.List("[", "]", [&]() -> absl::Status {
       KILN_ASSIGN_OR_RETURN(const int64_t key, reader_.Integer());
       KILN_ASSIGN_OR_RETURN(kernels.programs[key], reader_.IndexAfter(":"));
       return absl::OkStatus();
-    });
+    }));
+    kernels.on_device = reader_.TryConsume("on_device");
+    return absl::OkStatus();
   }
 
   absl::Status ParseRegister(std::vector<Register>& registers) {
@@ -191,6 +197,7 @@ std::string PrintHostProgram(const HostProgram& program) {
   std::string text =
       absl::StrCat(PortsText("input", program.inputs), PortsText("output", program.outputs),
                    "zero_copy ", NameOf(program.zero_copy), "\n");
+  if (program.determinism != 0) absl::StrAppend(&text, "deterministic ", program.determinism, "\n");
   for (const auto& [output, reason] : program.copied)
     absl::StrAppend(&text, "copied ", output, " ", ir::NameToText(reason), "\n");
   for (size_t i = 0; const Gear& gear : program.gears)

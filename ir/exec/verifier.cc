@@ -208,8 +208,12 @@ class HostVerifier {
     const Holds data = verb == Verb::kLaunch                                        ? kOnDevice
                        : verb == Verb::kCompute && operation.op != &ir::ops::kShape ? kOnHost
                                                                                     : kType;
-    for (int32_t i = 0; i < operation.inputs; ++i)
-      signature.Then(1, kOptional | (operation.op->IsHostInput(i) ? kOnHost : data));
+    const bool reads_values = verb == Verb::kTile && !operation.tiles_on_device();
+    for (int32_t i = 0; i < operation.inputs; ++i) {
+      const bool on_host =
+          operation.op->IsHostInput(i) || (reads_values && operation.op->IsTilingInput(i));
+      signature.Then(1, kOptional | (on_host ? kOnHost : data));
+    }
     if (verb == Verb::kTile) signature.results = {kTiling};
     if (verb == Verb::kTile || verb == Verb::kLaunch)
       return signature.Then(operation.outputs, data);

@@ -57,6 +57,7 @@ cc_library(
         "//base:status",
         "//ir:graph",
         "//ir:tensor_type",
+        "//ir/ops:registry",
         "@com_google_absl//:absl",
     ],
 )
@@ -138,6 +139,7 @@ cc_library(
         "//ir/ops:core_ops",
         "//ir/ops:fused_ops",
         "//ir/ops:quantization_ops",
+        "//ir/ops:registry",
         "//ir/ops:resize_taps",
         "//ir/ops:search_ops",
         "//ir/ops:sequential_ops",

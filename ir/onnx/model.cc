@@ -13,8 +13,10 @@ struct OnnxModel::Contents {
   OnnxGraph graph;
 };
 
-absl::StatusOr<OnnxModel> OnnxModel::Load(const std::filesystem::path& path) {
-  auto contents = std::make_shared<Contents>(Contents{path.string(), AllOperators()});
+absl::StatusOr<OnnxModel> OnnxModel::Load(const std::filesystem::path& path,
+                                          const OpRegistry& registry) {
+  auto contents = std::make_shared<Contents>(Contents{path.string(), CustomOperators(registry)});
+  contents->operators.merge(AllOperators());
   const auto supports = [&](absl::string_view type) { return contents->operators.contains(type); };
   KILN_ASSIGN_OR_RETURN(contents->graph, ReadOnnxGraph(path, supports));
   return OnnxModel(std::move(contents));

@@ -11,6 +11,7 @@
 #include "ir/graph.h"
 #include "ir/onnx/graph_importer.h"
 #include "ir/onnx/onnx_graph.h"
+#include "ir/ops/registry.h"
 #include "ir/tensor_type.h"
 
 namespace kiln::ir {
@@ -20,7 +21,8 @@ namespace kiln::ir {
 class OnnxModel {
  public:
   // Fails, among other things, with the list of all the operators that Kiln does not support.
-  static absl::StatusOr<OnnxModel> Load(const std::filesystem::path& path);
+  static absl::StatusOr<OnnxModel> Load(const std::filesystem::path& path,
+                                        const OpRegistry& registry = {});
 
   // Those that a run must supply, in the graph's order. Initializers are not among them.
   std::span<const OnnxInput> inputs() const;

@@ -29,6 +29,7 @@ class NodeImporter : public GraphBuilder {
 
   const Graph& graph() const { return graph_; }
   const std::string& name() const { return node_.name; }
+  const OnnxNode& node() const { return node_; }
   int64_t opset() const { return opset_; }
   const std::vector<ValueId>& inputs() const { return inputs_; }
   int output_count() const { return static_cast<int>(node_.outputs.size()); }

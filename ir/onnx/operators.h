@@ -10,6 +10,7 @@
 
 #include "absl/strings/string_view.h"
 #include "ir/onnx/node_importer.h"
+#include "ir/ops/registry.h"
 
 namespace kiln::ir {
 
@@ -45,6 +46,10 @@ struct Operator {
 using OperatorTable = std::map<absl::string_view, Operator>;
 
 OperatorTable AllOperators();
+
+// Plugins' ops, whose names are "domain::Type". They get a node's inputs and attributes as they
+// are.
+OperatorTable CustomOperators(const OpRegistry& registry);
 
 // They make up all operators.
 OperatorTable AttentionOperators();

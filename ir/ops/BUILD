@@ -81,6 +81,7 @@ cc_library(
     deps = [
         "//base:status",
         "//ir:op_schema",
+        "@com_google_absl//:absl",
     ],
 )
 

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/string_view.h"
 #include "base/status.h"
 #include "ir/op_schema.h"
 
@@ -83,9 +84,14 @@ absl::StatusOr<std::vector<Tensor>> EvaluateOne(const OpCall& call, InferFunctio
 
 // The schema of an op with one output.
 template <InferFunction Infer, FillFunction Fill>
-constexpr OpSchema DefineOp(absl::string_view name, uint32_t host_inputs = 0) {
-  return {name, InferOne<Infer>, [](const OpCall& call) { return EvaluateOne(call, Infer, Fill); },
-          host_inputs};
+constexpr OpSchema DefineOp(absl::string_view name, uint32_t host_inputs = 0,
+                            uint32_t tiling_inputs = 0) {
+  return {name,
+          InferOne<Infer>,
+          [](const OpCall& call) { return EvaluateOne(call, Infer, Fill); },
+          host_inputs,
+          {},
+          tiling_inputs};
 }
 
 // For ops without attributes.

@@ -190,6 +190,7 @@ HeadView HeadViewOf(const TensorType& type, const Dims& axes) {
 }
 
 constinit const OpSchema kNorm = DefineOp<InferNorm, FillNorm>("norm");
-constinit const OpSchema kAttention = DefineOp<InferAttention, FillAttention>("attention");
+constinit const OpSchema kAttention =
+    DefineOp<InferAttention, FillAttention>("attention", 0, 1 << kAttentionLengths);
 
 }  // namespace kiln::ir::ops

@@ -51,7 +51,8 @@ struct AttentionAttributes {
     visit("y_axes", axes[3]);
   }
 };
-inline constexpr size_t kAttentionResult = 3;  // Its place in `axes`.
+inline constexpr size_t kAttentionLengths = 4;  // Its place among the inputs.
+inline constexpr size_t kAttentionResult = 3;   // Its place in `axes`.
 
 // The kernel takes heads of at least this size on every built-in chip.
 inline constexpr int64_t kMaxHeadSize = 512;

@@ -32,6 +32,14 @@ absl::Status OpRegistry::Add(const OpSchema& op) {
   return absl::OkStatus();
 }
 
+std::vector<const OpSchema*> OpRegistry::PluginOps() const {
+  std::vector<const OpSchema*> found;
+  for (const auto& [name, op] : ops_) {
+    if (op->plugin != nullptr) found.push_back(op);
+  }
+  return found;
+}
+
 const OpSchema* OpRegistry::Find(absl::string_view name) const {
   const auto found = ops_.find(name);
   return found == ops_.end() ? nullptr : found->second;

@@ -3,6 +3,7 @@
 #define KILN_IR_OPS_REGISTRY_H_
 
 #include <map>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
@@ -20,6 +21,9 @@ class OpRegistry {
 
   // Null if there is no such op.
   const OpSchema* Find(absl::string_view name) const;
+
+  // In the order of their names.
+  std::vector<const OpSchema*> PluginOps() const;
 
  private:
   std::map<absl::string_view, const OpSchema*> ops_;

@@ -104,6 +104,32 @@ cc_library(
 )
 
 cc_library(
+    name = "image",
+    srcs = ["image.cc"],
+    hdrs = ["image.h"],
+    deps = [
+        "//ir:storage",
+        "//ir:tensor_type",
+    ],
+)
+
+cc_library(
+    name = "image_reader",
+    srcs = ["image_reader.cc"],
+    hdrs = ["image_reader.h"],
+    deps = [
+        ":image",
+        ":tiling",
+        "//base:bytes",
+        "//base:enum_names",
+        "//base:status",
+        "//ir:attribute_text",
+        "//ir:storage",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
     name = "line_tiling",
     srcs = ["line_tiling.cc"],
     hdrs = ["line_tiling.h"],

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <vector>
 
 #include "base/status.h"
 #include "ir/ops/fused_ops.h"
@@ -31,6 +32,28 @@ bool TryTile(Plan& plan, int64_t m, int64_t n, const CubeCapacity& cube, const t
   return plan.slice > 0 && rows * columns <= cube.Accumulator(kHalfAccumulator) &&
          std::max(rows, n) * std::max(RoundUp(plan.depth, kFractalRows), columns) <= cube.chunk &&
          CeilDiv(m, chip.Lanes()) * plan.pitch <= AttentionVectorCapacity(chip);
+}
+
+int64_t Crews(const tile::Chip& chip) {
+  return std::min(chip.cube_cores, chip.vector_cores / chip.Lanes());
+}
+
+// Of the sums and of the weights, for this many elements in each kind of exchange.
+std::vector<int64_t> Workspaces(int64_t elements, ir::DType dtype) {
+  constexpr int64_t kAlignment = 64;
+  return {RoundUp(2 * elements * ir::SizeOf(ir::DType::kF32), kAlignment),
+          RoundUp(elements * ir::SizeOf(dtype), kAlignment)};
+}
+
+// How many of the keys any sequence has.
+int64_t KeysInUse(const Context& context, int64_t keys) {
+  const ir::Tensor* lengths = context.has_input(ops::kAttentionLengths)
+                                  ? context.call.inputs[ops::kAttentionLengths].value
+                                  : nullptr;
+  if (lengths == nullptr) return keys;
+  int64_t longest = 1;
+  for (const int64_t length : lengths->ToInts()) longest = std::max(longest, length);
+  return std::min(keys, longest);
 }
 
 int64_t Tiles(const Plan& plan) {
@@ -75,7 +98,7 @@ absl::StatusOr<Tiling> TileAttention(const Context& context) {
   Plan plan{.batch = y.shape[0],
             .heads = heads,
             .queries = y.shape[2],
-            .keys = view(1).shape[2],
+            .keys = KeysInUse(context, view(1).shape[2]),
             .depth = view(0).shape[3],
             .width = y.shape[3],
             .q = StridesOf(view(0), heads),
@@ -88,7 +111,7 @@ absl::StatusOr<Tiling> TileAttention(const Context& context) {
             .offset_stride = stride(5)};
 
   const CubeCapacity cube = AttentionCubeCapacity(context.output().dtype, chip);
-  const int64_t crews = std::min(chip.cube_cores, chip.vector_cores / chip.Lanes());
+  const int64_t crews = Crews(chip);
   std::optional<Plan> best;
   for (const int64_t n : TileSizes(plan.keys, kAttentionSide, kFractalRows)) {
     for (const int64_t m : TileSizes(plan.queries, kAttentionSide)) {
@@ -102,7 +125,16 @@ absl::StatusOr<Tiling> TileAttention(const Context& context) {
                        " are too large for the memories of ", chip.name);
   const int64_t blocks = std::min(Tiles(*best), crews);
   best->exchanges = 2 * blocks;
-  return Tiling{0, blocks, Pack(*best)};
+  return Tiling{0, blocks, Pack(*best),
+                Workspaces(best->exchanges * best->tile_m * best->pitch, context.output().dtype)};
+}
+
+int64_t MaxAttentionWorkspace(const Context& context) {
+  const int64_t pitch =
+      RoundUp(std::max(kAttentionSide, context.output().shape.back()), tile::kOnChipAlignment);
+  const std::vector<int64_t> parts =
+      Workspaces(2 * Crews(context.chip) * kAttentionSide * pitch, context.output().dtype);
+  return parts[0] + parts[1];
 }
 
 }  // namespace kiln::tiling

@@ -65,7 +65,9 @@ CubeCapacity AttentionCubeCapacity(ir::DType dtype, const tile::Chip& chip);
 // The elements of each tile in UB.
 int64_t AttentionVectorCapacity(const tile::Chip& chip);
 
+// Tiles, and so the number of blocks, are chosen for the longest of the valid lengths.
 absl::StatusOr<Tiling> TileAttention(const Context& context);
+int64_t MaxAttentionWorkspace(const Context& context);
 
 }  // namespace kiln::tiling
 

@@ -77,7 +77,7 @@ int64_t AttentionMacs(const Context& context) {
 }
 
 constexpr auto kFunctions = std::to_array<Function>({
-    {"attention", TileAttention, FirstKeys<1>, AttentionMacs},
+    {"attention", TileAttention, FirstKeys<1>, AttentionMacs, 1, MaxAttentionWorkspace},
     {"concat", TileCopy<ConcatPieces>, CopyKeys},
     {"conv", TileConv, FirstKeys<2>, ConvMacs},
     {"depthwise", TileDepthwise, FirstKeys<1>, ConvMacs},

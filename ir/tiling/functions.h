@@ -19,6 +19,8 @@ struct Function {
   int64_t (*macs)(const Context& context) = nullptr;
   // Goes up when stored tile programs would misread its keys or its data.
   int64_t version = 1;
+  // The most workspace for any values of the tiling inputs, which this call lacks. Null for none.
+  int64_t (*max_workspace)(const Context& context) = nullptr;
 };
 
 // Null if there is none.

@@ -19,8 +19,10 @@ namespace kiln::lowering {
 
 class Assembly {
  public:
-  Assembly(const tile::Chip& chip, int streams)
-      : executable{chip}, kernels(chip), streams(streams) {}
+  Assembly(const tile::Chip& chip, int streams, const KernelOptions& options)
+      : executable{chip}, kernels(chip, options), streams(streams) {
+    executable.host.determinism = options.determinism;
+  }
 
   // These give an index into the executable's list. Equal ones are stored once.
   int32_t AddConstant(const ir::Tensor& constant);

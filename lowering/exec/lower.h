@@ -15,7 +15,8 @@ namespace kiln::lowering {
 // Takes one graph, or one for each gear. It keeps no graph, so few copies of the weights are alive.
 class Lowering {
  public:
-  Lowering(const tile::Chip& chip, int streams) : assembly_(chip, streams) {}
+  Lowering(const tile::Chip& chip, int streams, const KernelOptions& options = {})
+      : assembly_(chip, streams, options) {}
 
   // The graph is as LowerBlock needs it. Gears differ only in their shapes.
   absl::Status Add(const ir::Graph& graph);

@@ -183,9 +183,14 @@ class BlockLowering {
     outputs.reserve(node.outputs.size());
     for (const ValueId id : node.outputs) outputs.push_back(graph_[id].type);
     KILN_ASSIGN_OR_RETURN(const KernelVariants variants,
-                          assembly_.kernels.CompileVariants(*node.op, call, outputs));
+                          assembly_.kernels.CompileVariants(node.name, *node.op, call, outputs));
     exec::Kernels& kernels = operation.kernels.emplace(
         exec::Kernels{std::string(variants.tiling->name), variants.tiling->version});
+    for (size_t i = 0; i < call.inputs.size(); ++i) {
+      kernels.on_device |= assembly_.kernels.options().tiling == TilingSite::kDevice &&
+                           node.op->IsTilingInput(i) && call.inputs[i].type != nullptr &&
+                           call.inputs[i].value == nullptr;
+    }
     bool needs_workspace = false;
     for (const auto& [key, program] : variants.programs) {
       kernels.programs[key] = assembly_.AddProgram(program);
@@ -215,10 +220,15 @@ class BlockLowering {
     }
     Statement launch{Verb::kLaunch, index, {Register::kAbsent, Register::kAbsent}};
     const std::vector<ir::Operand> operands = graph_.OperandsOf(node);
-    if (const ir::OpCall call{node.attributes, operands}; HasTileKernel(*node.op, call)) {
-      KILN_ASSIGN_OR_RETURN(const bool needs_workspace,
-                            AttachKernels(node, call, assembly_.executable.host.operations[index]));
-      launch.operands[0] = Emit({Verb::kTile, index, tensors});
+    if (const ir::OpCall call{node.attributes, operands};
+        assembly_.kernels.HasTileKernel(*node.op, call)) {
+      exec::Operation& operation = assembly_.executable.host.operations[index];
+      KILN_ASSIGN_OR_RETURN(const bool needs_workspace, AttachKernels(node, call, operation));
+      Statement tile{Verb::kTile, index, tensors};
+      for (size_t i = 0; !operation.tiles_on_device() && i < node.inputs.size(); ++i) {
+        if (node.op->IsTilingInput(i)) tile.operands[i] = OnHost(node.inputs[i]);
+      }
+      launch.operands[0] = Emit(std::move(tile));
       if (needs_workspace) launch.operands[1] = Allocate(launch.operands[0], node.name);
     }
     launch.operands.insert(launch.operands.end(), tensors.begin(), tensors.end());

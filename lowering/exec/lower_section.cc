@@ -28,19 +28,19 @@ class KernelAttacher {
       if (id == exec::ValueId::kAbsent) continue;
       operands[i].type = &section[id].type;
       const std::optional<exec::Place>& home = graph_.regions[graph_.SlotOf(id).region].home;
-      if (launch.op->IsHostInput(i) && home) {
+      if ((launch.op->IsHostInput(i) || launch.op->IsTilingInput(i)) && home) {
         operands[i].value = &host_values[i].emplace(
             assembly_.executable.constants[home->index].WithType(*operands[i].type));
       }
     }
     const ir::OpCall call{launch.attributes, operands};
-    if (!HasTileKernel(*launch.op, call)) return absl::OkStatus();
+    if (!assembly_.kernels.HasTileKernel(*launch.op, call)) return absl::OkStatus();
 
     std::vector<ir::TensorType> outputs;
     outputs.reserve(launch.outputs.size());
     for (const exec::ValueId id : launch.outputs) outputs.push_back(section[id].type);
     KILN_ASSIGN_OR_RETURN(CompiledKernel kernel,
-                          assembly_.kernels.Compile(*launch.op, call, outputs));
+                          assembly_.kernels.Compile(launch.name, *launch.op, call, outputs));
     launch.tile_call = {assembly_.AddProgram(kernel.program), kernel.tiling.blocks,
                         std::move(kernel.tiling.data)};
     launch.macs = kernel.macs;

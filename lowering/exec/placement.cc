@@ -49,7 +49,8 @@ bool IsStatic(const ir::Graph& graph, const ir::Node& node) {
   for (size_t i = 0; i < node.inputs.size(); ++i) {
     if (node.inputs[i] == ir::ValueId::kAbsent) continue;
     const ir::Value& input = graph[node.inputs[i]];
-    if (!input.type.is_static() || (node.op->IsHostInput(i) && !input.constant)) return false;
+    const bool steers = node.op->IsHostInput(i) || node.op->IsTilingInput(i);
+    if (!input.type.is_static() || (steers && !input.constant)) return false;
   }
   return std::ranges::all_of(node.outputs,
                              [&](ir::ValueId id) { return graph[id].type.is_static(); });

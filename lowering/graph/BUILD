@@ -265,6 +265,7 @@ cc_library(
     name = "rewriter",
     srcs = ["rewriter.cc"],
     hdrs = ["rewriter.h"],
+    visibility = ["//visibility:public"],  # For plugins.
     deps = [
         "//base:status",
         "//ir:builder",

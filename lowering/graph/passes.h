@@ -18,6 +18,9 @@ struct GraphPass {
   absl::StatusOr<bool> (*run)(ir::Graph& graph, const GraphOptions& options);
 };
 
+// Optimisers see the fused graph just before this pass.
+inline constexpr absl::string_view kFirstPassAfterFusion = "precision";
+
 // In the order in which to run them; a pass may come more than once. Afterwards every node with
 // static shapes obeys the kernel rules in ir/ops/core_ops.h. An output may be an input, a constant
 // or the same value as another output.

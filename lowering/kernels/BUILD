@@ -60,6 +60,7 @@ cc_library(
     hdrs = ["kernel_compiler.h"],
     deps = [
         ":generators",
+        "//base:enum_names",
         "//base:status",
         "//ir:op_schema",
         "//ir/ops:core_ops",

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <utility>
+#include <variant>
 
 #include "base/status.h"
 #include "ir/ops/core_ops.h"
@@ -46,17 +47,29 @@ constexpr auto kKernels = std::to_array<BuiltinKernel>({
     {&ops::kTranspose, "transpose", GenerateCopy},
 });
 
-absl::StatusOr<const BuiltinKernel*> FindKernel(const ir::OpSchema& op, const ir::OpCall& call) {
-  for (const BuiltinKernel& kernel : kKernels) {
-    if (kernel.op == &op && (kernel.serves == nullptr || kernel.serves(call))) return &kernel;
-  }
-  return Unsupported(op.name, " has no tile kernel");
+bool AddsAtomically(const tile::Program& program) {
+  bool found = program.partner && AddsAtomically(*program.partner);
+  tile::ForEachStatement(program.body, [&](const tile::Statement& statement) {
+    const auto* instruction = std::get_if<tile::Instruction>(&statement.action);
+    found |= instruction != nullptr && instruction->parameters.contains(tile::Parameter::kAtomic);
+  });
+  return found;
 }
 
 }  // namespace
 
-bool HasTileKernel(const ir::OpSchema& op, const ir::OpCall& call) {
-  return FindKernel(op, call).ok();
+absl::StatusOr<KernelRecipe> KernelCompiler::FindKernel(const ir::OpSchema& op,
+                                                        const ir::OpCall& call) const {
+  if (const auto custom = options_.custom.find(&op); custom != options_.custom.end())
+    return custom->second;
+  for (const BuiltinKernel& kernel : kKernels) {
+    if (kernel.op != &op || (kernel.serves != nullptr && !kernel.serves(call))) continue;
+    return KernelRecipe{tiling::FindFunction(kernel.tiling),
+                        [&kernel](const tiling::Context& context, int64_t key) {
+                          return kernel.generate(*kernel.op, context, key);
+                        }};
+  }
+  return Unsupported(op.name, " has no tile kernel");
 }
 
 absl::StatusOr<std::shared_ptr<const tile::Program>> KernelCompiler::Scheduled(
@@ -64,6 +77,9 @@ absl::StatusOr<std::shared_ptr<const tile::Program>> KernelCompiler::Scheduled(
   KILN_ASSIGN_OR_RETURN(tile::Program program, std::move(generated));
   std::shared_ptr<const tile::Program>& known = scheduled_[tile::Print(program)];
   if (known == nullptr) {
+    if (options_.determinism > 0 && AddsAtomically(program))
+      return Unsupported(
+          "its kernel adds atomically, in an order that may vary, so it cannot be deterministic");
     KILN_ASSIGN_OR_RETURN(program, Schedule(std::move(program), chip_));
     // Parsing gives each statement the line that it has in a stored file and in a dump.
     KILN_ASSIGN_OR_RETURN(program, tile::Parse(tile::Print(program)));
@@ -72,16 +88,16 @@ absl::StatusOr<std::shared_ptr<const tile::Program>> KernelCompiler::Scheduled(
   return known;
 }
 
-absl::StatusOr<CompiledKernel> KernelCompiler::Compile(const ir::OpSchema& op,
+absl::StatusOr<CompiledKernel> KernelCompiler::Compile(absl::string_view node,
+                                                       const ir::OpSchema& op,
                                                        const ir::OpCall& call,
                                                        std::span<const ir::TensorType> outputs) {
-  KILN_ASSIGN_OR_RETURN(const BuiltinKernel* kernel, FindKernel(op, call));
-  const tiling::Function& function = *tiling::FindFunction(kernel->tiling);
-  const tiling::Context context{call, outputs, chip_};
+  KILN_ASSIGN_OR_RETURN(const KernelRecipe kernel, FindKernel(op, call));
+  const tiling::Function& function = *kernel.tiling;
+  const tiling::Context context{call, outputs, chip_, node, op.name, options_.determinism};
   CompiledKernel result{.macs = function.macs ? function.macs(context) : 0};
   KILN_ASSIGN_OR_RETURN(result.tiling, function.tile(context));
-  KILN_ASSIGN_OR_RETURN(result.program,
-                        Scheduled(kernel->generate(op, context, result.tiling.key)));
+  KILN_ASSIGN_OR_RETURN(result.program, Scheduled(kernel.generate(context, result.tiling.key)));
   KILN_ASSIGN_OR_RETURN(
       const tile::WorkspaceLayout workspace,
       tile::LayOutWorkspace(*result.program, result.tiling.data, result.tiling.blocks));
@@ -90,12 +106,13 @@ absl::StatusOr<CompiledKernel> KernelCompiler::Compile(const ir::OpSchema& op,
 }
 
 absl::StatusOr<KernelVariants> KernelCompiler::CompileVariants(
-    const ir::OpSchema& op, const ir::OpCall& call, std::span<const ir::TensorType> outputs) {
-  KILN_ASSIGN_OR_RETURN(const BuiltinKernel* kernel, FindKernel(op, call));
-  const tiling::Context context{call, outputs, chip_};
-  KernelVariants variants{tiling::FindFunction(kernel->tiling)};
+    absl::string_view node, const ir::OpSchema& op, const ir::OpCall& call,
+    std::span<const ir::TensorType> outputs) {
+  KILN_ASSIGN_OR_RETURN(const KernelRecipe kernel, FindKernel(op, call));
+  const tiling::Context context{call, outputs, chip_, node, op.name, options_.determinism};
+  KernelVariants variants{kernel.tiling};
   for (const int64_t key : variants.tiling->keys(context)) {
-    KILN_ASSIGN_OR_RETURN(variants.programs[key], Scheduled(kernel->generate(op, context, key)));
+    KILN_ASSIGN_OR_RETURN(variants.programs[key], Scheduled(kernel.generate(context, key)));
   }
   return variants;
 }

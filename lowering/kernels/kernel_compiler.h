@@ -2,13 +2,18 @@
 #ifndef KILN_LOWERING_KERNELS_KERNEL_COMPILER_H_
 #define KILN_LOWERING_KERNELS_KERNEL_COMPILER_H_
 
+#include <array>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "base/enum_names.h"
 #include "ir/op_schema.h"
 #include "ir/tile/chip.h"
 #include "ir/tile/program.h"
@@ -32,26 +37,51 @@ struct KernelVariants {
   std::map<int64_t, std::shared_ptr<const tile::Program>> programs;  // By key.
 };
 
-// Whether the call has a tile kernel. If not, it runs on the control CPU.
-bool HasTileKernel(const ir::OpSchema& op, const ir::OpCall& call);
+// A tiling function, and what builds the tile program for each of its keys.
+struct KernelRecipe {
+  const tiling::Function* tiling = nullptr;
+  std::function<absl::StatusOr<tile::Program>(const tiling::Context&, int64_t key)> generate;
+};
+
+// Where tiling runs if it reads values that only a run gives.
+enum class TilingSite : uint8_t { kHost, kDevice };
+constexpr auto EnumNames(TilingSite) { return std::array{"host", "device"}; }
+
+struct KernelOptions {
+  TilingSite tiling = TilingSite::kHost;
+  int64_t determinism = 0;  // Above 0, a program with atomic additions is refused.
+  std::map<const ir::OpSchema*, KernelRecipe> custom;
+};
 
 // Not thread-safe.
 class KernelCompiler {
  public:
-  explicit KernelCompiler(tile::Chip chip) : chip_(std::move(chip)) {}
+  KernelCompiler(tile::Chip chip, KernelOptions options)
+      : chip_(std::move(chip)), options_(std::move(options)) {}
 
-  // Every type is static, host inputs have their values, and some output is not empty.
-  absl::StatusOr<CompiledKernel> Compile(const ir::OpSchema& op, const ir::OpCall& call,
+  const KernelOptions& options() const { return options_; }
+
+  // If not, it runs on the control CPU.
+  bool HasTileKernel(const ir::OpSchema& op, const ir::OpCall& call) const {
+    return FindKernel(op, call).ok();
+  }
+
+  // Every type is static, host and tiling inputs have their values, and some output is not empty.
+  absl::StatusOr<CompiledKernel> Compile(absl::string_view node, const ir::OpSchema& op,
+                                         const ir::OpCall& call,
                                          std::span<const ir::TensorType> outputs);
 
   // Shapes may be open, and the values of host inputs unknown.
-  absl::StatusOr<KernelVariants> CompileVariants(const ir::OpSchema& op, const ir::OpCall& call,
+  absl::StatusOr<KernelVariants> CompileVariants(absl::string_view node, const ir::OpSchema& op,
+                                                 const ir::OpCall& call,
                                                  std::span<const ir::TensorType> outputs);
 
  private:
+  absl::StatusOr<KernelRecipe> FindKernel(const ir::OpSchema& op, const ir::OpCall& call) const;
   absl::StatusOr<std::shared_ptr<const tile::Program>> Scheduled(
       absl::StatusOr<tile::Program> generated);
   tile::Chip chip_;
+  KernelOptions options_;
   std::map<std::string, std::shared_ptr<const tile::Program>> scheduled_;  // By unscheduled text.
 };
 

@@ -1,0 +1,46 @@
+load("//api:plugin.bzl", "kiln_plugin")
+
+RUN_DEPS = [
+    "//api:plugin",
+    "//base:arithmetic",
+    "//base:status",
+    "//ir:tensor",
+]
+
+# All that running a compiled model needs.
+kiln_plugin(
+    name = "swiglu_run.so",
+    srcs = [
+        "run_plugin.cc",
+        "swiglu.cc",
+        "swiglu.h",
+    ],
+    kiln_deps = RUN_DEPS,
+)
+
+kiln_plugin(
+    name = "swiglu.so",
+    srcs = [
+        "plugin.cc",
+        "swiglu.cc",
+        "swiglu.h",
+    ],
+    kiln_deps = RUN_DEPS + [
+        "//ir/tile:builder",
+        "//lowering/custom:extensions",
+        "//lowering/graph:rewriter",
+        "//ir/ops:core_ops",
+        "//ir/ops:registry",
+    ],
+)
+
+# buildifier: disable=native-sh-test
+sh_test(
+    name = "custom_op_test",
+    srcs = ["test.sh"],
+    data = glob(["model/**"]) + [
+        ":swiglu.so",
+        ":swiglu_run.so",
+        "//tools:kiln",
+    ],
+)

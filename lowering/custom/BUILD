@@ -1,0 +1,57 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+package(default_visibility = [
+    "//api:__subpackages__",
+    "//examples:__subpackages__",
+    "//lowering:__subpackages__",
+    "//tests:__subpackages__",
+    "//tools:__subpackages__",
+])
+
+cc_library(
+    name = "custom_operator",
+    hdrs = ["custom_operator.h"],
+    deps = [
+        "//ir:attributes",
+        "//ir:tensor_type",
+        "//ir/tile:program",
+        "//ir/tiling",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "extensions",
+    srcs = ["extensions.cc"],
+    hdrs = ["extensions.h"],
+    deps = [
+        ":custom_operator",
+        ":optimizer",
+        "//base:status",
+        "//ir:op_schema",
+        "//ir/tiling:functions",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "operator_compiler",
+    srcs = ["operator_compiler.cc"],
+    hdrs = ["operator_compiler.h"],
+    deps = [
+        ":extensions",
+        ":optimizer",
+        "//base:status",
+        "//ir:storage",
+    ],
+)
+
+cc_library(
+    name = "optimizer",
+    hdrs = ["optimizer.h"],
+    deps = [
+        "//ir:graph",
+        "//ir/tile:chip",
+        "@com_google_absl//:absl",
+    ],
+)

@@ -1,0 +1,29 @@
+#include "tools/plugin_flags.h"
+
+#include <string>
+
+#include "absl/strings/str_split.h"
+#include "base/status.h"
+#include "gflags/gflags.h"
+
+DEFINE_string(plugins, "", "Shared libraries with your own operators and optimisers.");
+
+namespace kiln::tools {
+namespace {
+
+api::PluginRegistry& Registry() {
+  static auto* const registry = new api::PluginRegistry;
+  return *registry;
+}
+
+}  // namespace
+
+absl::Status LoadPlugins() {
+  for (const absl::string_view path : absl::StrSplit(FLAGS_plugins, ',', absl::SkipWhitespace()))
+    KILN_RETURN_IF_ERROR(Registry().Load(std::string(absl::StripAsciiWhitespace(path))));
+  return absl::OkStatus();
+}
+
+const api::PluginRegistry& Plugins() { return Registry(); }
+
+}  // namespace kiln::tools
