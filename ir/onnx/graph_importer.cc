@@ -208,9 +208,9 @@ class Importer {
     return absl::OkStatus();
   }
 
-  absl::Status Define(const std::string& name, absl::StatusOr<ValueId> value) {
-    return scopes_.Define(name, std::move(value)) ? absl::OkStatus()
-                                                  : Invalid("\"", name, "\" is defined twice");
+  absl::Status Define(const std::string& name, const absl::StatusOr<ValueId>& value) {
+    return scopes_.Define(name, value) ? absl::OkStatus()
+                                       : Invalid("\"", name, "\" is defined twice");
   }
 
   absl::StatusOr<ValueId> Find(const std::string& name) {
