@@ -51,3 +51,8 @@ cc_library(
         "@com_google_googletest//:gtest_main",
     ],
 )
+
+cc_library(
+    name = "stopwatch",
+    hdrs = ["stopwatch.h"],
+)

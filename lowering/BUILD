@@ -15,6 +15,7 @@ cc_library(
     deps = [
         "//base:file",
         "//base:status",
+        "//base:stopwatch",
         "//ir:graph",
         "//ir:inference",
         "//ir:text",

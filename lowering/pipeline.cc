@@ -1,7 +1,6 @@
 #include "lowering/pipeline.h"
 
 #include <algorithm>
-#include <chrono>
 #include <memory>
 #include <span>
 #include <string>
@@ -14,6 +13,7 @@
 #include "absl/strings/str_format.h"
 #include "base/file.h"
 #include "base/status.h"
+#include "base/stopwatch.h"
 #include "ir/exec/text.h"
 #include "ir/exec/verifier.h"
 #include "ir/inference.h"
@@ -133,13 +133,13 @@ class Compilation {
   static constexpr absl::string_view kLowerToExec = "lower_to_exec";
 
   absl::Status Timed(absl::string_view name, absl::FunctionRef<absl::Status()> run) const {
-    const auto start = std::chrono::steady_clock::now();
+    const Stopwatch stopwatch;
     absl::Status status = run();
     if (std::vector<PassTime>* times = options_.times) {
       const auto known = std::ranges::find(
           *times, name, [](const PassTime& time) -> absl::string_view { return time.name; });
       (known == times->end() ? times->emplace_back(PassTime{std::string(name)}) : *known).seconds +=
-          std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+          stopwatch.Seconds();
     }
     return status;
   }

@@ -76,9 +76,9 @@ cc_library(
         ":flags",
         ":model_source",
         ":report",
-        ":stopwatch",
         ":summary",
         "//base:status",
+        "//base:stopwatch",
         "//ir/exec:kiln_file",
         "@nlohmann_json//:json",
     ],
@@ -305,9 +305,9 @@ cc_library(
         ":command",
         ":flags",
         ":json_report",
-        ":stopwatch",
         "//base:file",
         "//base:status",
+        "//base:stopwatch",
         "//lowering/memory:csv",
         "//lowering/memory:planner",
         "//lowering/memory:svg",
@@ -355,7 +355,7 @@ cc_library(
     name = "repeat",
     hdrs = ["repeat.h"],
     deps = [
-        ":stopwatch",
+        "//base:stopwatch",
         "@com_google_absl//:absl",
     ],
 )
@@ -392,10 +392,10 @@ cc_library(
         ":plugin_flags",
         ":repeat",
         ":report",
-        ":stopwatch",
         ":summary",
         ":tensor_files",
         "//base:status",
+        "//base:stopwatch",
         "//ir/exec:gears",
         "//ir/exec:kiln_file",
         "//runtime:session",
@@ -427,11 +427,6 @@ cc_library(
         "@com_google_absl//:absl",
         "@nlohmann_json//:json",
     ],
-)
-
-cc_library(
-    name = "stopwatch",
-    hdrs = ["stopwatch.h"],
 )
 
 cc_library(

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/status.h"
+#include "base/stopwatch.h"
 #include "ir/exec/kiln_file.h"
 #include "nlohmann/json.hpp"
 #include "tools/command.h"
@@ -11,7 +12,6 @@
 #include "tools/flags.h"
 #include "tools/model_source.h"
 #include "tools/report.h"
-#include "tools/stopwatch.h"
 #include "tools/summary.h"
 
 namespace kiln::tools {

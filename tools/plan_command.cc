@@ -8,6 +8,7 @@
 #include "absl/time/time.h"
 #include "base/file.h"
 #include "base/status.h"
+#include "base/stopwatch.h"
 #include "gflags/gflags.h"
 #include "lowering/memory/csv.h"
 #include "lowering/memory/planner.h"
@@ -16,7 +17,6 @@
 #include "tools/command.h"
 #include "tools/flags.h"
 #include "tools/json_report.h"
-#include "tools/stopwatch.h"
 
 DEFINE_string(input, "", "The problem: a CSV file with the columns id, lower, upper and size.");
 DEFINE_string(capacity, "",

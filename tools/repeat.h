@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "tools/stopwatch.h"
+#include "base/stopwatch.h"
 
 namespace kiln::tools {
 

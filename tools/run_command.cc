@@ -12,6 +12,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "base/status.h"
+#include "base/stopwatch.h"
 #include "gflags/gflags.h"
 #include "ir/exec/gears.h"
 #include "ir/exec/kiln_file.h"
@@ -26,7 +27,6 @@
 #include "tools/plugin_flags.h"
 #include "tools/repeat.h"
 #include "tools/report.h"
-#include "tools/stopwatch.h"
 #include "tools/summary.h"
 #include "tools/tensor_files.h"
 

@@ -107,7 +107,7 @@ absl::StatusOr<Tiling> TileAttention(const Context& context) {
             .y = StridesOf(y, heads),
             .mask = StridesOf(
                 ops::HeadViewOf(context.has_input(3) ? context.input(3) : ir::TensorType()), heads),
-            .length_stride = stride(4),
+            .length_stride = stride(ops::kAttentionLengths),
             .offset_stride = stride(5)};
 
   const CubeCapacity cube = AttentionCubeCapacity(context.output().dtype, chip);

@@ -1,10 +1,10 @@
 // Wall time.
-#ifndef KILN_TOOLS_STOPWATCH_H_
-#define KILN_TOOLS_STOPWATCH_H_
+#ifndef KILN_BASE_STOPWATCH_H_
+#define KILN_BASE_STOPWATCH_H_
 
 #include <chrono>
 
-namespace kiln::tools {
+namespace kiln {
 
 class Stopwatch {
  public:
@@ -17,6 +17,6 @@ class Stopwatch {
   Clock::time_point start_ = Clock::now();
 };
 
-}  // namespace kiln::tools
+}  // namespace kiln
 
-#endif  // KILN_TOOLS_STOPWATCH_H_
+#endif  // KILN_BASE_STOPWATCH_H_
