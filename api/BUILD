@@ -15,6 +15,21 @@ cc_library(
 )
 
 cc_library(
+    name = "devices",
+    srcs = ["devices.cc"],
+    hdrs = ["devices.h"],
+    deps = [
+        "//base:status",
+        "//hal:device",
+        "//hal/ascend:board",
+        "//hal/ascend:cann",
+        "//hal/ascend:device",
+        "//simulator",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
     name = "plugin",
     hdrs = ["plugin.h"],
     deps = [

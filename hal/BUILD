@@ -24,6 +24,7 @@ cc_library(
         ":launch",
         ":profile",
         ":stream",
+        "//ir:backend",
         "//ir/tile:chip",
         "@com_google_absl//:absl",
     ],
@@ -42,10 +43,17 @@ cc_library(
 
 cc_library(
     name = "profile",
+    srcs = ["profile.cc"],
     hdrs = ["profile.h"],
     deps = [
         ":trace",
         "//base:enum_names",
+        "//ir:op_schema",
+        "//ir/ops:core_ops",
+        "//ir/ops:resize_taps",
+        "//ir/ops:search_ops",
+        "//ir/ops:sequential_ops",
+        "//ir/ops:shape_ops",
         "//ir/tile:chip",
         "//ir/tile:program",
     ],

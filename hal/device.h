@@ -12,6 +12,7 @@
 #include "hal/launch.h"
 #include "hal/profile.h"
 #include "hal/stream.h"
+#include "ir/backend.h"
 #include "ir/tile/chip.h"
 
 namespace kiln::hal {
@@ -26,7 +27,7 @@ class Context {
   virtual absl::StatusOr<std::unique_ptr<Event>> CreateEvent() = 0;
 
   // These bracket one run, and need idle streams. On a simulator the run starts at cycle 0 with a
-  // cold cache. A fault is both Synchronize's error and one of the profile's hazards.
+  // cold cache. A simulated fault is both Synchronize's error and one of the profile's hazards.
   virtual void BeginProfile() = 0;
   virtual Profile EndProfile() = 0;
 };
@@ -36,6 +37,7 @@ class Device {
  public:
   virtual ~Device() = default;
 
+  virtual ir::Backend backend() const = 0;
   virtual const tile::Chip& chip() const = 0;
 
   // Uninitialised memory, aligned as the chip needs. The size must be positive.
@@ -46,7 +48,7 @@ class Device {
   virtual absl::StatusOr<std::shared_ptr<Buffer>> ImportConstant(
       std::shared_ptr<const std::byte> data, int64_t bytes) = 0;
 
-  // Fails if the device cannot run the kernel.
+  // Fails as unimplemented if the device cannot run the kernel.
   virtual absl::StatusOr<std::shared_ptr<const Kernel>> Prepare(KernelSpec spec) = 0;
 
   virtual absl::StatusOr<std::unique_ptr<Context>> CreateContext() = 0;

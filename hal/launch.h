@@ -16,6 +16,18 @@
 
 namespace kiln::hal {
 
+struct TensorBinding {
+  ir::TensorType type;                   // Static.
+  BufferView view;                       // The tensor's storage, unless it is a host input.
+  std::optional<ir::Tensor> host_value;  // Set for the op's host inputs, and only for them.
+};
+
+// The types and host values of a launch, without its memory.
+struct SampleLaunch {
+  std::vector<std::optional<TensorBinding>> inputs;
+  std::vector<TensorBinding> outputs;
+};
+
 // What to run. A device that executes tile programs runs `program`, or `op` on its control CPU if
 // there is none. Any other device goes by `op`. A hand-written kernel has no op.
 struct KernelSpec {
@@ -25,18 +37,14 @@ struct KernelSpec {
   // If set, the control CPU runs this instead, on the tiling context whose address is the launch's
   // one word of tiling data. It can reach only the launch's tensors.
   tiling::TilingFunction tiling = nullptr;
+  // With it, a device that goes by `op` can tell in advance whether it runs such launches.
+  std::optional<SampleLaunch> sample = {};
 };
 
 // A KernelSpec that one device has made ready. Immutable, so threads may share it.
 class Kernel {
  public:
   virtual ~Kernel() = default;
-};
-
-struct TensorBinding {
-  ir::TensorType type;                   // Static.
-  BufferView view;                       // The tensor's storage, unless it is a host input.
-  std::optional<ir::Tensor> host_value;  // Set for the op's host inputs, and only for them.
 };
 
 // A tiling that lies in device memory, in the slots of tiling::OutputSlots, when the launch starts.

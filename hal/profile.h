@@ -10,20 +10,27 @@
 
 #include "base/enum_names.h"
 #include "hal/trace.h"
+#include "ir/op_schema.h"
 #include "ir/tile/chip.h"
 #include "ir/tile/program.h"
 
 namespace kiln::hal {
 
-enum class Engine : uint8_t { kCube, kVector, kMixed, kControlCpu };
-constexpr auto EnumNames(Engine) { return std::array{"cube", "vector", "mixed", "control_cpu"}; }
+// Only a board leaves launches to the host.
+enum class Engine : uint8_t { kCube, kVector, kMixed, kControlCpu, kHost };
+constexpr auto EnumNames(Engine) {
+  return std::array{"cube", "vector", "mixed", "control_cpu", "host"};
+}
 
-// What runs a launch that has this tile program, or none.
+// What runs a launch on the simulator, if it has this tile program, or none.
 inline Engine EngineOf(const tile::Program* program) {
   if (program == nullptr) return Engine::kControlCpu;
   if (program->partner) return Engine::kMixed;
   return program->core == tile::CoreKind::kCube ? Engine::kCube : Engine::kVector;
 }
+
+// What runs a launch of this op on a board, as far as the vendor's operators let one tell.
+Engine BoardEngineOf(const ir::OpSchema& op);
 
 struct LaunchProfile {
   std::string name;
@@ -47,6 +54,7 @@ struct Profile {
   int64_t cycles = 0;
   std::vector<LaunchProfile> launches;  // In the order in which they were queued.
   std::vector<Hazard> hazards;
+  int64_t host_syncs = 0;      // Times that the device made the host wait for a launch's inputs.
   std::optional<Trace> trace;  // If the device was asked for one.
 };
 

@@ -20,8 +20,8 @@ class Event {
   virtual absl::Status Synchronize() = 0;
 };
 
-// Work runs in the order in which it was queued, at any time up to the next Synchronize. A call
-// that queues work fails only for bad arguments.
+// Work runs in the order in which it was queued, at any time up to the next Synchronize. On a
+// board, a call that queues work may wait for earlier work, and report its failure.
 class Stream {
  public:
   virtual ~Stream() = default;
@@ -38,8 +38,8 @@ class Stream {
   virtual absl::Status Record(Event& event) = 0;
   virtual absl::Status Wait(Event& event) = 0;
 
-  // Blocks until all queued work is done. If any work of the context failed, the rest of what was
-  // queued in it is dropped, and the first error is returned once; the context stays usable.
+  // Blocks until all queued work is done. If any work of the context failed, the first error is
+  // returned once, what later work wrote is undefined, and the context stays usable.
   virtual absl::Status Synchronize() = 0;
 };
 

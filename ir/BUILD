@@ -39,6 +39,12 @@ cc_library(
 )
 
 cc_library(
+    name = "backend",
+    hdrs = ["backend.h"],
+    deps = ["//base:enum_names"],
+)
+
+cc_library(
     name = "builder",
     srcs = ["builder.cc"],
     hdrs = ["builder.h"],
@@ -79,6 +85,18 @@ cc_library(
         ":elements",
         ":scalar_op",
         "//base:status",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "formula_steps",
+    srcs = ["formula_steps.cc"],
+    hdrs = ["formula_steps.h"],
+    deps = [
+        ":formula",
+        ":formula_text",
+        ":scanner",
         "@com_google_absl//:absl",
     ],
 )

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -56,6 +57,14 @@ struct PluginId {
   int64_t version = 0;
 };
 
+// The aclnn operator that stands for a plugin's op on a board. It is called as the vendor's tools
+// declare one: with the inputs, these attributes, and the outputs. A host input is an aclIntArray.
+struct AclnnCall {
+  std::string name;  // Such as "aclnnSwiGlu".
+  std::vector<std::variant<int64_t, double, std::string, Dims>> attributes =
+      {};  // A bool is 0 or 1.
+};
+
 // Ops are compared by the address of their schema.
 struct OpSchema {
   absl::string_view name;
@@ -74,6 +83,8 @@ struct OpSchema {
   MemoryNeeds memory = {};
   // Bit i is set if tiling reads the values of input i, which is in device memory for the kernel.
   uint32_t tiling_inputs = 0;
+  // For a plugin's op that can run on a board. The call has passed `infer`, and is static.
+  absl::StatusOr<AclnnCall> (*aclnn)(const OpCall& call) = nullptr;
   const PluginId* plugin = nullptr;  // Set by whatever registers a plugin's op.
 
   bool IsTilingInput(size_t index) const { return index < 32 && (tiling_inputs >> index & 1) != 0; }

@@ -87,7 +87,7 @@ class Dumper {
 };
 
 KernelOptions KernelOptionsOf(const CompileOptions& options) {
-  KernelOptions kernels{options.tiling, options.determinism};
+  KernelOptions kernels{options.tiling, options.determinism, options.graph.backend};
   for (const auto& [type, entry] : options.extensions.operators()) {
     if (!entry.instance) continue;
     kernels.custom[entry.op] = {
@@ -181,7 +181,7 @@ class Compilation {
     dumper_.ElideIfLarge(graph);
     KILN_RETURN_IF_ERROR(dumper_.Dump("input", graph));
     KILN_RETURN_IF_ERROR(RunPhase(&Optimizer::OptimizeOriginalGraph, "optimize_original", graph));
-    for (const GraphPass& pass : GraphPasses()) {
+    for (const GraphPass& pass : GraphPassesFor(options_.graph.backend, options_.chip)) {
       if (pass.name == kFirstPassAfterFusion)
         KILN_RETURN_IF_ERROR(RunPhase(&Optimizer::OptimizeFusedGraph, "optimize_fused", graph));
       KILN_RETURN_IF_ERROR(

@@ -90,6 +90,7 @@ cc_library(
     srcs = ["model.cc"],
     hdrs = ["model.h"],
     deps = [
+        ":samples",
         "//base:status",
         "//hal:device",
         "//ir/exec:executable",
@@ -152,6 +153,16 @@ cc_library(
         "//ir:op_schema",
         "//ir:tensor",
         "//ir/exec:section",
+    ],
+)
+
+cc_library(
+    name = "samples",
+    srcs = ["samples.cc"],
+    hdrs = ["samples.h"],
+    deps = [
+        "//hal:launch",
+        "//ir/exec:executable",
     ],
 )
 

@@ -131,7 +131,7 @@ class Tracer {
     const exec::Section& section = executable_.sections[call.index];
     std::vector<bool>& steps = demand_.steps[call.index];
     std::vector<Read> reads;
-    exec::AccessHistory history(section);
+    exec::AccessHistory history(executable_, section);
     for (exec::StepIndex step = 0; step < std::ssize(section.steps); ++step) {
       const std::vector<exec::ValueId> steering = SteeringValues(section.steps[step]);
       const exec::Accesses accesses = exec::AccessesOf(section.steps[step]);

@@ -195,9 +195,10 @@ class Interpreter {
   std::vector<ir::Operand> OperandsOf(const Statement& statement) {
     const exec::Operation& operation = OperationOf(statement);
     std::vector<ir::Operand> operands(operation.inputs);
+    const size_t first = statement.verb == Verb::kLaunch ? exec::kLaunchInputs : 0;
     for (size_t i = 0; i < operands.size(); ++i) {
-      if (statement.operands[i] == Register::kAbsent) continue;
-      const Cell& cell = At(statement.operands[i]);
+      if (statement.operands[first + i] == Register::kAbsent) continue;
+      const Cell& cell = At(statement.operands[first + i]);
       const bool shown = statement.verb == Verb::kCompute || operation.op->IsHostInput(i);
       operands[i] = {&cell.type, shown && cell.host ? &*cell.host : nullptr};
     }
@@ -271,10 +272,22 @@ class Interpreter {
     return Cells{std::move(cell)};
   }
 
+  int64_t UntiledMacs(const Statement& statement) {
+    const exec::Operation& operation = OperationOf(statement);
+    const std::vector<ir::Operand> operands = OperandsOf(statement);
+    const ir::TensorType& output = At(OutputsOf(statement).front()).type;
+    return tiling::MacsOf({{operation.attributes, operands},
+                           {&output, 1},
+                           executable_.chip,
+                           operation.name,
+                           operation.op->name});
+  }
+
   absl::Status Launch(const Statement& statement) {
     if (WritesNothing(statement)) return absl::OkStatus();
     const exec::Operation& operation = OperationOf(statement);
-    const Cell tiled = operation.kernels ? At(statement.operands[0]) : Cell();
+    const Cell tiled =
+        operation.kernels ? At(statement.operands[0]) : Cell{.macs = UntiledMacs(statement)};
     const auto& kernels = model_.launcher(statement.index).kernels;
     const auto kernel = kernels.find(tiled.tiling.key);
     if (kernel == kernels.end()) return Invalid("the tiling is that of another operation");

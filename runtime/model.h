@@ -9,12 +9,16 @@
 #include <utility>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "hal/device.h"
 #include "ir/exec/executable.h"
 #include "ir/tiling/functions.h"
 
 namespace kiln::runtime {
+
+// Fails, and says how to recompile, unless the model was compiled for this kind of device.
+absl::Status CheckBackend(const exec::Executable& executable, ir::Backend backend);
 
 // Holds the weights and the prepared kernels. Immutable, so sessions on any threads may share it.
 class Model {
@@ -26,8 +30,8 @@ class Model {
     std::shared_ptr<const hal::Kernel> tiler;  // If the device runs the tiling function.
   };
 
-  // The executable has been verified. The device must outlive the model, as must the tiling
-  // functions of any plugins.
+  // The executable has been verified. If the device cannot run some nodes, the error lists them
+  // all. The device must outlive the model, as must the tiling functions of any plugins.
   static absl::StatusOr<std::shared_ptr<const Model>> Load(
       exec::Executable executable, hal::Device& device,
       std::span<const tiling::Function* const> plugin_tilings = {});
@@ -46,14 +50,11 @@ class Model {
   Model(exec::Executable executable, hal::Device& device)
       : executable_(std::move(executable)), device_(device) {}
 
-  absl::Status ImportConstants();
-  absl::Status PrepareSections();
-  absl::StatusOr<Launcher> Prepare(const exec::Operation& operation) const;
-  absl::Status PrepareOperations();
+  class Loader;
 
   exec::Executable executable_;
   hal::Device& device_;
-  std::vector<const tiling::Function*> plugin_tilings_;
+
   std::vector<hal::BufferView> constants_;
   std::vector<Launcher> launchers_;
   std::vector<std::vector<std::shared_ptr<const hal::Kernel>>> kernels_;  // Null unless a launch.

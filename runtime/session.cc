@@ -45,6 +45,7 @@ absl::Status Session::Execute(
   // A failure drops queued work, which may have been to install a context.
   if (!status.ok()) memory_.contexts.clear();
   record_.profile = queues_.context().EndProfile();
+  record_.host_syncs += record_.profile.host_syncs;
   record_.cached_bytes = memory_.allocator.bytes();
   return status;
 }

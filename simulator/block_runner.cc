@@ -114,7 +114,7 @@ void BlockRunner::Start(const Job& whole, int64_t block, int64_t core, CrossFlag
   raised_.fill(0);
   // A hand-written kernel may read what it never wrote. It then finds NaNs, whatever ran before.
   for (const tile::Memory memory : AllOf<tile::Memory>()) {
-    if (job.kernel->spec.op == nullptr && HasMemory(job.program().core, memory)) {
+    if (job.kernel->spec.op == nullptr && job.chip->Has(job.program().core, memory)) {
       std::memset(Scratchpad(memory), 0xFF, job.chip->Capacity(memory));
     }
   }

@@ -8,7 +8,7 @@ namespace kiln::simulator {
 ChipTimeline::ChipTimeline(const tile::Chip& chip, TraceRecorder* trace)
     : chip_(chip), memory_(chip) {
   for (const tile::CoreKind kind : AllOf<tile::CoreKind>()) {
-    for (int index = 0; index < chip.Cores(kind); ++index) {
+    for (int index = 0; PoolOf(kind) == kind && index < chip.Cores(kind); ++index) {
       idle_[kind].insert(static_cast<int>(cores_.size()));
       cores_.push_back({CoreTimeline(index, trace), kind});
     }
@@ -81,7 +81,7 @@ std::optional<ChipTimeline::Finished> ChipTimeline::Advance() {
         (events_.empty() || arriving_.back()->arrival <= events_.top().first)) {
       const Launch launch = arriving_.back();
       arriving_.pop_back();
-      const tile::CoreKind kind = launch->result.job->program().core;
+      const tile::CoreKind kind = PoolOf(launch->result.job->program().core);
       waiting_[kind].push_back(launch);
       Dispatch(kind, launch->arrival);
       continue;

@@ -51,6 +51,10 @@ class ChipTimeline {
     CrossFlags cross;
   };
 
+  // The cores that run a kind of program. Coupled ones run both, and count as cube cores.
+  tile::CoreKind PoolOf(tile::CoreKind kind) const {
+    return chip_.split_cores ? kind : tile::CoreKind::kCube;
+  }
   // The core of this one's crew whose transfer starts first. Null if none has any.
   CoreTimeline* NextTransfer(const Core& first);
   void PushEvent(int first);

@@ -112,7 +112,7 @@ absl::Status Dispatcher::Finish(const ChipTimeline::Finished& finished) {
   for (const tile::Pipe pipe : AllOf<tile::Pipe>()) {
     int64_t capacity = 0;
     for (const Job* job = finished.job; job != nullptr; job = job->partner.get()) {
-      if (HasPipe(job->program().core, pipe))
+      if (chip_.Has(job->program().core, pipe))
         capacity += profile.cycles * chip_.Cores(job->program().core);
     }
     profile.busy[pipe] = static_cast<double>(finished.tally.busy[pipe]) /

@@ -121,6 +121,7 @@ class Device final : public hal::Device {
                                           : static_cast<int>(std::thread::hardware_concurrency())) {
   }
 
+  ir::Backend backend() const override { return ir::Backend::kSim; }
   const tile::Chip& chip() const override { return chip_; }
 
   // With no other device to reach it, peer memory is like any other.

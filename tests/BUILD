@@ -1,6 +1,46 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 cc_test(
+    name = "ascend_conformance_test",
+    srcs = ["ascend_conformance_test.cc"],
+    deps = [
+        ":hal_conformance",
+        ":stand_in",
+        "//base:status",
+        "//hal/ascend:device",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
+    name = "ascend_test",
+    srcs = ["ascend_test.cc"],
+    deps = [
+        ":model_harness",
+        ":random_graph",
+        ":stand_in",
+        "//base:file",
+        "//base:status_matchers",
+        "//ir/exec:text",
+        "//tests/cann:control",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "cli_fixture",
+    testonly = True,
+    hdrs = ["cli_fixture.h"],
+    deps = [
+        "//base:file",
+        "//base:status_matchers",
+        "//tools:npy",
+        "@com_google_absl//:absl",
+        "@nlohmann_json//:json",
+    ],
+)
+
+cc_test(
     name = "cli_test",
     srcs = ["cli_test.cc"],
     data = [
@@ -9,6 +49,7 @@ cc_test(
         "//tools:kiln",
     ],
     deps = [
+        ":cli_fixture",
         "//base:file",
         "//base:status_matchers",
         "//third_party/onnx",
@@ -60,6 +101,21 @@ cc_test(
 )
 
 cc_test(
+    name = "devices_cli_test",
+    srcs = ["devices_cli_test.cc"],
+    data = [
+        "//examples:classifier.onnx",
+        "//tests/cann",
+        "//tools:kiln",
+    ],
+    deps = [
+        ":cli_fixture",
+        "//ir/tile:chip",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
     name = "dynamic_shape_test",
     srcs = ["dynamic_shape_test.cc"],
     deps = [
@@ -68,6 +124,25 @@ cc_test(
         "//simulator",
         "@com_google_absl//:absl",
     ],
+)
+
+cc_library(
+    name = "hal_conformance",
+    testonly = True,
+    srcs = ["hal_conformance.cc"],
+    hdrs = ["hal_conformance.h"],
+    deps = [
+        ":model_harness",
+        ":random_flow",
+        "//base:status_matchers",
+        "//hal:device",
+        "//ir:interpreter",
+        "//ir:text",
+        "//tools:compare",
+        "//tools:tensor_files",
+        "@com_google_absl//:absl",
+    ],
+    alwayslink = True,
 )
 
 cc_test(
@@ -105,6 +180,7 @@ cc_test(
     name = "kernel_test",
     srcs = ["kernel_test.cc"],
     deps = [
+        ":stand_in",
         "//base:status",
         "//base:status_matchers",
         "//ir:builder",
@@ -113,6 +189,7 @@ cc_test(
         "//ir/ops:core_ops",
         "//ir/ops:fused_ops",
         "//ir/ops:quantization_ops",
+        "//ir/ops:shape_ops",
         "//lowering:pipeline",
         "//runtime:session",
         "//simulator",
@@ -236,6 +313,41 @@ cc_test(
         "//ir/tile:text",
         "//lowering/kernels:kernel_compiler",
         "//lowering/schedule",
+    ],
+)
+
+cc_test(
+    name = "sim_conformance_test",
+    srcs = ["sim_conformance_test.cc"],
+    deps = [
+        ":hal_conformance",
+        "//simulator",
+    ],
+)
+
+cc_library(
+    name = "stand_in",
+    testonly = True,
+    srcs = ["stand_in.cc"],
+    hdrs = ["stand_in.h"],
+    data = ["//tests/cann"],
+    deps = [
+        "//base:status",
+        "//hal/ascend:device",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
+    name = "stand_in_test",
+    srcs = ["stand_in_test.cc"],
+    deps = [
+        ":stand_in",
+        "//base:status_matchers",
+        "//hal/ascend:board",
+        "//hal/ascend:executor",
+        "//hal/ascend:plan",
+        "//tests/cann:control",
     ],
 )
 

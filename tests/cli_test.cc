@@ -12,6 +12,7 @@
 #include "base/file.h"
 #include "base/status_matchers.h"
 #include "nlohmann/json.hpp"
+#include "tests/cli_fixture.h"
 #include "third_party/onnx/onnx.pb.h"
 #include "tools/npy.h"
 
@@ -61,56 +62,19 @@ std::string Pb(const std::vector<float>& values) {
   return tensor.SerializeAsString();
 }
 
-class Cli : public testing::Test {
+class Cli : public CliFixture {
  protected:
   void SetUp() override {
-    fs::remove_all(folder_);
+    CliFixture::SetUp();
     Put("relu.onnx", OnnxChain({"Relu"}));
     Put("open.onnx", OnnxChain({"Relu"}, -1));
     Put("x.npy", Npy({-1, 2, -3, 4, -5, 6}));
-  }
-
-  void Put(const std::string& name, absl::string_view content) const {
-    fs::create_directories((folder_ / name).parent_path());
-    KILN_ASSERT_OK(WriteFile(folder_ / name, content));
-  }
-  std::string Get(const std::string& name) const { return ReadFile(folder_ / name).value(); }
-  nlohmann::json Report() const { return nlohmann::json::parse(Get("report.json")); }
-  std::vector<double> Values(const std::string& name) const {
-    return tools::ParseNpy(Get(name)).value().tensor.ToDoubles();
-  }
-
-  // Runs in the test's folder, and returns the exit status.
-  int Kiln(const std::string& arguments) {
-    const std::string line =
-        absl::StrFormat("cd '%s' && '%s' %s >stdout 2>stderr", folder_.string(),
-                        fs::absolute("tools/kiln").string(), arguments);
-    const int status = std::system(line.c_str());
-    out_ = Get("stdout");
-    err_ = Get("stderr");
-    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
-  }
-
-  // Expects that exit status, and no new file. Returns the error.
-  std::string Refusal(const std::string& arguments, int status = 1) {
-    Put("stdout", "");
-    Put("stderr", "");
-    const auto count_files = [&] { return std::distance(fs::directory_iterator(folder_), {}); };
-    const auto files = count_files();
-    EXPECT_EQ(Kiln(arguments), status) << arguments;
-    EXPECT_EQ(out_, "") << arguments;
-    EXPECT_EQ(count_files(), files) << arguments;
-    return err_;
   }
 
   std::string RefusalToCompile(absl::string_view model) {
     Put("bad.onnx", model);
     return Refusal("compile bad.onnx --output=bad.kiln --json=report.json");
   }
-
-  const fs::path folder_ = fs::path(testing::TempDir()) / "cli";
-  std::string out_;
-  std::string err_;
 };
 
 TEST_F(Cli, CompilesInspectsAndRuns) {

@@ -15,18 +15,6 @@ namespace {
 
 using ir::DType;
 
-// Every choice of branch, with counts from 0 up.
-std::vector<Tensors> EveryChoice(bool open_rows) {
-  std::vector<Tensors> choices;
-  for (int i = 0; i < 12; ++i) {
-    const ir::Dims shape = {open_rows ? i % 5 : 3, 4};
-    choices.push_back({RandomFloats(shape, i), RandomFloats(shape, 99), Number(DType::kBool, i % 2),
-                       Number(DType::kBool, i / 2 % 2), Number(DType::kI32, i % 3),
-                       Number(DType::kI64, (i + i / 4) % 4)});
-  }
-  return choices;
-}
-
 TEST(ControlFlow, RandomGraphsEqualTheReferenceInEveryModeAndBranch) {
   for (uint32_t seed = 0; seed < 40; ++seed) {
     const bool open_rows = seed % 2 == 1;

@@ -3,14 +3,17 @@
 // many passes.
 // The cases also take turns with the host's instruction sets.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <numeric>
 #include <random>
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/status.h"
 #include "base/status_matchers.h"
@@ -21,9 +24,11 @@
 #include "ir/ops/core_ops.h"
 #include "ir/ops/fused_ops.h"
 #include "ir/ops/quantization_ops.h"
+#include "ir/ops/shape_ops.h"
 #include "lowering/pipeline.h"
 #include "runtime/session.h"
 #include "simulator/simulator.h"
+#include "tests/stand_in.h"
 #include "tools/compare.h"
 #include "tools/tensor_files.h"
 
@@ -106,6 +111,7 @@ class Case {
   }
   ValueId Weights(const Dims& shape, std::optional<DType> dtype = std::nullopt) {
     const ir::Tensor value = Random(dtype.value_or(dtype_), shape);
+    if (dtype == DType::kF32) largest_biased += 1;
     return OneIn(3) ? Input(value) : builder_.Constant(value);
   }
 
@@ -131,7 +137,7 @@ class Case {
   ir::GraphBuilder& builder() { return builder_; }
 
   // The error that rounding allows: that of the result's type, and of float32 sums.
-  absl::Status Check(ValueId result, const tile::Chip& chip, bool open_shapes) {
+  absl::Status Check(ValueId result, hal::Device& device, bool open_shapes) {
     KILN_RETURN_IF_ERROR(builder_.status());
     graph_.body.outputs = {result};
     graph_.output_names = {"y"};
@@ -141,28 +147,35 @@ class Case {
         std::ranges::fill(graph_[input].type.shape, ir::kUnknownDim);
       KILN_RETURN_IF_ERROR(ir::Retype(graph_));
     }
-    KILN_ASSIGN_OR_RETURN(exec::Executable executable, lowering::Compile(graph_, {.chip = chip}));
+    KILN_ASSIGN_OR_RETURN(
+        exec::Executable executable,
+        lowering::Compile(graph_, {.chip = device.chip(), .graph = {.backend = device.backend()}}));
+    const bool on_board = device.backend() != ir::Backend::kSim;
     const auto multiplies_bytes = [](const auto& program) {
       return std::ranges::any_of(program->tiles, [](const tile::Tile& tile) {
         return tile.memory == tile::Memory::kL0A && tile.dtype == DType::kI8;
       });
     };
-    if (needs_bytes_on_cube && !open_shapes &&
+    if (needs_bytes_on_cube && !open_shapes && !on_board &&
         std::ranges::none_of(executable.programs, multiplies_bytes))
       return Invalid("the cube multiplies no bytes");
-    const auto device = simulator::CreateDevice(chip, {.threads = 1, .sanitize = true});
-    KILN_ASSIGN_OR_RETURN(const auto model, runtime::Model::Load(std::move(executable), *device));
+    KILN_ASSIGN_OR_RETURN(const auto model, runtime::Model::Load(std::move(executable), device));
     KILN_ASSIGN_OR_RETURN(const auto session, runtime::Session::Create(model));
     KILN_ASSIGN_OR_RETURN(const std::vector<ir::Tensor> actual, session->Run(inputs_));
     for (const hal::Hazard& hazard : session->record().profile.hazards)
       return Invalid(hazard.message);
-    for (const hal::LaunchProfile& launch : session->record().profile.launches) {
-      if (launch.engine == hal::Engine::kControlCpu) return Invalid("an op ran on the control CPU");
+    for (size_t i = 0; const hal::LaunchProfile& launch : session->record().profile.launches) {
+      const bool counts_positions = session->record().launches[i++].op == &ops::kRange;
+      if (launch.engine == hal::Engine::kControlCpu && !counts_positions)
+        return Invalid("an op ran on the control CPU");
     }
     const DType type = expected[0].type().dtype;
     const double ulp = type == DType::kF16 ? 0x1p-10 : type == DType::kBF16 ? 0x1p-7 : 0x1p-20;
+    const double apart = on_board || !device.chip().split_cores ? largest_score : 0;
+    // A board's operators take the bias in the data's type, and may add it to a rounded result.
+    const double bias = on_board && graph_[result].type.dtype != DType::kF32 ? largest_biased : 0;
     return tools::Compare(actual[0], expected[0],
-                          {roundings * ulp, (roundings - 1) * ulp + sum_error});
+                          {roundings * ulp, (roundings - 1 + apart + bias) * ulp + sum_error});
   }
 
   std::string Describe() const {
@@ -180,6 +193,8 @@ class Case {
 
   double roundings = 1;  // Of values near 1, on the way to the result.
   double sum_error = 0;
+  double largest_score = 0;   // Attention that is spelled out rounds its scores.
+  double largest_biased = 0;  // Of the float32 rows, such as a bias, together.
   bool needs_bytes_on_cube = false;
 
  private:
@@ -197,19 +212,37 @@ class Case {
   std::vector<ValueId> activations_;  // The inputs that are not weights.
 };
 
+// The usual chip, a small one, and the same with coupled cores and no fixpipe; then a board.
+std::vector<std::unique_ptr<hal::Device>> OpenDevices() {
+  std::vector<std::unique_ptr<hal::Device>> devices;
+  for (const absl::string_view cores : {"", ",split_cores=0,fixpipe=0,event_ids=4"}) {
+    for (const absl::string_view size : {absl::string_view(), kSmallChip}) {
+      const tile::Chip chip =
+          tile::WithOverrides(tile::LoadChip(tile::kDefaultChip).value(), absl::StrCat(size, cores))
+              .value();
+      devices.push_back(simulator::CreateDevice(chip, {.threads = 1, .sanitize = true}));
+    }
+  }
+  devices.push_back(OpenStandIn().value());
+  return devices;
+}
+
 void ForRandomCases(uint32_t count, const std::function<ValueId(Case&)>& build) {
-  const tile::Chip usual = tile::LoadChip(tile::kDefaultChip).value();
-  const tile::Chip small = tile::WithOverrides(usual, kSmallChip).value();
+  const std::vector<std::unique_ptr<hal::Device>> devices = OpenDevices();
   for (uint32_t seed = 0; seed < count; ++seed) {
     constexpr int64_t kWide = HWY_AVX3 | HWY_AVX3_DL;
     hwy::DisableTargets(std::array<int64_t, 3>{0, kWide, kWide | HWY_AVX2 | HWY_NEON}[seed % 3]);
-    Case c(seed);
-    const ValueId result = build(c);
-    for (const bool open_shapes : {false, true}) {
-      if (open_shapes && seed % 5 > 1) continue;
-      ASSERT_EQ(c.Check(result, seed % 2 == 0 ? usual : small, open_shapes), absl::OkStatus())
-          << "seed " << seed << "\n"
-          << c.Describe();
+    const bool coupled = seed % 7 >= 5;
+    for (hal::Device* device :
+         {devices[seed % 2 + (coupled ? 2 : 0)].get(), devices.back().get()}) {
+      Case c(seed);
+      const ValueId result = build(c);
+      for (const bool open_shapes : {false, true}) {
+        if (open_shapes && seed % 5 > 1) continue;
+        ASSERT_EQ(c.Check(result, *device, open_shapes), absl::OkStatus())
+            << "seed " << seed << " on " << NameOf(device->backend()) << "\n"
+            << c.Describe();
+      }
     }
   }
 }
@@ -360,6 +393,7 @@ TEST(Kernels, Attention) {
       inputs.push_back(
           c.OneIn(2) ? ValueId::kAbsent
                      : c.Integers(DType::kI64, {c.OneIn(2) ? batch : 1}, lowest, keys, false));
+    c.largest_score = std::sqrt(static_cast<double>(depth));
     c.roundings = 3;  // The weights are rounded on their way to the cube.
     c.Sums(depth);
     return c.builder().Add(ops::kAttention, inputs, settings);

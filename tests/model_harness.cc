@@ -44,6 +44,30 @@ ir::Tensor Number(ir::DType dtype, int64_t value) {
   return ir::Tensor::FromInts(dtype, {}, {&value, 1});
 }
 
+absl::StatusOr<std::unique_ptr<runtime::Session>> SessionOn(hal::Device& device,
+                                                            absl::string_view text,
+                                                            lowering::CompileOptions options,
+                                                            const ir::OpRegistry& registry) {
+  options.chip = device.chip();
+  options.graph.backend = device.backend();
+  KILN_ASSIGN_OR_RETURN(const exec::Executable executable,
+                        CompileText(text, std::move(options), registry));
+  KILN_ASSIGN_OR_RETURN(auto model, runtime::Model::Load(Stored(executable, registry), device));
+  return runtime::Session::Create(std::move(model));
+}
+
+std::vector<Tensors> EveryChoice(bool open_rows) {
+  using ir::DType;
+  std::vector<Tensors> choices;
+  for (int i = 0; i < 12; ++i) {
+    const ir::Dims shape = {open_rows ? i % 5 : 3, 4};
+    choices.push_back({RandomFloats(shape, i), RandomFloats(shape, 99), Number(DType::kBool, i % 2),
+                       Number(DType::kBool, i / 2 % 2), Number(DType::kI32, i % 3),
+                       Number(DType::kI64, (i + i / 4) % 4)});
+  }
+  return choices;
+}
+
 Loaded::Loaded(const exec::Executable& executable, simulator::Options options)
     : device(simulator::CreateDevice(executable.chip, options)),
       model(runtime::Model::Load(executable, *device).value()) {}

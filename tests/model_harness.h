@@ -31,6 +31,15 @@ Tensors RandomInputs(const exec::Executable& executable, uint32_t seed = 0);
 ir::Tensor RandomFloats(const ir::Dims& shape, uint32_t seed = 0);
 ir::Tensor Number(ir::DType dtype, int64_t value);
 
+// Compiles for the device, and starts a session there.
+absl::StatusOr<std::unique_ptr<runtime::Session>> SessionOn(hal::Device& device,
+                                                            absl::string_view text,
+                                                            lowering::CompileOptions options = {},
+                                                            const ir::OpRegistry& registry = {});
+
+// Every choice of branch for RandomFlow's graphs, with counts from 0 up.
+std::vector<Tensors> EveryChoice(bool open_rows);
+
 // A model on a simulator of its own.
 struct Loaded {
   explicit Loaded(const exec::Executable& executable,

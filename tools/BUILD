@@ -111,12 +111,25 @@ cc_library(
         ":command",
         ":flags",
         ":perfetto",
+        "//api:devices",
         "//base:file",
         "//base:status",
         "//hal:device",
         "//ir/tile:chip",
-        "//simulator",
         "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "devices_command",
+    srcs = ["devices_command.cc"],
+    deps = [
+        ":command",
+        ":device",
+        ":json_report",
+        "//base:status",
+        "@com_google_absl//:absl",
+        "@nlohmann_json//:json",
     ],
 )
 
@@ -140,7 +153,10 @@ cc_library(
     name = "flags",
     srcs = ["flags.cc"],
     hdrs = ["flags.h"],
-    deps = ["@com_github_gflags_gflags//:gflags"],
+    deps = [
+        "//api:devices",
+        "@com_github_gflags_gflags//:gflags",
+    ],
 )
 
 cc_library(
@@ -193,12 +209,14 @@ cc_binary(
         ":check_command",
         ":command",
         ":compile_command",
+        ":devices_command",
         ":inspect_command",
         ":operators_command",
         ":opt_command",
         ":plan_command",
         ":run_command",
         ":sim_command",
+        ":targets_command",
         "@com_github_google_glog//:glog",
     ],
 )
@@ -443,6 +461,19 @@ cc_library(
         "//ir/exec:gears",
         "//runtime:run_record",
         "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "targets_command",
+    srcs = ["targets_command.cc"],
+    deps = [
+        ":command",
+        ":json_report",
+        "//base:status",
+        "//ir/tile:chip",
+        "@com_google_absl//:absl",
+        "@nlohmann_json//:json",
     ],
 )
 

@@ -53,7 +53,7 @@ std::string PipesSummary(const hal::LaunchProfile& launch, int64_t blocks, const
   std::string text =
       absl::StrCat("Busy share, over all ", chip.Cores(kind), " ", NameOf(kind), " cores:\n");
   for (const Pipe pipe : AllOf<Pipe>()) {
-    if (HasPipe(kind, pipe)) text += Bar(NameOf(pipe), launch.busy[pipe]);
+    if (chip.Has(kind, pipe)) text += Bar(NameOf(pipe), launch.busy[pipe]);
   }
   text += Bar("DRAM", DramShare(launch, chip));
   if (launch.spill_bytes > 0)

@@ -38,11 +38,11 @@ class Checker {
  public:
   // `compiled`, if given, was compiled for the options' chip.
   Checker(lowering::CompileOptions options, InputShapes shapes,
-          std::optional<exec::Executable> compiled)
+          std::optional<exec::Executable> compiled, std::unique_ptr<hal::Device> device)
       : options_(std::move(options)),
         shapes_(std::move(shapes)),
         compiled_(std::move(compiled)),
-        device_(OpenDevice(options_.chip)) {}
+        device_(std::move(device)) {}
 
   void CheckAllBelow(const fs::path& root) {
     const absl::StatusOr<std::vector<fs::path>> folders = FindTestFolders(root);
@@ -59,7 +59,7 @@ class Checker {
 
   absl::StatusOr<ExitStatus> Finish() {
     std::cout << passed_ << " passed, " << failed_ << " failed\n";
-    KILN_RETURN_IF_ERROR(WriteJsonReport({{"target", options_.chip.name},
+    KILN_RETURN_IF_ERROR(WriteJsonReport({{"target", device_->chip().name},
                                           {"passed", passed_},
                                           {"failed", failed_},
                                           {"hazards", std::move(hazards_)},
@@ -172,9 +172,12 @@ absl::StatusOr<ExitStatus> Check(std::span<const std::string> operands) {
   if (!FLAGS_compiled.empty()) {
     KILN_ASSIGN_OR_RETURN(compiled, exec::ReadKilnFile(FLAGS_compiled, Plugins().ops()));
     KILN_RETURN_IF_ERROR(Annotate(CheckFlagsSuitCompiledFile(compiled->chip), FLAGS_compiled));
+    KILN_RETURN_IF_ERROR(
+        Annotate(runtime::CheckBackend(*compiled, options.graph.backend), FLAGS_compiled));
     options.chip = compiled->chip;
   }
-  Checker checker(std::move(options), std::move(shapes), std::move(compiled));
+  KILN_ASSIGN_OR_RETURN(std::unique_ptr<hal::Device> device, OpenDeviceToCompileFor(options.chip));
+  Checker checker(std::move(options), std::move(shapes), std::move(compiled), std::move(device));
   for (const std::string& root : operands) checker.CheckAllBelow(root);
   return checker.Finish();
 }

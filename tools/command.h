@@ -45,12 +45,14 @@ ExitStatus Dispatch(std::span<const Command> commands, std::span<const std::stri
 
 Command CheckCommand();
 Command CompileCommand();
+Command DevicesCommand();
 Command InspectCommand();
 Command OperatorsCommand();
 Command OptCommand();
 Command PlanCommand();
 Command RunCommand();
 Command SimCommand();
+Command TargetsCommand();
 
 }  // namespace kiln::tools
 

@@ -31,7 +31,7 @@ absl::StatusOr<ExitStatus> Compile(std::span<const std::string> operands) {
 
   KILN_RETURN_IF_ERROR(exec::WriteKilnFile(executable, FLAGS_output));
   KILN_RETURN_IF_ERROR(WriteJsonReport(report));
-  std::cout << "Wrote " << FLAGS_output << " for " << executable.chip.name << "\n"
+  std::cout << "Wrote " << FLAGS_output << " for " << TargetText(executable) << "\n"
             << PortsSummary("Inputs", executable.host.inputs)
             << "Launches: " << report["launches"].size() << "\n"
             << MemorySummary(executable);

@@ -114,6 +114,7 @@ absl::StatusOr<lowering::CompileOptions> CompileOptionsFromFlags() {
                                    .dump_directory = FLAGS_dump_ir};
   options.graph.precision =
       EnumNamed<lowering::Precision>(FLAGS_precision).value_or(options.graph.precision);
+  options.graph.backend = DeviceFromFlags().backend;
   options.zero_copy = EnumNamed<exec::ZeroCopy>(FLAGS_zero_copy).value_or(options.zero_copy);
   options.tiling = EnumNamed<lowering::TilingSite>(FLAGS_tiling).value_or(options.tiling);
   options.determinism = FLAGS_deterministic ? 1 : 0;

@@ -4,7 +4,6 @@
 
 #include "base/file.h"
 #include "base/status.h"
-#include "simulator/simulator.h"
 #include "tools/flags.h"
 #include "tools/perfetto.h"
 
@@ -18,9 +17,28 @@ absl::StatusOr<tile::Chip> ChipFromFlags() {
   return changed;
 }
 
-std::unique_ptr<hal::Device> OpenDevice(const tile::Chip& chip) {
-  return simulator::CreateDevice(
-      chip, {.threads = FLAGS_threads, .sanitize = FLAGS_sanitize, .trace = !FLAGS_trace.empty()});
+api::DeviceName DeviceFromFlags() { return api::DeviceName::Parse(FLAGS_device).value(); }
+
+api::Devices CommandDevices() {
+  hal::ascend::CannOptions cann = hal::ascend::CannOptions::FromEnvironment();
+  cann.finalize = true;
+  return api::Devices(std::move(cann));
+}
+
+absl::StatusOr<std::unique_ptr<hal::Device>> OpenDevice(const tile::Chip& chip) {
+  const api::DeviceName name = DeviceFromFlags();
+  if (name.backend != ir::Backend::kSim && (FLAGS_timing_only || !FLAGS_trace.empty()))
+    return AsWrongUsage(
+        Invalid(FLAGS_timing_only ? "--timing_only" : "--trace", " needs the simulator"));
+  return CommandDevices().Open(
+      name, chip,
+      {.threads = FLAGS_threads, .sanitize = FLAGS_sanitize, .trace = !FLAGS_trace.empty()});
+}
+
+absl::StatusOr<std::unique_ptr<hal::Device>> OpenDeviceToCompileFor(tile::Chip& chip) {
+  KILN_ASSIGN_OR_RETURN(std::unique_ptr<hal::Device> device, OpenDevice(chip));
+  if (FLAGS_target.empty() && FLAGS_target_overrides.empty()) chip = device->chip();
+  return device;
 }
 
 absl::StatusOr<bool> TimingOnlyFromFlags() {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "api/devices.h"
 #include "hal/device.h"
 #include "ir/tile/chip.h"
 #include "tools/command.h"
@@ -14,7 +15,7 @@ namespace kiln::tools {
 
 inline constexpr Flag kTargetFlag{"target", "NAME|FILE"};
 inline constexpr Flag kTargetOverridesFlag{"target_overrides", "KEY=VALUE,..."};
-inline constexpr Flag kDeviceFlag{"device", "NAME"};
+inline constexpr Flag kDeviceFlag{"device", "sim|ascend:N"};
 inline constexpr Flag kThreadsFlag{"threads", "N"};
 inline constexpr Flag kSanitizeFlag{"sanitize"};
 inline constexpr Flag kTraceFlag{"trace", "F"};
@@ -22,8 +23,16 @@ inline constexpr Flag kTraceFlag{"trace", "F"};
 // From --target and --target_overrides.
 absl::StatusOr<tile::Chip> ChipFromFlags();
 
-// From --device, --threads, --sanitize and --trace.
-std::unique_ptr<hal::Device> OpenDevice(const tile::Chip& chip);
+api::DeviceName DeviceFromFlags();
+
+// For the one use of CANN in a run of the command.
+api::Devices CommandDevices();
+
+// From --device, --threads, --sanitize and --trace. `chip` is that of a simulator.
+absl::StatusOr<std::unique_ptr<hal::Device>> OpenDevice(const tile::Chip& chip);
+
+// Opens the device. On a board, `chip` becomes the board's own unless --target names one.
+absl::StatusOr<std::unique_ptr<hal::Device>> OpenDeviceToCompileFor(tile::Chip& chip);
 
 // Whether values can be left out. The sanitizer follows them, so it overrides --timing_only.
 absl::StatusOr<bool> TimingOnlyFromFlags();

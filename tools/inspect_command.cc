@@ -18,7 +18,7 @@ absl::StatusOr<ExitStatus> Inspect(std::span<const std::string> operands) {
                         exec::ReadKilnFile(operands[0], Plugins().ops()));
   const exec::HostProgram& host = executable.host;
   KILN_RETURN_IF_ERROR(WriteJsonReport(ModelReport(executable)));
-  std::cout << "Target: " << executable.chip.name << "\n"
+  std::cout << "Target: " << TargetText(executable) << "\n"
             << MemorySummary(executable) << CopiesSummary(host);
   for (size_t gear = 0; gear < std::max<size_t>(host.gears.size(), 1); ++gear) {
     if (!host.gears.empty()) std::cout << "\nGear " << gear << "\n";

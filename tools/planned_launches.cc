@@ -5,6 +5,10 @@
 namespace kiln::tools {
 
 std::vector<PlannedLaunch> LaunchesOfGear(const exec::Executable& executable, size_t gear) {
+  const auto engine_of = [&](const ir::OpSchema& op, const tile::Program* program) {
+    return executable.backend == ir::Backend::kSim ? hal::EngineOf(program)
+                                                   : hal::BoardEngineOf(op);
+  };
   std::vector<PlannedLaunch> launches;
   exec::ForEachStatement(
       exec::BlockOfGear(executable.host, gear), [&](const exec::Statement& statement) {
@@ -13,9 +17,9 @@ std::vector<PlannedLaunch> LaunchesOfGear(const exec::Executable& executable, si
           const auto programs = operation.kernels.value_or(exec::Kernels()).programs;
           launches.push_back(
               {operation.name, operation.op,
-               hal::EngineOf(programs.empty()
-                                 ? nullptr
-                                 : executable.programs[programs.begin()->second].get())});
+               engine_of(*operation.op,
+                         programs.empty() ? nullptr
+                                          : executable.programs[programs.begin()->second].get())});
         }
         if (statement.verb != exec::Verb::kCall) return;
         const exec::Section& section = executable.sections[statement.index];
@@ -24,8 +28,8 @@ std::vector<PlannedLaunch> LaunchesOfGear(const exec::Executable& executable, si
           if (launch == nullptr) continue;
           const tile::Program* program =
               launch->tile_call ? executable.programs[launch->tile_call->program].get() : nullptr;
-          launches.push_back(
-              {launch->name, launch->op, hal::EngineOf(program), step.stream, &section, launch});
+          launches.push_back({launch->name, launch->op, engine_of(*launch->op, program),
+                              step.stream, &section, launch});
         }
       });
   return launches;

@@ -81,6 +81,7 @@ Json ModelReport(const exec::Executable& executable) {
   Json report = {{"target", executable.chip.name},       {"inputs", PortsReport(host.inputs)},
                  {"outputs", PortsReport(host.outputs)}, {"zero_copy", Word(host.zero_copy)},
                  {"memory", MemoryReport(executable)},   {"launches", Json::array()}};
+  report["device"] = Word(executable.backend);
   for (const auto& [output, reason] : host.copied) report["outputs"][output]["copied"] = reason;
   for (const PlannedLaunch& launch : LaunchesOfGear(executable, 0)) {
     Json entry = {{"name", launch.name},
@@ -128,7 +129,8 @@ Json RunReport(const exec::Executable& executable, const runtime::RunRecord& run
   for (size_t i = 0; i < run.launches.size(); ++i)
     report["launches"][i].update(
         {{"op", std::string(run.launches[i].op->name)}, {"macs", run.launches[i].macs}});
-  report.update({{"inputs", PortsReport(run.inputs)},
+  report.update({{"device", Word(executable.backend)},
+                 {"inputs", PortsReport(run.inputs)},
                  {"outputs", PortsReport(run.outputs)},
                  {"roofline_us", run.roofline_us},
                  {"memory", MemoryReport(executable)},

@@ -37,6 +37,7 @@ namespace kiln::tools {
 namespace {
 
 struct Job {
+  std::unique_ptr<hal::Device> device;
   exec::Executable executable;
   std::vector<ir::Tensor> inputs;  // Empty without --inputs.
 
@@ -73,6 +74,9 @@ absl::StatusOr<Job> LoadCompiled(const std::string& path) {
   Job job;
   KILN_ASSIGN_OR_RETURN(job.executable, exec::ReadKilnFile(path, Plugins().ops()));
   KILN_RETURN_IF_ERROR(Annotate(CheckFlagsSuitCompiledFile(job.executable.chip), path));
+  KILN_RETURN_IF_ERROR(
+      Annotate(runtime::CheckBackend(job.executable, DeviceFromFlags().backend), path));
+  KILN_ASSIGN_OR_RETURN(job.device, OpenDevice(job.executable.chip));
   if (!FLAGS_inputs.empty()) {
     KILN_ASSIGN_OR_RETURN(job.inputs, ReadInputs(FLAGS_inputs, job.executable.host.inputs));
   }
@@ -81,10 +85,11 @@ absl::StatusOr<Job> LoadCompiled(const std::string& path) {
 
 absl::StatusOr<Job> CompileForInputs(const std::string& path) {
   KILN_ASSIGN_OR_RETURN(const InputShapes shapes, InputShapesFromFlags());
-  KILN_ASSIGN_OR_RETURN(const lowering::CompileOptions options, CompileOptionsFromFlags());
+  KILN_ASSIGN_OR_RETURN(lowering::CompileOptions options, CompileOptionsFromFlags());
+  Job job;
+  KILN_ASSIGN_OR_RETURN(job.device, OpenDeviceToCompileFor(options.chip));
   const Stopwatch stopwatch;
   KILN_ASSIGN_OR_RETURN(ModelSource source, ModelSource::Load(path, shapes));
-  Job job;
   if (!FLAGS_inputs.empty()) {
     KILN_ASSIGN_OR_RETURN(job.inputs, ReadInputs(FLAGS_inputs, source.inputs()));
     KILN_RETURN_IF_ERROR(source.SpecialiseFor(job.inputs));
@@ -186,7 +191,7 @@ absl::StatusOr<ExitStatus> Run(std::span<const std::string> operands) {
   if (FLAGS_compare && timing_only)
     return AsWrongUsage(Invalid("--compare needs values, which --timing_only does not compute"));
   KILN_ASSIGN_OR_RETURN(Job job, compiled ? LoadCompiled(path) : CompileForInputs(path));
-  const std::unique_ptr<hal::Device> device = OpenDevice(job.executable.chip);
+  const std::unique_ptr<hal::Device> device = std::move(job.device);
   KILN_ASSIGN_OR_RETURN(Outcome outcome,
                         Annotate(RunJob(std::move(job), *device, timing_only), path));
   AddLeaks(*device, outcome.profile.hazards);

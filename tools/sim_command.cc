@@ -1,5 +1,6 @@
 #include <iostream>
 #include <map>
+#include <memory>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
@@ -118,6 +119,9 @@ void PrintSummary(const runtime::KernelCall& call, const runtime::KernelRun& run
 
 absl::StatusOr<ExitStatus> Sim(std::span<const std::string> operands) {
   const std::string& path = operands[0];
+  if (DeviceFromFlags().backend != ir::Backend::kSim)
+    return AsWrongUsage(
+        Invalid("a tile program needs the vendor's device compiler to run on a board"));
   KILN_ASSIGN_OR_RETURN(const bool timing_only, TimingOnlyFromFlags());
   KILN_ASSIGN_OR_RETURN(const auto fields, FieldsFromFlags());
   KILN_ASSIGN_OR_RETURN(const tile::Chip chip, ChipFromFlags());
@@ -132,7 +136,7 @@ absl::StatusOr<ExitStatus> Sim(std::span<const std::string> operands) {
   runtime::KernelCall call{.program = std::make_shared<const tile::Program>(std::move(program)),
                            .timing_only = timing_only};
   KILN_RETURN_IF_ERROR(Annotate(BindCall(fields, chip, call), path));
-  const std::unique_ptr<hal::Device> device = OpenDevice(chip);
+  KILN_ASSIGN_OR_RETURN(const std::unique_ptr<hal::Device> device, OpenDevice(chip));
   runtime::KernelRun run;
   const double run_seconds = MedianSeconds(FLAGS_repeat, [&] {
     run = runtime::RunKernel(*device, call);

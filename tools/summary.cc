@@ -97,6 +97,11 @@ std::string CostliestLaunches(const runtime::RunRecord& run) {
 
 }  // namespace
 
+std::string TargetText(const exec::Executable& executable) {
+  if (executable.backend == ir::Backend::kSim) return executable.chip.name;
+  return absl::StrCat("Ascend boards (checked against ", executable.chip.name, ")");
+}
+
 std::string PortsSummary(absl::string_view title, std::span<const exec::Port> ports,
                          std::span<const ir::Tensor> tensors) {
   std::string text = absl::StrCat(title, ports.empty() ? ": none\n" : ":\n");
@@ -137,9 +142,10 @@ std::string CopiesSummary(const exec::HostProgram& program) {
 
 std::string RunSummary(const exec::Executable& executable, const runtime::RunRecord& run) {
   return absl::StrCat(
-      absl::StrFormat("Time: %.2f us on a simulated %s (%d cycles); the roofline is %.2f us\n",
-                      executable.chip.Microseconds(run.profile.cycles), executable.chip.name,
-                      run.profile.cycles, run.roofline_us),
+      absl::StrFormat("Time: %.2f us on %s %s (%d cycles); the roofline is %.2f us\n",
+                      executable.chip.Microseconds(run.profile.cycles),
+                      executable.backend == ir::Backend::kSim ? "a simulated" : "the board, an",
+                      executable.chip.name, run.profile.cycles, run.roofline_us),
       MemorySummary(executable),
       run.cached_bytes > 0
           ? absl::StrCat("  The caching allocator holds ", BytesText(run.cached_bytes), ".\n")

@@ -12,6 +12,9 @@
 
 namespace kiln::tools {
 
+// What the model runs on, in a few words.
+std::string TargetText(const exec::Executable& executable);
+
 // A titled list of names and types, with each one's first values and range if there are `tensors`.
 std::string PortsSummary(absl::string_view title, std::span<const exec::Port> ports,
                          std::span<const ir::Tensor> tensors = {});

@@ -41,6 +41,7 @@ sh_test(
     data = glob(["model/**"]) + [
         ":swiglu.so",
         ":swiglu_run.so",
+        "//tests/cann",
         "//tools:kiln",
     ],
 )

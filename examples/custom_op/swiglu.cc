@@ -42,7 +42,14 @@ absl::StatusOr<tiling::Tiling> Tile(const tiling::Context& context) {
                         .data = {count}};
 }
 
-constexpr std::array kOperators = {kiln::api::Operator{{kSwiGlu, Infer, Evaluate}, {.tile = Tile}}};
+// On a board, an operator of that name in one of the packages in ASCEND_CUSTOM_OPP_PATH does the
+// work.
+absl::StatusOr<ir::AclnnCall> OnBoard(const ir::OpCall& /*call*/) {
+  return ir::AclnnCall{.name = "aclnnGatedSwish", .attributes = {/*beta=*/1.0}};
+}
+
+constexpr std::array kOperators = {kiln::api::Operator{
+    {.name = kSwiGlu, .infer = Infer, .evaluate = Evaluate, .aclnn = OnBoard}, {.tile = Tile}}};
 
 }  // namespace
 

@@ -25,6 +25,11 @@ expect 0 "1 passed" check model --compiled="$compiled" --plugins=swiglu_run.so -
 expect 0 "" run "$compiled" --plugins=swiglu_run.so --input_shape=x:3,24 --json="$TEST_TMPDIR/run.json"
 [[ $(grep -o '"example::SwiGlu"' "$TEST_TMPDIR/run.json" | wc -l) == 2 ]]
 
+# On a board, here the stand-in, the aclnn operator that the plugin names does the work.
+export ASCEND_HOME_PATH=../../tests/cann/split
+expect 1 "has no aclnnGatedSwish" check model --plugins=swiglu.so --device=ascend
+ASCEND_CUSTOM_OPP_PATH=../../tests/cann/custom expect 0 "1 passed" check model --plugins=swiglu.so --device=ascend
+
 MAX_COMPILE_CORE_NUMBER=many expect 0 "warning: MAX_COMPILE_CORE_NUMBER" check model --plugins=swiglu.so
 expect 1 "unsupported operator: example::SwiGlu" check model
 expect 1 'the plugin "swiglu", which is not loaded' inspect "$compiled"

@@ -17,6 +17,7 @@ cc_library(
     srcs = ["access_history.cc"],
     hdrs = ["access_history.h"],
     deps = [
+        ":executable",
         ":section",
         "//ir:storage",
     ],
@@ -53,6 +54,7 @@ cc_library(
     deps = [
         ":host_program",
         ":section",
+        "//ir:backend",
         "//ir:tensor",
         "//ir/tile:chip",
         "//ir/tile:program",

@@ -7,7 +7,8 @@
 
 namespace kiln::exec {
 
-AccessHistory::AccessHistory(const Section& section) : section_(section) {
+AccessHistory::AccessHistory(const Executable& executable, const Section& section)
+    : executable_(executable), section_(section) {
   ranges_.emplace(Address(Space::kNowhere, 0, 0), Touches());
 }
 
@@ -57,7 +58,10 @@ std::vector<StepIndex> AccessHistory::Add(StepIndex step) {
     }
   }
   for (const ValueId value : accesses.writes) {
-    const auto [begin, end] = Isolate(value);
+    const int64_t bytes = ir::StorageBytes(section_[value].type);
+    const bool pads = executable_.backend != ir::Backend::kSim && bytes > 0;
+    const auto [begin, end] =
+        Isolate(section_[value].place, pads ? PaddedBytes(executable_.chip, bytes) : bytes);
     if (begin == end) continue;
     for (auto range = begin; range != end; ++range) {
       follow(range->second.writer);

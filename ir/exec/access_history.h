@@ -7,6 +7,7 @@
 #include <tuple>
 #include <vector>
 
+#include "ir/exec/executable.h"
 #include "ir/exec/section.h"
 
 namespace kiln::exec {
@@ -19,7 +20,8 @@ inline constexpr StepIndex kNoStep = -1;
 // its values and indices must be within bounds.
 class AccessHistory {
  public:
-  explicit AccessHistory(const Section& section);
+  // On a board, a write may also touch the padding after a tensor.
+  AccessHistory(const Executable& executable, const Section& section);
 
   // The steps whose results a value's bytes now hold, with kNoStep for bytes that none has
   // written. Inputs and constants have no writers.
@@ -49,6 +51,7 @@ class AccessHistory {
   Stretch Isolate(ValueId id);
   Stretch Isolate(const Place& place, int64_t bytes);
 
+  const Executable& executable_;
   const Section& section_;
   Ranges ranges_;
 };

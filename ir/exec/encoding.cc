@@ -196,6 +196,7 @@ absl::StatusOr<std::string> EncodeProgram(const Executable& executable,
                                           std::span<const int64_t> offsets) {
   proto::Program stored;
   stored.set_chip(tile::ChipToJson(executable.chip));
+  stored.set_backend(std::string(NameOf(executable.backend)));
   for (const auto& program : executable.programs) stored.add_tile_programs(tile::Print(*program));
   for (size_t i = 0; const ir::Tensor& constant : executable.constants) {
     proto::Constant& entry = *stored.add_constants();
@@ -225,6 +226,10 @@ absl::StatusOr<Executable> DecodeProgram(absl::string_view bytes,
   KILN_RETURN_IF_ERROR(CheckPlugins(stored, registry));
   Executable executable;
   KILN_ASSIGN_OR_RETURN(executable.chip, tile::ChipFromJson(stored.chip()));
+  const std::optional<ir::Backend> backend = EnumNamed<ir::Backend>(stored.backend());
+  if (!backend)
+    return Unsupported("it is for the device \"", stored.backend(), "\", which this Kiln lacks");
+  executable.backend = *backend;
   for (const std::string& text : stored.tile_programs()) {
     KILN_ASSIGN_OR_RETURN(tile::Program program, tile::Parse(text));
     executable.programs.push_back(std::make_shared<const tile::Program>(std::move(program)));

@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "ir/backend.h"
 #include "ir/exec/host_program.h"
 #include "ir/exec/section.h"
 #include "ir/tensor.h"
@@ -16,6 +17,9 @@ namespace kiln::exec {
 
 struct Executable {
   tile::Chip chip;
+  // A file for boards has no tile programs, and runs on any chip that pads buffers as this one
+  // does.
+  ir::Backend backend = ir::Backend::kSim;
   std::vector<ir::Tensor> constants;                           // Each user gives one its own shape.
   std::vector<std::shared_ptr<const tile::Program>> programs;  // Scheduled.
   HostProgram host;

@@ -107,6 +107,10 @@ struct Operation {
   std::string result;              // For people: the name of its first output.
   std::optional<Kernels> kernels;  // Without them, the device runs the op in its own way.
 
+  // For a board to be asked about the op before any run: none, or each input's type, with open
+  // sizes.
+  std::vector<std::optional<ir::TensorType>> input_types;
+
   bool tiles_on_device() const { return kernels && kernels->on_device; }
 };
 

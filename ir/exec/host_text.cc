@@ -29,6 +29,12 @@ std::string OperationText(const Operation& operation) {
   absl::StrAppend(&text, " inputs ", operation.inputs, " outputs ", operation.outputs);
   if (!operation.result.empty())
     absl::StrAppend(&text, " gives ", ir::NameToText(operation.result));
+  if (!operation.input_types.empty()) {
+    const auto append = [](std::string* out, const std::optional<ir::TensorType>& type) {
+      out->append(type ? ir::ToString(*type) : "_");
+    };
+    absl::StrAppend(&text, " takes (", absl::StrJoin(operation.input_types, ", ", append), ")");
+  }
   if (const std::optional<Kernels>& kernels = operation.kernels) {
     absl::StrAppend(&text, " tiling ", ir::NameToText(kernels->tiling), " version ",
                     kernels->version, " kernels [",
@@ -125,6 +131,14 @@ class Parser {
     KILN_ASSIGN_OR_RETURN(operation.outputs, reader_.IndexAfter("outputs"));
     if (reader_.TryConsume("gives")) {
       KILN_ASSIGN_OR_RETURN(operation.result, reader_.Name());
+    }
+    if (reader_.TryConsume("takes")) {
+      KILN_RETURN_IF_ERROR(reader_.List("(", ")", [&]() -> absl::Status {
+        std::optional<ir::TensorType>& type = operation.input_types.emplace_back();
+        if (reader_.TryConsume("_")) return absl::OkStatus();
+        KILN_ASSIGN_OR_RETURN(type, ir::ScanType(reader_));
+        return absl::OkStatus();
+      }));
     }
     if (!reader_.TryConsume("tiling")) return absl::OkStatus();
     Kernels& kernels = operation.kernels.emplace();

@@ -209,7 +209,7 @@ class Verifier {
   }
 
   absl::Status CheckDataflow() const {
-    AccessHistory history(section_);
+    AccessHistory history(executable_, section_);
     StreamOrder order(section_.streams);
     std::vector<std::vector<StepIndex>> recorded(section_.events);
     for (StepIndex index = 0; index < std::ssize(section_.steps); ++index) {

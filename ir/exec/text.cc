@@ -22,15 +22,10 @@ namespace {
 constexpr size_t kLargeConstantBytes = 256;
 constexpr absl::string_view kKernelStart = "\nkernel ";
 
-bool IsBuiltinChipName(const std::string& name) {
-  return std::ranges::count(tile::BuiltinChipNames(), name) > 0;
-}
-
 // The name of a built-in chip that is unchanged, or else the whole description.
 std::string ChipText(const tile::Chip& chip) {
-  const bool builtin =
-      IsBuiltinChipName(chip.name) && tile::LoadChip(chip.name).value_or(tile::Chip()) == chip;
-  return builtin ? chip.name : tile::ChipToJson(chip);
+  const tile::Chip* builtin = tile::FindBuiltinChip(chip.name);
+  return builtin != nullptr && *builtin == chip ? chip.name : tile::ChipToJson(chip);
 }
 
 std::string ConstantText(const ir::Tensor& constant, const ir::PrintOptions& options) {
@@ -45,7 +40,7 @@ absl::Status ParseChip(Reader& reader, Executable& executable) {
   const size_t start = reader.position();
   KILN_ASSIGN_OR_RETURN(const std::string text, reader.Name());
   absl::StatusOr<tile::Chip> chip =
-      IsBuiltinChipName(text) ? tile::LoadChip(text) : tile::ChipFromJson(text);
+      tile::FindBuiltinChip(text) ? tile::LoadChip(text) : tile::ChipFromJson(text);
   if (!chip.ok()) return reader.At(start, chip.status());
   executable.chip = *std::move(chip);
   return absl::OkStatus();
@@ -73,6 +68,9 @@ absl::StatusOr<Executable> ParseAllButKernels(Reader reader) {
   Executable executable;
   KILN_RETURN_IF_ERROR(reader.Expect(kFirstWord));
   KILN_RETURN_IF_ERROR(ParseChip(reader, executable));
+  if (reader.TryConsume("device")) {
+    KILN_ASSIGN_OR_RETURN(executable.backend, reader.Enum<ir::Backend>());
+  }
   while (reader.TryConsume("constant")) KILN_RETURN_IF_ERROR(ParseConstant(reader, executable));
   KILN_ASSIGN_OR_RETURN(executable.host, ParseHostProgram(reader));
   while (!reader.at_end()) {
@@ -88,6 +86,8 @@ absl::StatusOr<Executable> ParseAllButKernels(Reader reader) {
 std::string Print(const Executable& executable, const ir::PrintOptions& options) {
   std::string text =
       absl::StrCat(kFirstWord, "\nchip ", ir::NameToText(ChipText(executable.chip)), "\n");
+  if (executable.backend != ir::Backend::kSim)
+    absl::StrAppend(&text, "device ", NameOf(executable.backend), "\n");
   for (size_t i = 0; const ir::Tensor& constant : executable.constants) {
     absl::StrAppend(&text, "constant ", i++, " : ", ir::ToString(constant.type()), " = ",
                     ConstantText(constant, options), "\n");

@@ -33,7 +33,7 @@ absl::StatusOr<DType> CheckProduct(const OpCall& call, int64_t channels, Activat
     const TensorType* row = TypeOf(call, i);
     const TensorType needed{i == 2 && !IsFloat(dtype) ? DType::kI32 : DType::kF32, {channels}};
     if (row == nullptr ||
-        (row->dtype == needed.dtype &&
+        ((row->dtype == needed.dtype || (IsFloat(dtype) && row->dtype == dtype)) &&
          (!row->ranked || std::ranges::equal(row->shape, needed.shape, MayEqual))))
       continue;
     return Needs(absl::StrCat(i == 2 ? "a bias" : "scales", " of type ", ToString(needed)), call,
@@ -270,16 +270,6 @@ absl::StatusOr<TensorType> InferPool(const OpCall& call) {
   KILN_RETURN_IF_ERROR(ResolveWindow(settings.window, Dims{0, 0}, settings.kernel).status());
   KILN_ASSIGN_OR_RETURN(const Dims shape, Slide(settings.window, image, settings.kernel));
   return TensorType{x.dtype, shape, x.format};
-}
-
-// How many taps of output position `output` count towards a mean.
-int64_t CountedTaps(Pooling kind, const WindowAxis& axis, int64_t output) {
-  const int64_t start = output * axis.stride - axis.pad_before;
-  const auto taps_below = [&](int64_t limit) {
-    return std::min(CeilDiv(std::max<int64_t>(limit - start, 0), axis.dilation), axis.kernel);
-  };
-  return kind == Pooling::kMean ? taps_below(axis.input) - taps_below(0)
-                                : taps_below(axis.input + axis.pad_after);
 }
 
 absl::Status FillPool(const OpCall& call, Tensor& result) {

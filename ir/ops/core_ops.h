@@ -54,6 +54,8 @@ struct SoftmaxAttributes {
 enum class Activation : uint8_t { kNone, kRelu, kLeakyRelu };
 constexpr auto EnumNames(Activation) { return std::array{"none", "relu", "leaky_relu"}; }
 
+// On a board, the bias of a matmul or a conv has the factors' type in place of f32.
+//
 // matmul and conv also take i8 factors, and then no activation. Their bias and their result are
 // i32. With a fourth input, an f32 scale for each channel, the result is i8 instead: round(f32(sum
 // + bias) * scale) + zero_point, with halves going to even, and saturated.

@@ -26,7 +26,8 @@ absl::StatusOr<TensorType> InferNorm(const OpCall& call) {
                                              : Dims(settings.axes, kUnknownDim)};
   for (const size_t i : {1, 2}) {
     const TensorType* type = TypeOf(call, i);
-    if (type && (type->dtype != row.dtype || !std::ranges::equal(type->shape, row.shape, MayEqual)))
+    if (type && ((type->dtype != row.dtype && type->dtype != x.dtype) ||
+                 !std::ranges::equal(type->shape, row.shape, MayEqual)))
       return Needs(ToString(row), call, i);
   }
   return x;

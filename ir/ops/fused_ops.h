@@ -12,7 +12,7 @@ namespace kiln::ir::ops {
 
 // norm(x, scale?, shift?): over the last `axes` axes, (x - mean) / sqrt(variance + epsilon), or if
 // not `centred` with 0 for the mean. Then times `scale` and plus `shift`, which are f32 and have
-// the shape of those axes. It is computed in float32.
+// the shape of those axes. It is computed in float32. On a board the two have x's type.
 extern const OpSchema kNorm;
 struct NormAttributes {
   int64_t axes = 1;

@@ -124,4 +124,13 @@ int64_t PaddedSource(PadMode mode, int64_t i, int64_t size) {
   return phase < size ? phase : period - phase;
 }
 
+int64_t CountedTaps(Pooling kind, const WindowAxis& axis, int64_t output) {
+  const int64_t start = output * axis.stride - axis.pad_before;
+  const auto taps_below = [&](int64_t limit) {
+    return std::min(CeilDiv(std::max<int64_t>(limit - start, 0), axis.dilation), axis.kernel);
+  };
+  return kind == Pooling::kMean ? taps_below(axis.input) - taps_below(0)
+                                : taps_below(axis.input + axis.pad_after);
+}
+
 }  // namespace kiln::ir::ops

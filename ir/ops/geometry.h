@@ -30,6 +30,9 @@ absl::StatusOr<std::array<WindowAxis, 2>> ResolveWindow(const WindowAttributes& 
                                                         std::span<const int64_t> image,
                                                         std::span<const int64_t> kernel);
 
+// How many taps of output position `output` count towards a mean.
+int64_t CountedTaps(Pooling kind, const WindowAxis& axis, int64_t output);
+
 // Output position i reads input start + i * step, for i below `count`.
 struct SliceAxis {
   int64_t start = 0;

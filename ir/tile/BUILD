@@ -41,14 +41,22 @@ cc_library(
     name = "chip",
     srcs = [
         "chip.cc",
+        "chip_files.cc",
+        "chip_settings.cc",
+        "platform_file.cc",
         ":chips_inc",
     ],
-    hdrs = ["chip.h"],
+    hdrs = [
+        "chip.h",
+        "chip_settings.h",
+    ],
     deps = [
         "//base:enum_names",
         "//base:file",
         "//base:status",
+        "//ir:dtype",
         "@com_google_absl//:absl",
+        "@inih",
         "@nlohmann_json//:json",
     ],
 )

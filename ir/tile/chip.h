@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "base/enum_names.h"
+#include "ir/dtype.h"
 
 namespace kiln::tile {
 
@@ -32,18 +33,16 @@ constexpr auto EnumNames(Pipe) {
   return std::array{"scalar", "vector", "cube", "mte1", "mte2", "mte3", "fixpipe"};
 }
 
-constexpr bool HasMemory(CoreKind core, Memory memory) {
-  return (core == CoreKind::kVector) == (memory == Memory::kUB);
-}
-
-constexpr bool HasPipe(CoreKind core, Pipe pipe) {
-  if (pipe == Pipe::kScalar || pipe == Pipe::kMte2 || pipe == Pipe::kMte3) return true;
-  return (core == CoreKind::kVector) == (pipe == Pipe::kVector);
-}
-
 // Rates are bytes per cycle for one core, and costs are cycles, unless the name gives a unit.
 struct Chip {
   std::string name;
+  int64_t npu_arch = 0;  // The vendor's number for the architecture.
+  // If not, each core has both a cube and a vector unit, and runs either kind of program.
+  bool split_cores = true;
+  // If not, sums leave L0C through UB, on the vector pipe.
+  bool fixpipe = true;
+  bool cube_f32 = true;  // Every cube multiplies f16 and i8.
+  bool cube_bf16 = true;
   double clock_mhz = 0;
   int64_t cube_cores = 0;
   int64_t vector_cores = 0;
@@ -75,7 +74,7 @@ struct Chip {
   double global_write_rate = 0;
   double l1_to_l0a_rate = 0;
   double l1_to_l0b_rate = 0;
-  double fixpipe_rate = 0;
+  double l0c_read_rate = 0;
   int64_t transfer_startup = 0;
   int64_t burst_cycles = 0;  // The least that one contiguous run of global memory costs.
 
@@ -98,6 +97,11 @@ struct Chip {
   int64_t Cores(CoreKind kind) const { return kind == CoreKind::kCube ? cube_cores : vector_cores; }
   // How many vector cores work with each cube core in a mixed kernel.
   int64_t Lanes() const { return vector_cores > cube_cores ? vector_cores / cube_cores : 1; }
+  // Whether a core that runs this kind of program has it.
+  bool Has(CoreKind core, Memory memory) const;
+  bool Has(CoreKind core, Pipe pipe) const;
+  // Fails if the cube cannot multiply factors of this type.
+  absl::Status CheckCubeType(ir::DType factors) const;
   int64_t Capacity(Memory memory) const;
   int64_t Cycles(double microseconds) const;
   double Microseconds(int64_t cycles) const;
@@ -109,13 +113,21 @@ struct Chip {
 
 inline constexpr absl::string_view kDefaultChip = "Ascend910B4";
 
-std::vector<std::string> BuiltinChipNames();
+// In the order of their names.
+const std::vector<Chip>& BuiltinChips();
 
-// A built-in chip's name in any letter case, or the path of a JSON description.
+// In any letter case. Null if there is none.
+const Chip* FindBuiltinChip(absl::string_view name);
+
+// A built-in chip's name, or the path of a JSON description or of a CANN platform file (.ini).
 absl::StatusOr<Chip> LoadChip(absl::string_view name_or_path);
 
+// A description gives every key, or names a built-in chip as the "base" for those it leaves out.
 absl::StatusOr<Chip> ChipFromJson(absl::string_view json);
 std::string ChipToJson(const Chip& chip);
+
+// What the file leaves out comes from the most similar built-in chip of the same architecture.
+absl::StatusOr<Chip> ChipFromPlatformFile(absl::string_view text);
 
 // `overrides` is "clock_mhz=1650,ub_bytes=16384", and may be empty.
 absl::StatusOr<Chip> WithOverrides(Chip chip, absl::string_view overrides);

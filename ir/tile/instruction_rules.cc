@@ -31,7 +31,7 @@ std::vector<absl::string_view> RoutesOf(Opcode opcode) {
     case Opcode::kMmad:
       return {"l0c, l0a, l0b"};
     case Opcode::kStore:
-      return {"global, l0c", "global, l0c, l1", "global, l0c, l1, l1"};
+      return {"global, l0c", "global, l0c, l1", "global, l0c, l1, l1", "ub, l0c"};
     case Opcode::kCompute:
       break;
   }

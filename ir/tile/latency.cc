@@ -100,8 +100,13 @@ int64_t PipeCycles(const Chip& chip, const Signature& signature, const Issue& is
   if (IsEmpty(signature, issue)) return 0;
   const PerAxis& extents = issue.extents;
   const Signature::Slot& target = signature.operands[0];
+  const auto read_sums = [&] {
+    return TransferCycles(chip, chip.l0c_read_rate, 1,
+                          FractalBytes(ir::DType::kF32, extents[0], extents[1]));
+  };
   switch (signature.pipe) {
     case Pipe::kVector:
+      if (signature.opcode == Opcode::kStore) return read_sums();
       return VectorCycles(chip, signature, issue);
     case Pipe::kCube:
       return MmadCycles(chip, signature.operands[1].dtype, extents[0], extents[1], extents[2]);
@@ -117,9 +122,7 @@ int64_t PipeCycles(const Chip& chip, const Signature& signature, const Issue& is
   const double rate =
       signature.pipe == Pipe::kMte2 ? chip.global_read_rate : chip.global_write_rate;
   const int64_t cycles = TransferCycles(chip, rate, bursts.runs(), bursts.run);
-  if (signature.pipe != Pipe::kFixpipe) return cycles;
-  return std::max(cycles, TransferCycles(chip, chip.fixpipe_rate, 1,
-                                         FractalBytes(ir::DType::kF32, extents[0], extents[1])));
+  return signature.pipe == Pipe::kFixpipe ? std::max(cycles, read_sums()) : cycles;
 }
 
 }  // namespace kiln::tile

@@ -1,6 +1,7 @@
 #include "ir/tile/verifier.h"
 
 #include <algorithm>
+#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "base/status.h"
@@ -156,6 +157,23 @@ absl::Status VerifyPartner(const Program& cube, const Program& vector) {
   return Verify(vector);
 }
 
+absl::Status VerifyUnits(const Program& program, const Statement& statement, const Chip& chip) {
+  std::vector<Pipe> pipes;
+  if (const auto* flag = statement.As<Flag>()) pipes = {flag->from, flag->to};
+  if (const auto* instruction = statement.As<Instruction>()) {
+    pipes = {PipeOf(program, *instruction)};
+    if (instruction->opcode == Opcode::kMmad)
+      return chip.CheckCubeType(TypeOf(program, *instruction, 1));
+  }
+  for (const Pipe pipe : pipes) {
+    if (chip.Has(program.core, pipe)) continue;
+    return Unsupported(
+        "a ", NameOf(program.core), " core of ", chip.name, " has no pipe ", NameOf(pipe),
+        pipe == Pipe::kFixpipe ? "; store to a tile in ub, and copy from there" : "");
+  }
+  return absl::OkStatus();
+}
+
 absl::Status VerifyArguments(const Program& program) {
   Argument::Role last = Argument::Role::kIn;
   for (const Argument& argument : program.arguments) {
@@ -175,7 +193,7 @@ absl::Status VerifyArguments(const Program& program) {
 
 absl::Status VerifyTile(CoreKind core, const Tile& tile) {
   const std::string subject = absl::StrCat("tile \"", tile.name, "\"");
-  if (!HasMemory(core, tile.memory)) {
+  if (core == CoreKind::kVector && tile.memory != Memory::kUB) {
     return Invalid(subject, " is in ", NameOf(tile.memory), ", which a ", NameOf(core),
                    " core lacks");
   }
@@ -217,7 +235,9 @@ absl::Status VerifyStatement(const Program& program, const Statement& statement)
   }
   if (const auto* flag = statement.As<Flag>()) {
     for (const Pipe pipe : {flag->from, flag->to}) {
-      if (pipe == Pipe::kScalar || !HasPipe(program.core, pipe)) {
+      // Whether a cube core has a vector pipe and a fixpipe is up to the chip.
+      if (pipe == Pipe::kScalar ||
+          (program.core == CoreKind::kVector && !Chip().Has(program.core, pipe))) {
         return Invalid("a ", NameOf(program.core), " core has no flags for ", NameOf(pipe));
       }
     }
@@ -234,8 +254,16 @@ absl::Status Verify(const Program& program) {
 }
 
 absl::Status VerifyFits(const Program& program, const Chip& chip) {
-  if (program.partner) KILN_RETURN_IF_ERROR(VerifyFits(*program.partner, chip));
+  if (program.partner) {
+    if (!chip.split_cores)
+      return Unsupported("a mixed kernel needs split cores, which ", chip.name, " lacks");
+    KILN_RETURN_IF_ERROR(VerifyFits(*program.partner, chip));
+  }
   for (const Tile& tile : program.tiles) {
+    if (!chip.Has(program.core, tile.memory)) {
+      return Unsupported("tile \"", tile.name, "\" is in ", NameOf(tile.memory), ", which a ",
+                         NameOf(program.core), " core of ", chip.name, " lacks");
+    }
     if (tile.addresses.empty()) {
       return Invalid("kernel \"", program.name, "\" is not scheduled: tile \"", tile.name,
                      "\" has no address");
@@ -248,7 +276,11 @@ absl::Status VerifyFits(const Program& program, const Chip& chip) {
       }
     }
   }
-  return absl::OkStatus();
+  absl::Status status;
+  ForEachStatement(program.body, [&](const Statement& statement) {
+    status.Update(VerifyUnits(program, statement, chip));
+  });
+  return status;
 }
 
 }  // namespace kiln::tile

@@ -58,7 +58,7 @@ double CubeCycles(const CubeWork& work, const CubeCapacity& capacity, const tile
       2 * (slices - 1) * chip.transfer_startup;
   const auto store = static_cast<double>(std::max(
       work.store_cycles,
-      tile::TransferCycles(chip, chip.fixpipe_rate, 1,
+      tile::TransferCycles(chip, chip.l0c_read_rate, 1,
                            Padded(work.m) * Padded(work.n) * ir::SizeOf(ir::DType::kF32))));
   const auto chunks = static_cast<double>(work.chunks);
   const double sum = chunks * static_cast<double>(std::max({cube, feed, work.chunk_load_cycles}));

@@ -102,4 +102,9 @@ const Function* FindFunction(absl::string_view name) {
   return found == kFunctions.end() ? nullptr : found;
 }
 
+int64_t MacsOf(const Context& context) {
+  const Function* function = FindFunction(context.type);
+  return function != nullptr && function->macs != nullptr ? function->macs(context) : 0;
+}
+
 }  // namespace kiln::tiling

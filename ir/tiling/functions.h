@@ -26,6 +26,9 @@ struct Function {
 // Null if there is none.
 const Function* FindFunction(absl::string_view name);
 
+// For a launch of a core op that has no tiling: its multiply-accumulates, without padding.
+int64_t MacsOf(const Context& context);
+
 }  // namespace kiln::tiling
 
 #endif  // KILN_IR_TILING_FUNCTIONS_H_

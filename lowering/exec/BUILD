@@ -52,7 +52,7 @@ cc_library(
     hdrs = ["events.h"],
     deps = [
         "//ir/exec:access_history",
-        "//ir/exec:section",
+        "//ir/exec:executable",
     ],
 )
 
@@ -115,6 +115,7 @@ cc_library(
         "//base:status",
         "//ir:graph",
         "//ir:storage",
+        "//ir/tiling:functions",
         "@com_google_absl//:absl",
     ],
 )

@@ -20,13 +20,15 @@ namespace kiln::lowering {
 class Assembly {
  public:
   Assembly(const tile::Chip& chip, int streams, const KernelOptions& options)
-      : executable{chip}, kernels(chip, options), streams(streams) {
+      : executable{chip, options.backend}, kernels(chip, options), streams(streams) {
     executable.host.determinism = options.determinism;
   }
 
   // These give an index into the executable's list. Equal ones are stored once.
   int32_t AddConstant(const ir::Tensor& constant);
   int32_t AddProgram(const std::shared_ptr<const tile::Program>& program);
+
+  bool for_board() const { return executable.backend != ir::Backend::kSim; }
 
   exec::Executable executable;
   KernelCompiler kernels;

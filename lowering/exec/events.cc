@@ -9,7 +9,7 @@
 
 namespace kiln::lowering {
 
-void InsertEvents(exec::Section& section) {
+void InsertEvents(const exec::Executable& executable, exec::Section& section) {
   if (section.streams == 1) return;
   using exec::StepIndex;
   struct Ordering {
@@ -20,7 +20,7 @@ void InsertEvents(exec::Section& section) {
   };
   std::vector<exec::Step>& steps = section.steps;
   std::vector<Ordering> orderings(steps.size());
-  exec::AccessHistory history(section);
+  exec::AccessHistory history(executable, section);
   exec::StreamOrder order(section.streams);
   for (StepIndex step = 0; step < std::ssize(steps); ++step) {
     const int stream = steps[step].stream;

@@ -83,7 +83,8 @@ absl::StatusOr<exec::Executable> Lowering::Finish(int64_t max_segment_bytes) && 
   PlaceFrees(host);
   KILN_RETURN_IF_ERROR(exec::VerifyGears(host));
   KILN_RETURN_IF_ERROR(PlanArenas(assembly_, max_segment_bytes));
-  for (exec::Section& section : assembly_.executable.sections) InsertEvents(section);
+  for (exec::Section& section : assembly_.executable.sections)
+    InsertEvents(assembly_.executable, section);
   return std::move(assembly_.executable);
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/status.h"
 #include "ir/storage.h"
+#include "ir/tiling/functions.h"
 #include "lowering/exec/buffers.h"
 #include "lowering/exec/task_graph.h"
 #include "lowering/exec/task_order.h"
@@ -34,11 +35,15 @@ class KernelAttacher {
       }
     }
     const ir::OpCall call{launch.attributes, operands};
-    if (!assembly_.kernels.HasTileKernel(*launch.op, call)) return absl::OkStatus();
 
     std::vector<ir::TensorType> outputs;
     outputs.reserve(launch.outputs.size());
     for (const exec::ValueId id : launch.outputs) outputs.push_back(section[id].type);
+    if (!assembly_.kernels.HasTileKernel(*launch.op, call)) {
+      launch.macs =
+          tiling::MacsOf({call, outputs, assembly_.executable.chip, launch.name, launch.op->name});
+      return absl::OkStatus();
+    }
     KILN_ASSIGN_OR_RETURN(CompiledKernel kernel,
                           assembly_.kernels.Compile(launch.name, *launch.op, call, outputs));
     launch.tile_call = {assembly_.AddProgram(kernel.program), kernel.tiling.blocks,

@@ -69,6 +69,8 @@ struct TaskGraph {
 //   c = concat(a, b, x)               +-------+-------+-------+
 //                                       conv    conv   concat(x)
 //
+// On a board each tensor needs an aligned start and padding of its own, so only reshapes are views.
+//
 // An input of an op with memory needs is copied too, unless it can be put where the op wants it.
 //
 // The graph is static, has constants for all host inputs, and has no control flow.

@@ -1,6 +1,21 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 cc_library(
+    name = "attention_expansion",
+    srcs = ["attention_expansion.cc"],
+    hdrs = ["attention_expansion.h"],
+    deps = [
+        ":options",
+        ":rewriter",
+        "//ir:graph",
+        "//ir/ops:core_ops",
+        "//ir/ops:fused_ops",
+        "//ir/ops:shape_ops",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
     name = "attention_fusion",
     srcs = ["attention_fusion.cc"],
     hdrs = ["attention_fusion.h"],
@@ -161,7 +176,10 @@ cc_library(
         "//tests:__subpackages__",
         "//tools:__subpackages__",
     ],
-    deps = ["//ir:dtype"],
+    deps = [
+        "//ir:backend",
+        "//ir:dtype",
+    ],
 )
 
 cc_library(
@@ -192,6 +210,7 @@ cc_library(
         "//tools:__subpackages__",
     ],
     deps = [
+        ":attention_expansion",
         ":attention_fusion",
         ":cube_fusion",
         ":elementwise_fusion",
@@ -203,7 +222,9 @@ cc_library(
         ":precision",
         ":quantization",
         ":simplify",
+        ":vendor_ops",
         "//ir:graph",
+        "//ir/tile:chip",
         "@com_google_absl//:absl",
     ],
 )
@@ -310,5 +331,31 @@ cc_library(
     deps = [
         ":rewriter",
         "//ir/ops:core_ops",
+    ],
+)
+
+cc_library(
+    name = "vendor_ops",
+    srcs = ["vendor_ops.cc"],
+    hdrs = ["vendor_ops.h"],
+    deps = [
+        ":options",
+        ":rewriter",
+        "//ir:formula_steps",
+        "//ir:graph",
+        "//ir/ops:core_ops",
+        "//ir/ops:fused_ops",
+        "//ir/ops:shape_ops",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
+    name = "vendor_ops_test",
+    srcs = ["vendor_ops_test.cc"],
+    deps = [
+        ":pass_testing",
+        ":vendor_ops",
+        "@com_google_googletest//:gtest_main",
     ],
 )

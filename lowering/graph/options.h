@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 
+#include "ir/backend.h"
 #include "ir/dtype.h"
 
 namespace kiln::lowering {
@@ -21,6 +22,7 @@ constexpr ir::DType FloatTypeOf(Precision precision) {
 
 struct GraphOptions {
   Precision precision = Precision::kKeep;
+  ir::Backend backend = ir::Backend::kSim;
 };
 
 }  // namespace kiln::lowering

@@ -1,5 +1,8 @@
 #include "lowering/graph/passes.h"
 
+#include <array>
+
+#include "lowering/graph/attention_expansion.h"
 #include "lowering/graph/attention_fusion.h"
 #include "lowering/graph/cube_fusion.h"
 #include "lowering/graph/elementwise_fusion.h"
@@ -10,6 +13,7 @@
 #include "lowering/graph/precision.h"
 #include "lowering/graph/quantization.h"
 #include "lowering/graph/simplify.h"
+#include "lowering/graph/vendor_ops.h"
 
 namespace kiln::lowering {
 
@@ -21,22 +25,36 @@ std::span<const GraphPass> GraphPasses() {
       {"fold_constants", FoldConstants},
       {"simplify", Simplify},
       // While each formula is still one step.
-      {"fuse_attention", FuseAttention},
+      {"fuse_attention", FuseAttention, PassUse::kMixedKernels},
+      {"expand_attention", ExpandAttention, PassUse::kNoMixedKernels},
       {"fuse_norms", FuseNorms},
       {"fold_scale_shift", FoldScaleAndShift},
-      {"fuse_activations", FuseActivations},
+      {"fuse_activations", FuseActivations, PassUse::kTileKernels},
       // Before precision, so that nothing is rounded between the steps of a formula.
       {"fuse_elementwise", FuseElementwise},
       {"precision", LowerPrecision},
-      {"merge_conv_groups", MergeConvGroups},
-      {"split_reductions", SplitReductions},
+      {"merge_conv_groups", MergeConvGroups, PassUse::kTileKernels},
+      {"split_reductions", SplitReductions, PassUse::kTileKernels},
+      {"vendor_operands", SuitVendorOperands, PassUse::kVendorOperators},
       // These two take up the reshapes and casts that the passes above add.
       {"simplify", Simplify},
       {"fuse_elementwise", FuseElementwise},
-      {"widen_arithmetic", WidenArithmetic},
-      {"layout", AssignLayouts},
+      {"widen_arithmetic", WidenArithmetic, PassUse::kTileKernels},
+      {"layout", AssignLayouts, PassUse::kTileKernels},
+      {"split_formulas", SplitFormulas, PassUse::kVendorOperators},
   };
   return kPasses;
+}
+
+std::vector<GraphPass> GraphPassesFor(ir::Backend backend, const tile::Chip& chip) {
+  const bool tiles = backend == ir::Backend::kSim;
+  const bool mixed = tiles && chip.split_cores;
+  const std::array wanted = {true, tiles, mixed, !mixed, !tiles};  // By PassUse.
+  std::vector<GraphPass> passes;
+  for (const GraphPass& pass : GraphPasses()) {
+    if (wanted[static_cast<size_t>(pass.use)]) passes.push_back(pass);
+  }
+  return passes;
 }
 
 }  // namespace kiln::lowering

@@ -156,8 +156,12 @@ Result Spell(Rewriter& rewriter, const Node& node) {
 
 }  // namespace
 
-absl::StatusOr<bool> LowerQuantization(ir::Graph& graph, const GraphOptions& /*options*/) {
-  KILN_ASSIGN_OR_RETURN(const bool fused, Rewriter::Run(graph, Fuse));
+absl::StatusOr<bool> LowerQuantization(ir::Graph& graph, const GraphOptions& options) {
+  bool fused = false;
+  // A board multiplies the real numbers that the codes stand for.
+  if (options.backend == ir::Backend::kSim) {
+    KILN_ASSIGN_OR_RETURN(fused, Rewriter::Run(graph, Fuse));
+  }
   KILN_ASSIGN_OR_RETURN(const bool spelled, Rewriter::Run(graph, Spell));
   return fused || spelled;
 }

@@ -10,6 +10,18 @@ package(default_visibility = [
 ])
 
 cc_library(
+    name = "cube_output",
+    srcs = ["cube_output.cc"],
+    hdrs = ["cube_output.h"],
+    deps = [
+        ":cube_steps",
+        "//base:arithmetic",
+        "//ir:storage",
+        "//ir/tiling",
+    ],
+)
+
+cc_library(
     name = "cube_steps",
     srcs = ["cube_steps.cc"],
     hdrs = ["cube_steps.h"],
@@ -33,6 +45,7 @@ cc_library(
     ],
     hdrs = ["generators.h"],
     deps = [
+        ":cube_output",
         ":cube_steps",
         ":kernel_parts",
         ":sliding",
@@ -62,6 +75,7 @@ cc_library(
         ":generators",
         "//base:enum_names",
         "//base:status",
+        "//ir:backend",
         "//ir:op_schema",
         "//ir/ops:core_ops",
         "//ir/ops:fused_ops",

@@ -8,6 +8,7 @@
 #include "ir/tiling/conv_tiling.h"
 #include "ir/tiling/cube_cost.h"
 #include "ir/tiling/matmul_tiling.h"
+#include "lowering/kernels/cube_output.h"
 #include "lowering/kernels/cube_steps.h"
 #include "lowering/kernels/generators.h"
 #include "lowering/kernels/kernel_parts.h"
@@ -16,70 +17,32 @@
 namespace kiln::lowering {
 namespace {
 
-using ir::DType;
 using tile::Builder;
 using tile::Expr;
 
 using tile::Parameter;
 using tile::View;
 
-// The arguments that both kernels have, and the way out of the cube.
-class CubeKernel : public CubeSteps {
- public:
-  CubeKernel(Builder& k, const tiling::Context& context, int64_t accumulator_key)
+CubeOutput::Finish FinishOf(const auto& settings) {
+  CubeOutput::Finish finish{.zero_point = settings.zero_point};
+  if (settings.activation != ir::ops::Activation::kNone)
+    finish.negative_slope = settings.activation == ir::ops::Activation::kRelu ? 0 : settings.slope;
+  return finish;
+}
+
+// The steps and the arguments that both kernels have.
+struct CubeKernel : CubeSteps {
+  CubeKernel(Builder& k, const tiling::Context& context, int64_t accumulator_key,
+             CubeOutput::Finish finish)
       : CubeSteps(k, context.input(0).dtype,
                   tiling::CubeCapacityOf(context.input(0).dtype, context.chip), accumulator_key),
-        k_(k),
-        a_(k.In("a", context.input(0).dtype)),
-        b_(k.In("b", context.input(0).dtype)) {
-    for (size_t i = 2; context.has_input(i); ++i)
-      rows_.emplace_back(k.In(i == 2 ? "bias" : "scale", context.input(i).dtype),
-                         context.input(i).dtype);
-    y_ = k.Out("y", context.output().dtype);
-  }
+        a(k.In("a", context.input(0).dtype)),
+        b(k.In("b", context.input(0).dtype)),
+        output(k, *this, context, finish) {}
 
-  const View& a() const { return a_; }
-  const View& b() const { return b_; }
-  const View& y() const { return y_; }
-
-  // Any bias and scales, for `n` columns from `first` on.
-  std::vector<View> LoadRows(const Expr& first, const Expr& n) const {
-    std::vector<View> loaded;
-    loaded.reserve(rows_.size());
-    for (const auto& [source, dtype] : rows_) loaded.push_back(LoadRow(source, dtype, first, n));
-    return loaded;
-  }
-
-  // For a store of `stored` columns, of which only `n` have values. Bytes are stored in blocks of
-  // two fractals, and the second may be all padding. Any values will do for it.
-  void PadRows(const std::vector<View>& loaded, const Expr& n, const Expr& stored) const {
-    if (block() <= tile::kFractalRows) return;
-    const Expr filled = k_.Let("filled", Padded(n, tile::kFractalRows));
-    k_.For("padding", filled, stored, tile::kFractalRows, [&](const Expr& at) {
-      for (size_t i = 0; i < loaded.size(); ++i) {
-        const tile::Extents strides = {0, ir::BlockElements(rows_[i].second)};
-        k_.Load(loaded[i].Strided(at, strides), rows_[i].first.Strided(0, strides), {1, 1});
-      }
-    });
-  }
-
-  void Store(const View& target, const Matrix& sums, std::vector<View> rows, const Expr& m,
-             const Expr& n, const auto& settings) const {
-    tile::Operation store{.opcode = tile::Opcode::kStore};
-    if (settings.activation != ir::ops::Activation::kNone) {
-      store.negative_slope = settings.activation == ir::ops::Activation::kRelu ? 0 : settings.slope;
-    }
-    if (rows.size() > 1) store.parameters[Parameter::kZeroPoint] = settings.zero_point;
-    rows.insert(rows.begin(), {target, sums.At()});
-    k_.Emit(store, rows, {m, n});
-  }
-
- private:
-  Builder& k_;
-  View a_;
-  View b_;
-  std::vector<std::pair<View, DType>> rows_;
-  View y_;
+  View a;
+  View b;
+  CubeOutput output;
 };
 
 // The rows and the columns of tile `index` of one product; see MatMulTiling::band.
@@ -117,15 +80,15 @@ absl::StatusOr<tile::Program> GenerateMatMul(const ir::OpSchema& /*op*/,
 
   Builder k("matmul", tile::CoreKind::kCube);
   const auto t = DeclareFields<tiling::MatMulTiling>(k);
-  const CubeKernel cube(k, context, variant.accumulator);
+  const CubeKernel cube(k, context, variant.accumulator, FinishOf(settings));
   const int first_axis = tiling::kBatchAxes - variant.batch_axes;
   std::vector<GridAxis> grid;
   for (int i = first_axis; i < tiling::kBatchAxes; ++i) grid.push_back({"item", t.batch[i]});
   grid.push_back({"position", k.Let("per_product", Steps(t.m, t.tile_m) * Steps(t.n, t.tile_n))});
 
   ForEachOwnTile(k, grid, [&](const std::vector<Span>& at) {
-    Matrix a{cube.a(), cube.block(), t.a.row, t.a.block};
-    Matrix b{cube.b(), cube.block(), t.b.row, t.b.block};
+    Matrix a{cube.a, cube.block(), t.a.row, t.a.block};
+    Matrix b{cube.b, cube.block(), t.b.row, t.b.block};
     Expr product = 0;
     for (int i = 0; i < variant.batch_axes; ++i) {
       a.offset = a.offset + at[i].begin * t.a.batch[first_axis + i];
@@ -133,13 +96,13 @@ absl::StatusOr<tile::Program> GenerateMatMul(const ir::OpSchema& /*op*/,
       product = product * t.batch[first_axis + i] + at[i].begin;
     }
     const int64_t out_block = ir::BlockElements(context.output().dtype);
-    const Matrix y{cube.y(), out_block, t.n, out_block, product * t.m * t.n};
+    const Matrix y{cube.output.y(), out_block, t.n, out_block, product * t.m * t.n};
     const std::array<Span, 2> tile = LocateInBand(k, t, at.back().begin);
     const Span& rows = tile[0];
     const Span& columns = tile[1];
 
     const Matrix sums = cube.NewSums(rows.size);
-    const std::vector<View> bias = cube.LoadRows(columns.begin, columns.size);
+    const std::vector<View> bias = cube.output.LoadRows(columns.begin, columns.size);
     k.For("first", 0, Max(t.k, 1), t.chunk, [&](const Expr& first) {
       const Span depth = {first, k.Let("chunk_depth", Min(t.chunk, t.k - first))};
       const Matrix a_chunk = cube.LoadChunk("a_chunk", a, rows, depth, settings.transpose_a);
@@ -148,7 +111,7 @@ absl::StatusOr<tile::Program> GenerateMatMul(const ir::OpSchema& /*op*/,
                     {depth.size, first, b_chunk, settings.transpose_b}, t.slice, a_chunk,
                     settings.transpose_a);
     });
-    cube.Store(y.At(rows.begin, columns.begin), sums, bias, rows.size, columns.size, settings);
+    cube.output.Store(y.From(rows.begin, columns.begin), true, sums, bias, rows.size, columns.size);
   });
   return std::move(k).Finish();
 }
@@ -159,7 +122,7 @@ absl::StatusOr<tile::Program> GenerateConv(const ir::OpSchema& /*op*/,
                         ir::Decode<ir::ops::ConvAttributes>(context.call.attributes));
   Builder k("conv", tile::CoreKind::kCube);
   const auto t = DeclareFields<tiling::ConvTiling>(k);
-  const CubeKernel cube(k, context, key);
+  const CubeKernel cube(k, context, key, FinishOf(settings));
   const int64_t block = cube.block();
   const int64_t out_block = ir::BlockElements(context.output().dtype);
   const Expr in_planes = k.Let("in_planes", Steps(t.in_channels, block));
@@ -167,7 +130,7 @@ absl::StatusOr<tile::Program> GenerateConv(const ir::OpSchema& /*op*/,
   const Expr in_plane = k.Let("in_plane", t.y.input * t.x.input * block);
   const Expr out_plane = k.Let("out_plane", t.y.output * t.x.output * out_block);
   const Expr taps = k.Let("taps", t.y.kernel * t.x.kernel);
-  const Matrix weights{cube.b(), block, block,
+  const Matrix weights{cube.b, block, block,
                        k.Let("filter", Padded(t.in_channels, t.channel_group) * taps * block)};
 
   const std::vector<GridAxis> grid = {{"image", t.images},
@@ -185,8 +148,7 @@ absl::StatusOr<tile::Program> GenerateConv(const ir::OpSchema& /*op*/,
 
     const Matrix sums = cube.NewSums(m);
     const Expr channels = Min(oc.size, t.out_channels - oc.begin);
-    const std::vector<View> bias = cube.LoadRows(filters.begin, channels);
-    cube.PadRows(bias, channels, oc.size);
+    const std::vector<View> bias = cube.output.LoadRows(filters.begin, channels, oc.size);
     const std::vector<GridAxis> chunks = {{"ic", Max(t.in_channels, 1), t.chunk_channels},
                                           {"ky", t.y.kernel, t.y.part},
                                           {"kx", t.x.kernel, t.x.part}};
@@ -200,9 +162,9 @@ absl::StatusOr<tile::Program> GenerateConv(const ir::OpSchema& /*op*/,
       const Expr plane = k.Let("plane", y.inside.size * row);
       const View image = cube.NewChunk("image_chunk");
       k.Copy(image.Strided(0, {plane, row, 1}),
-             cube.a().Strided((part * in_planes + ic.begin / block) * in_plane +
-                                  (y.inside.begin * t.x.input + x.inside.begin) * block,
-                              {in_plane, t.x.input * block, 1}),
+             cube.a.Strided((part * in_planes + ic.begin / block) * in_plane +
+                                (y.inside.begin * t.x.input + x.inside.begin) * block,
+                            {in_plane, t.x.input * block, 1}),
              {Steps(ic.size, block), y.inside.size, row});
       const Span depth = {
           ic.begin * taps + (chunk[1].begin * t.x.kernel + chunk[2].begin) * t.channel_group,
@@ -218,9 +180,10 @@ absl::StatusOr<tile::Program> GenerateConv(const ir::OpSchema& /*op*/,
                       k.Emit(im2col, {slice, image.Strided(0, {plane, row})}, {m, columns.size});
                     });
     });
-    const Matrix output{cube.y(), out_block, out_block, out_plane, part * out_planes * out_plane};
-    cube.Store(output.At(oy.begin * t.x.output + ox.begin, oc.begin), sums, bias, m, oc.size,
-               settings);
+    const Matrix output{cube.output.y(), out_block, out_block, out_plane,
+                        part * out_planes * out_plane};
+    cube.output.Store(output.From(oy.begin * t.x.output + ox.begin, oc.begin), false, sums, bias, m,
+                      oc.size);
   });
   return std::move(k).Finish();
 }

@@ -20,10 +20,13 @@ struct Matrix {
   tile::Expr block_stride;
   tile::Expr offset = 0;
 
-  // `column` is a multiple of the block.
+  // The part that starts there. `column` is a multiple of the block.
+  Matrix From(const tile::Expr& row, const tile::Expr& column) const {
+    return {storage, block, row_stride, block_stride,
+            offset + row * row_stride + column / block * block_stride};
+  }
   tile::View At(const tile::Expr& row = 0, const tile::Expr& column = 0) const {
-    return storage.Strided(offset + row * row_stride + column / block * block_stride,
-                           {row_stride, block_stride});
+    return storage.Strided(From(row, column).offset, {row_stride, block_stride});
   }
 };
 
@@ -34,6 +37,7 @@ class CubeSteps {
             int64_t accumulator_key);
 
   int64_t block() const { return block_; }
+  int64_t most_columns() const { return capacity_.columns; }
   ir::DType sum_type() const { return ir::IsFloat(dtype_) ? ir::DType::kF32 : ir::DType::kI32; }
 
   Matrix NewSums(const tile::Expr& m) const;

@@ -14,6 +14,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "base/enum_names.h"
+#include "ir/backend.h"
 #include "ir/op_schema.h"
 #include "ir/tile/chip.h"
 #include "ir/tile/program.h"
@@ -28,7 +29,7 @@ struct CompiledKernel {
   std::shared_ptr<const tile::Program> program;  // Equal programs share one object.
   tiling::Tiling tiling;
   int64_t workspace_bytes = 0;
-  int64_t macs = 0;  // Multiply-accumulates of a convolution or a matmul, without padding.
+  int64_t macs = 0;  // Multiply-accumulates, without padding.
 };
 
 // For a call whose shapes only a run decides.
@@ -49,7 +50,8 @@ constexpr auto EnumNames(TilingSite) { return std::array{"host", "device"}; }
 
 struct KernelOptions {
   TilingSite tiling = TilingSite::kHost;
-  int64_t determinism = 0;  // Above 0, a program with atomic additions is refused.
+  int64_t determinism = 0;                  // Above 0, a program with atomic additions is refused.
+  ir::Backend backend = ir::Backend::kSim;  // On a board, no op has a tile kernel.
   std::map<const ir::OpSchema*, KernelRecipe> custom;
 };
 
@@ -61,9 +63,9 @@ class KernelCompiler {
 
   const KernelOptions& options() const { return options_; }
 
-  // If not, it runs on the control CPU.
+  // If not, the device runs it in its own way: the simulator, on the control CPU.
   bool HasTileKernel(const ir::OpSchema& op, const ir::OpCall& call) const {
-    return FindKernel(op, call).ok();
+    return options_.backend == ir::Backend::kSim && FindKernel(op, call).ok();
   }
 
   // Every type is static, host and tiling inputs have their values, and some output is not empty.

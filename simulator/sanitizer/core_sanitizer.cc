@@ -51,7 +51,7 @@ void CoreSanitizer::Start(const Job& job, int64_t block, BlockFindings& findings
   flags_.clear();
   global_.clear();
   for (const tile::Memory memory : AllOf<tile::Memory>()) {
-    if (!HasMemory(job.program().core, memory)) continue;
+    if (!job.chip->Has(job.program().core, memory)) continue;
     shadows_[static_cast<size_t>(memory)].Clear();
     for (std::deque<Touch>& touches : on_chip_[memory]) touches.clear();
   }

@@ -51,7 +51,10 @@ std::string OverlapComplaint(const Step& step) {
                         ", so its rows overwrite one another");
   }
   for (int i = 1; i < signature.operand_count && signature.pipe == tile::Pipe::kVector; ++i) {
-    if (signature.operands[i].space != Space::kOnChip || CoincidesWithTarget(step, i)) continue;
+    const tile::Signature::Slot& source = signature.operands[i];
+    if (source.space != Space::kOnChip || source.memory != tile::Memory::kUB ||
+        CoincidesWithTarget(step, i))
+      continue;
     if (const std::optional<tile::ByteRange> both = FirstOverlap(target, step.footprints[i])) {
       return absl::StrCat("it writes ub ", ToString(*both), ", which operand ", i + 1,
                           " reads at other positions");

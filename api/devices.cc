@@ -1,0 +1,54 @@
+#include "api/devices.h"
+
+#include <optional>
+#include <vector>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "base/status.h"
+#include "hal/ascend/board.h"
+#include "hal/ascend/device.h"
+#include "simulator/simulator.h"
+
+namespace kiln::api {
+
+absl::StatusOr<DeviceName> DeviceName::Parse(absl::string_view text) {
+  const std::vector<absl::string_view> parts = absl::StrSplit(text, ':');
+  const std::optional<ir::Backend> backend = EnumNamed<ir::Backend>(parts[0]);
+  int index = 0;
+  if (backend && (parts.size() == 1 || (parts.size() == 2 && backend == ir::Backend::kAscend &&
+                                        absl::SimpleAtoi(parts[1], &index) && index >= 0)))
+    return DeviceName{*backend, index};
+  return Invalid("\"", text, "\" is not a device; the names are sim, ascend and ascend:N");
+}
+
+std::string DeviceName::ToString() const {
+  return absl::StrCat(NameOf(backend),
+                      backend == ir::Backend::kSim ? "" : absl::StrCat(":", index));
+}
+
+absl::Status Devices::LoadCann() {
+  if (cann_ != nullptr) return absl::OkStatus();
+  KILN_ASSIGN_OR_RETURN(cann_, hal::ascend::Cann::Load(cann_options_));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<int> Devices::CountBoards() {
+  KILN_RETURN_IF_ERROR(LoadCann());
+  return hal::ascend::CountBoards(*cann_);
+}
+
+absl::StatusOr<std::unique_ptr<hal::Device>> Devices::Open(DeviceName name, const tile::Chip& chip,
+                                                           const DeviceOptions& options) {
+  if (name.backend == ir::Backend::kSim)
+    return simulator::CreateDevice(
+        chip, {.threads = options.threads, .sanitize = options.sanitize, .trace = options.trace});
+  KILN_RETURN_IF_ERROR(Annotate(LoadCann(), name.ToString()));
+  return Annotate(hal::ascend::OpenDevice(
+                      cann_, name.index,
+                      {.time_launches = options.time_launches, .synchronous = options.sanitize}),
+                  name.ToString());
+}
+
+}  // namespace kiln::api

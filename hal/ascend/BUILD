@@ -1,0 +1,197 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+package(default_visibility = [
+    "//api:__subpackages__",
+    "//tests:__subpackages__",
+    "//tools:__subpackages__",
+])
+
+cc_library(
+    name = "abi",
+    hdrs = ["abi.h"],
+)
+
+cc_library(
+    name = "board",
+    srcs = ["board.cc"],
+    hdrs = ["board.h"],
+    deps = [
+        ":cann",
+        "//base:status",
+        "//hal:buffer",
+        "//ir:op_schema",
+        "//ir/tile:chip",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "cann",
+    srcs = ["cann.cc"],
+    hdrs = ["cann.h"],
+    linkopts = ["-ldl"],
+    deps = [
+        ":abi",
+        "//base:status",
+        "@com_github_google_glog//:glog",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "context",
+    srcs = ["context.cc"],
+    hdrs = ["context.h"],
+    deps = [
+        ":board",
+        ":lane_set",
+        ":options",
+        "//base:status",
+        "//hal:device",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "device",
+    srcs = ["device.cc"],
+    hdrs = ["device.h"],
+    deps = [
+        ":board",
+        ":cann",
+        ":context",
+        ":kernel",
+        ":options",
+        ":recipes",
+        "//base:status",
+        "//hal:device",
+        "//ir:storage",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "executor",
+    srcs = ["executor.cc"],
+    hdrs = ["executor.h"],
+    deps = [
+        ":board",
+        ":cann",
+        ":plan",
+        "//base:status",
+        "//ir:elements",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "kernel",
+    srcs = ["kernel.cc"],
+    hdrs = ["kernel.h"],
+    deps = [
+        ":executor",
+        ":recipes",
+        "//base:status",
+        "//hal:launch",
+        "//hal:profile",
+        "//ir/ops:core_ops",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "lane",
+    srcs = ["lane.cc"],
+    hdrs = ["lane.h"],
+    deps = [
+        ":kernel",
+        ":pinned_pool",
+        ":plan",
+        "//base:bytes",
+        "//base:status",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "lane_set",
+    srcs = ["lane_set.cc"],
+    hdrs = ["lane_set.h"],
+    deps = [
+        ":lane",
+        ":options",
+        ":stream_timer",
+        "//base:status",
+        "//ir:storage",
+        "//ir/ops:evaluate",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "options",
+    hdrs = ["options.h"],
+)
+
+cc_library(
+    name = "pinned_pool",
+    srcs = ["pinned_pool.cc"],
+    hdrs = ["pinned_pool.h"],
+    deps = [
+        ":board",
+        "//base:status",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "plan",
+    srcs = ["plan.cc"],
+    hdrs = [
+        "aclnn.h",
+        "plan.h",
+    ],
+    deps = [
+        ":abi",
+        "//base:arithmetic",
+        "//base:enum_names",
+        "//ir:scalar_op",
+        "//ir:tensor",
+    ],
+)
+
+cc_library(
+    name = "recipes",
+    srcs = [
+        "elementwise_recipes.cc",
+        "line_recipes.cc",
+        "movement_recipes.cc",
+        "pool_recipes.cc",
+        "product_recipes.cc",
+        "recipes.cc",
+    ],
+    hdrs = ["recipes.h"],
+    deps = [
+        ":plan",
+        "//base:status",
+        "//ir:formula_steps",
+        "//ir:op_schema",
+        "//ir/ops:core_ops",
+        "//ir/ops:definition",
+        "//ir/ops:fused_ops",
+        "//ir/ops:geometry",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "stream_timer",
+    srcs = ["stream_timer.cc"],
+    hdrs = ["stream_timer.h"],
+    deps = [
+        ":board",
+        "//base:status",
+        "//hal:profile",
+        "@com_google_absl//:absl",
+    ],
+)

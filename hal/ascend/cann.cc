@@ -1,0 +1,167 @@
+#include "hal/ascend/cann.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "base/status.h"
+#include "glog/logging.h"
+
+namespace kiln::hal::ascend {
+namespace {
+
+namespace fs = std::filesystem;
+using Names = std::vector<absl::string_view>;
+
+constexpr std::array<absl::string_view, 2> kRuntimeNames = {"libacl_rt.so", "libascendcl.so"};
+
+// The vendor's libraries find one another's symbols through the global scope.
+absl::StatusOr<void*> Open(const fs::path& folder, absl::string_view name) {
+  const fs::path path = folder / std::string(name);
+  if (void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_GLOBAL | RTLD_NODELETE)) return library;
+  const std::string cause = dlerror();
+  std::error_code ignored;
+  if (folder.empty() ? absl::StartsWith(cause, absl::StrCat(name, ":"))
+                     : !fs::exists(path, ignored))
+    return absl::NotFoundError(absl::StrCat(path.string(), " does not exist"));
+  return absl::FailedPreconditionError(absl::StrCat("cannot load ", path.string(), ": ", cause,
+                                                    "; has CANN's set_env.sh been sourced?"));
+}
+
+absl::Status OpenAndResolve(const fs::path& folder, absl::string_view name, auto& api) {
+  KILN_ASSIGN_OR_RETURN(void* const library, Open(folder, name));
+  Names missing;
+  const auto resolve = [&](auto& symbol) {
+    symbol.address = reinterpret_cast<decltype(symbol.address)>(dlsym(library, symbol.name));
+    if (symbol.address == nullptr) missing.emplace_back(symbol.name);
+  };
+  api.Symbols([&](auto&... symbols) { (resolve(symbols), ...); });
+  if (missing.empty()) return absl::OkStatus();
+  return absl::FailedPreconditionError(absl::StrCat((folder / std::string(name)).string(),
+                                                    " lacks ", absl::StrJoin(missing, ", "),
+                                                    "; Kiln needs CANN 8.1 or later"));
+}
+
+// Gives the folder. A library that is there and does not load counts for more than one that is not.
+absl::StatusOr<fs::path> FindRuntime(const CannOptions& options, RuntimeApi& api) {
+  std::vector<fs::path> folders;
+  std::string searched;
+  for (const fs::path& home : options.homes)
+    absl::StrAppend(&searched, folders.emplace_back(home / "lib64").string(), ", ");
+  folders.emplace_back();
+  for (const fs::path& folder : folders) {
+    absl::Status broken;
+    for (const absl::string_view name : kRuntimeNames) {
+      const absl::Status status = OpenAndResolve(folder, name, api);
+      if (status.ok()) return folder;
+      if (!absl::IsNotFound(status)) broken = status;
+    }
+    KILN_RETURN_IF_ERROR(broken);
+  }
+  return absl::NotFoundError(absl::StrCat(
+      "CANN was not found: neither ", absl::StrJoin(kRuntimeNames, " nor "), " is in ", searched,
+      "or on the dynamic linker's path (LD_LIBRARY_PATH). Install CANN and source its set_env.sh, "
+      "or set ASCEND_HOME_PATH"));
+}
+
+absl::StatusCode KindOf(Code code) {
+  constexpr std::array kRefusals = {161002, 200001, 207000, 561001, 561002, 561003, 561103};
+  constexpr std::array kShortages = {200000, 207001, 207007, 207008, 207018};
+  if (std::ranges::count(kRefusals, code) > 0) return absl::StatusCode::kUnimplemented;
+  return std::ranges::count(kShortages, code) > 0 ? absl::StatusCode::kResourceExhausted
+                                                  : absl::StatusCode::kInternal;
+}
+
+}  // namespace
+
+CannOptions CannOptions::FromEnvironment() {
+  const auto variable = [](const char* name) {
+    return absl::NullSafeStringView(std::getenv(name));
+  };
+  CannOptions options;
+  for (const absl::string_view home :
+       Names{variable("ASCEND_HOME_PATH"), variable("ASCEND_TOOLKIT_HOME"),
+             "/usr/local/Ascend/cann", "/usr/local/Ascend/ascend-toolkit/latest"}) {
+    const fs::path path = std::string(home);
+    if (!home.empty() && std::ranges::count(options.homes, path) == 0)
+      options.homes.push_back(path);
+  }
+  for (const absl::string_view package :
+       absl::StrSplit(variable("ASCEND_CUSTOM_OPP_PATH"), ':', absl::SkipEmpty()))
+    options.custom_packages.emplace_back(std::string(package));
+  return options;
+}
+
+absl::Status Cann::LoadOperators(const CannOptions& options) {
+  const auto add = [&](const fs::path& folder, absl::string_view name) {
+    const absl::StatusOr<void*> library = Open(folder, name);
+    if (library.ok()) operator_libraries_.push_back(*library);
+    return absl::IsNotFound(library.status()) ? absl::OkStatus() : library.status();
+  };
+  for (const fs::path& package : options.custom_packages)
+    KILN_RETURN_IF_ERROR(add(package / "op_api/lib", "libcust_opapi.so"));
+  const size_t custom = operator_libraries_.size();
+  // Newest first. The vendor asks that generations are not mixed.
+  for (const Names& generation :
+       {Names{"libopapi_math.so", "libopapi_nn.so", "libopapi_cv.so", "libopapi_transformer.so"},
+        Names{"libopapi.so"},
+        Names{"libaclnn_math.so", "libaclnn_ops_infer.so", "libaclnn_ops_train.so"}}) {
+    for (const absl::string_view name : generation) KILN_RETURN_IF_ERROR(add(folder_, name));
+    if (operator_libraries_.size() > custom) return absl::OkStatus();
+  }
+  return absl::FailedPreconditionError(
+      absl::StrCat("neither libopapi_math.so nor libopapi.so is ",
+                   folder_.empty() ? "on the dynamic linker's path" : "in " + folder_.string(),
+                   "; install CANN's operator package for this chip"));
+}
+
+absl::StatusOr<std::shared_ptr<const Cann>> Cann::Load(const CannOptions& options) {
+  std::shared_ptr<Cann> cann(new Cann);
+  KILN_ASSIGN_OR_RETURN(cann->folder_, FindRuntime(options, cann->runtime));
+  KILN_RETURN_IF_ERROR(OpenAndResolve(cann->folder_, "libnnopbase.so", cann->descriptors));
+  KILN_RETURN_IF_ERROR(cann->LoadOperators(options));
+  const Code code = cann->runtime.init.address(nullptr);
+  const absl::Status started = cann->Check(cann->runtime.init.name, code);
+  if (code != kRepeatedInit) KILN_RETURN_IF_ERROR(started);
+  cann->finalizes_ = options.finalize && started.ok();
+  return cann;
+}
+
+Cann::~Cann() {
+  if (finalizes_) Insist([&] { return Call(runtime.finalize); });
+}
+
+absl::StatusOr<const OperatorApi*> Cann::FindOperator(const std::string& name) const {
+  const std::lock_guard lock(mutex_);
+  if (const auto known = operators_.find(name); known != operators_.end()) return &known->second;
+  OperatorApi api{.first_name = name + "GetWorkspaceSize", .second_name = name};
+  for (void* const library : operator_libraries_) {
+    api.first = dlsym(library, api.first_name.c_str());
+    api.second = reinterpret_cast<decltype(api.second)>(dlsym(library, name.c_str()));
+    if (api.first != nullptr && api.second != nullptr) return &(operators_[name] = std::move(api));
+  }
+  return Unsupported("this CANN installation has no ", name);
+}
+
+absl::Status Cann::Check(absl::string_view function, Code code) const {
+  if (code == 0) return absl::OkStatus();
+  const absl::string_view text =
+      absl::StripAsciiWhitespace(absl::NullSafeStringView(runtime.recent_error.address()));
+  return {KindOf(code),
+          absl::StrCat(function, " failed with error ", code, text.empty() ? "" : ": ", text)};
+}
+
+void Cann::Insist(absl::FunctionRef<absl::Status()> step) {
+  if (step().ok()) return;
+  if (const absl::Status status = step(); !status.ok()) LOG(WARNING) << status.message();
+}
+
+}  // namespace kiln::hal::ascend

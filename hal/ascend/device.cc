@@ -1,0 +1,128 @@
+#include "hal/ascend/device.h"
+
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "base/status.h"
+#include "hal/ascend/board.h"
+#include "hal/ascend/context.h"
+#include "hal/ascend/kernel.h"
+#include "hal/ascend/recipes.h"
+#include "ir/storage.h"
+
+namespace kiln::hal::ascend {
+namespace {
+
+class BoardDevice final : public Device {
+ public:
+  BoardDevice(std::unique_ptr<Board> board, const Options& options)
+      : board_(std::move(board)), cann_(board_->cann()), options_(options) {}
+
+  ir::Backend backend() const override { return ir::Backend::kAscend; }
+  const tile::Chip& chip() const override { return board_->chip(); }
+
+  absl::StatusOr<std::shared_ptr<Buffer>> Allocate(int64_t bytes, ir::MemoryKind kind) override {
+    EndProbing();
+    return board_->Allocate(bytes, kind);
+  }
+
+  absl::StatusOr<std::shared_ptr<Buffer>> ImportConstant(std::shared_ptr<const std::byte> data,
+                                                         int64_t bytes) override {
+    if (data == nullptr) return Invalid("a constant needs data");
+    EndProbing();
+    KILN_ASSIGN_OR_RETURN(std::shared_ptr<DeviceBuffer> buffer, board_->Allocate(bytes));
+    KILN_RETURN_IF_ERROR(board_->Within([&] {
+      return cann_.Call(cann_.runtime.copy, AsPointer(buffer->address()), bytes, data.get(), bytes,
+                        board_->KindOf(CopyKind::kHostToDevice));
+    }));
+    buffer->read_only = true;
+    return buffer;
+  }
+
+  absl::StatusOr<std::shared_ptr<const Kernel>> Prepare(KernelSpec spec) override {
+    if (spec.op == nullptr)
+      return Unsupported(
+          "tile programs and tiling on the device need the vendor's device compiler, so they run "
+          "only on the simulator");
+    if (BoardEngineOf(*spec.op) != Engine::kHost && RecipesFor(*spec.op).empty())
+      return Unsupported(spec.op->plugin != nullptr ? "its plugin names no aclnn operator for it"
+                                                    : "no aclnn operator stands for it");
+    auto kernel = std::make_shared<const BoardKernel>(*spec.op, std::move(spec.attributes));
+    if (spec.sample)
+      KILN_RETURN_IF_ERROR(board_->Within([&] { return Probe(*kernel, *std::move(spec.sample)); }));
+    return kernel;
+  }
+
+  absl::StatusOr<std::unique_ptr<Context>> CreateContext() override {
+    EndProbing();
+    return NewContext(*board_, options_);
+  }
+
+  std::vector<Hazard> FindLeaks() const override {
+    EndProbing();
+    if (board_->live_buffers() == 0) return {};
+    return {{"leak", absl::StrCat(board_->live_buffers(), " device buffers were never freed")}};
+  }
+
+ private:
+  absl::StatusOr<BufferView> ProbeMemory(std::shared_ptr<Buffer>& buffer, int64_t bytes) const {
+    if (bytes > (buffer ? buffer->size() : 0)) {
+      buffer.reset();
+      KILN_ASSIGN_OR_RETURN(buffer, board_->Allocate(bytes));
+    }
+    return BufferView{buffer};
+  }
+
+  // Runs the first phases of a launch. They touch no data, but get real memory to be safe.
+  absl::Status Probe(const BoardKernel& kernel, SampleLaunch sample) const {
+    const Bindings bindings{sample.inputs, sample.outputs};
+    KILN_RETURN_IF_ERROR(CheckTypes(kernel, bindings));
+    if (RunsOnHost(kernel, bindings)) return absl::OkStatus();
+    std::vector<TensorBinding*> tensors;
+    for (std::optional<TensorBinding>& input : sample.inputs) {
+      if (input) tensors.push_back(&*input);
+    }
+    for (TensorBinding& output : sample.outputs) tensors.push_back(&output);
+    int64_t end = 0;
+    for (TensorBinding* tensor : tensors)
+      tensor->view.offset = std::exchange(end, end + RoomFor(ir::StorageBytes(tensor->type)));
+    const std::lock_guard lock(mutex_);
+    KILN_ASSIGN_OR_RETURN(const BufferView memory, ProbeMemory(probe_tensors_, end));
+    for (TensorBinding* tensor : tensors) tensor->view.buffer = memory.buffer;
+    return ChoosePlan(cann_, kernel, bindings,
+                      [&](int64_t bytes) -> absl::StatusOr<uint64_t> {
+                        KILN_ASSIGN_OR_RETURN(const BufferView scratch,
+                                              ProbeMemory(probe_scratch_, bytes));
+                        return scratch.address();
+                      })
+        .status();
+  }
+
+  // A model prepares all its kernels in a row, and then needs the memory.
+  void EndProbing() const {
+    const std::lock_guard lock(mutex_);
+    probe_tensors_.reset();
+    probe_scratch_.reset();
+  }
+
+  std::unique_ptr<Board> board_;
+  const Cann& cann_;
+  Options options_;
+  mutable std::mutex mutex_;
+  mutable std::shared_ptr<Buffer> probe_tensors_;
+  mutable std::shared_ptr<Buffer> probe_scratch_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Device>> OpenDevice(std::shared_ptr<const Cann> cann, int index,
+                                                   Options options) {
+  KILN_ASSIGN_OR_RETURN(std::unique_ptr<Board> board, Board::Open(std::move(cann), index));
+  return std::make_unique<BoardDevice>(std::move(board), options);
+}
+
+}  // namespace kiln::hal::ascend

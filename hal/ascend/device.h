@@ -1,0 +1,19 @@
+// An Ascend board as a HAL device. It runs the vendor's operators, and no tile programs.
+#ifndef KILN_HAL_ASCEND_DEVICE_H_
+#define KILN_HAL_ASCEND_DEVICE_H_
+
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "hal/ascend/cann.h"
+#include "hal/ascend/options.h"
+#include "hal/device.h"
+
+namespace kiln::hal::ascend {
+
+absl::StatusOr<std::unique_ptr<Device>> OpenDevice(std::shared_ptr<const Cann> cann, int index,
+                                                   Options options = {});
+
+}  // namespace kiln::hal::ascend
+
+#endif  // KILN_HAL_ASCEND_DEVICE_H_

@@ -1,0 +1,22 @@
+#include "hal/profile.h"
+
+#include <algorithm>
+
+#include "ir/ops/core_ops.h"
+#include "ir/ops/resize_taps.h"
+#include "ir/ops/search_ops.h"
+#include "ir/ops/sequential_ops.h"
+#include "ir/ops/shape_ops.h"
+
+namespace kiln::hal {
+
+Engine BoardEngineOf(const ir::OpSchema& op) {
+  namespace ops = ir::ops;
+  static constexpr std::array kIndexOps = {&ops::kNonZero,    &ops::kPoolIndices, &ops::kRange,
+                                           &ops::kResizeTaps, &ops::kRunningSum,  &ops::kScatter,
+                                           &ops::kShape,      &ops::kSuppress,    &ops::kTopK};
+  if (std::ranges::count(kIndexOps, &op) > 0) return Engine::kHost;
+  return &op == &ops::kConv || &op == &ops::kMatMul ? Engine::kCube : Engine::kVector;
+}
+
+}  // namespace kiln::hal

@@ -1,0 +1,127 @@
+#include "ir/tile/chip_settings.h"
+
+#include <array>
+#include <cmath>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "base/status.h"
+
+namespace kiln::tile {
+namespace {
+
+// One number of a description, and the range within which the compiler and simulator work.
+struct Setting {
+  absl::string_view key;
+  std::variant<bool Chip::*, int64_t Chip::*, double Chip::*> member;
+  double least;
+  double most;
+};
+
+constexpr double kMostOnChip = 1 << 26;
+constexpr double kMostCost = 1 << 20;
+
+const auto kSettings = std::to_array<Setting>({
+    {"npu_arch", &Chip::npu_arch, 0, 1e6},
+    {"split_cores", &Chip::split_cores, 0, 1},
+    {"fixpipe", &Chip::fixpipe, 0, 1},
+    {"cube_f32", &Chip::cube_f32, 0, 1},
+    {"cube_bf16", &Chip::cube_bf16, 0, 1},
+    {"clock_mhz", &Chip::clock_mhz, 1, 1e5},
+    {"cube_cores", &Chip::cube_cores, 1, 1024},
+    {"vector_cores", &Chip::vector_cores, 1, 1024},
+    {"event_ids", &Chip::event_ids, 1, kMaxEventIds},
+    {"dram_bytes", &Chip::dram_bytes, 1024, 0x1p42},
+    {"dram_gbps", &Chip::dram_gbps, 0.01, 1e6},
+    {"l2_bytes", &Chip::l2_bytes, 4096, 0x1p33},
+    {"l2_line_bytes", &Chip::l2_line_bytes, 32, 4096},
+    {"l2_read_rate", &Chip::l2_read_rate, 0.01, 1e6},
+    {"l2_write_rate", &Chip::l2_write_rate, 0.01, 1e6},
+    {"l2_latency", &Chip::l2_latency, 0, kMostCost},
+    {"dram_latency", &Chip::dram_latency, 0, kMostCost},
+    {"buffer_alignment", &Chip::buffer_alignment, 8, 4096},
+    {"buffer_granule", &Chip::buffer_granule, 1, 4096},
+    {"buffer_guard_bytes", &Chip::buffer_guard_bytes, 0, 4096},
+    {"ub_bytes", &Chip::ub_bytes, 4096, kMostOnChip},
+    {"l1_bytes", &Chip::l1_bytes, 16384, kMostOnChip},
+    {"l0a_bytes", &Chip::l0a_bytes, 2048, kMostOnChip},
+    {"l0b_bytes", &Chip::l0b_bytes, 2048, kMostOnChip},
+    {"l0c_bytes", &Chip::l0c_bytes, 2048, kMostOnChip},
+    {"global_read_rate", &Chip::global_read_rate, 0.01, 1e6},
+    {"global_write_rate", &Chip::global_write_rate, 0.01, 1e6},
+    {"l1_to_l0a_rate", &Chip::l1_to_l0a_rate, 0.01, 1e6},
+    {"l1_to_l0b_rate", &Chip::l1_to_l0b_rate, 0.01, 1e6},
+    {"l0c_read_rate", &Chip::l0c_read_rate, 0.01, 1e6},
+    {"transfer_startup", &Chip::transfer_startup, 0, kMostCost},
+    {"burst_cycles", &Chip::burst_cycles, 0, kMostCost},
+    {"cube_startup", &Chip::cube_startup, 0, kMostCost},
+    {"cube_f32_slowdown", &Chip::cube_f32_slowdown, 1, 1024},
+    {"vector_bytes", &Chip::vector_bytes, 32, 4096},
+    {"vector_startup", &Chip::vector_startup, 0, kMostCost},
+    {"vector_move_cycles", &Chip::vector_move_cycles, 1, 1024},
+    {"vector_add_cycles", &Chip::vector_add_cycles, 1, 1024},
+    {"vector_exp_cycles", &Chip::vector_exp_cycles, 1, 1024},
+    {"vector_div_cycles", &Chip::vector_div_cycles, 1, 1024},
+    {"vector_reduce_cycles", &Chip::vector_reduce_cycles, 1, 1024},
+    {"vector_gather_cycles", &Chip::vector_gather_cycles, 1, 1024},
+    {"issue_cycles", &Chip::issue_cycles, 1, kMostCost},
+    {"launch_us", &Chip::launch_us, 0, 1e6},
+    {"control_cpu_launch_us", &Chip::control_cpu_launch_us, 0, 1e6},
+});
+
+}  // namespace
+
+absl::Status AssignSetting(Chip& chip, absl::string_view key, double value) {
+  const auto* setting = std::find_if(kSettings.begin(), kSettings.end(), [&](const Setting& s) {
+    return absl::EqualsIgnoreCase(s.key, key);
+  });
+  if (setting == kSettings.end()) {
+    return Invalid("unknown key \"", key, "\"; the keys are ",
+                   absl::StrJoin(kSettings, ", ", [](std::string* out, const Setting& s) {
+                     absl::StrAppend(out, s.key);
+                   }));
+  }
+  if (std::isnan(value)) return Invalid(key, " needs a number");
+  if (value < setting->least || value > setting->most) {
+    return Invalid(key, " must be from ", setting->least, " to ",
+                   static_cast<int64_t>(setting->most), ", but is ", value);
+  }
+  if (const auto* real = std::get_if<double Chip::*>(&setting->member)) {
+    chip.*(*real) = value;
+    return absl::OkStatus();
+  }
+  if (value != std::floor(value)) return Invalid(key, " must be a whole number, but is ", value);
+  if (const auto* flag = std::get_if<bool Chip::*>(&setting->member)) {
+    chip.*(*flag) = value != 0;
+    return absl::OkStatus();
+  }
+  const auto member = std::get<int64_t Chip::*>(setting->member);
+  const auto whole = static_cast<int64_t>(value);
+  if ((member == &Chip::l2_line_bytes || member == &Chip::buffer_alignment) &&
+      (whole & (whole - 1)) != 0) {
+    return Invalid(key, " must be a power of two, but is ", whole);
+  }
+  chip.*member = whole;
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Chip> Settled(Chip chip) {
+  if (chip.split_cores && !chip.fixpipe)
+    return Invalid("split cores need a fixpipe: a cube core has no other way to store its sums");
+  if (!chip.split_cores) chip.vector_cores = chip.cube_cores;
+  return chip;
+}
+
+std::vector<ChipSetting> SettingsOf(const Chip& chip) {
+  std::vector<ChipSetting> settings;
+  for (const Setting& setting : kSettings)
+    std::visit(
+        [&](auto member) {
+          settings.push_back({setting.key, chip.*member});
+        },
+        setting.member);
+  return settings;
+}
+
+}  // namespace kiln::tile

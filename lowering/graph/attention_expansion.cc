@@ -1,0 +1,105 @@
+#include "lowering/graph/attention_expansion.h"
+
+#include <cmath>
+#include <cstdint>
+#include <optional>
+
+#include "ir/ops/core_ops.h"
+#include "ir/ops/fused_ops.h"
+#include "ir/ops/shape_ops.h"
+#include "lowering/graph/rewriter.h"
+
+namespace kiln::lowering {
+namespace {
+
+namespace ops = ir::ops;
+using ir::DType;
+using ir::ValueId;
+
+const ir::NamedLiteral kHidden = {"hidden", -HUGE_VAL};
+
+// All of these fold where shapes are static.
+ValueId SizeOf(Rewriter& rewriter, ValueId x, int64_t axis) {
+  return rewriter.Add(ops::kShape, {x}, ops::ShapeAttributes{axis, axis + 1});
+}
+ValueId Positions(Rewriter& rewriter, ValueId x, int64_t axis) {
+  return rewriter.Add(ops::kRange,
+                      {rewriter.List({0}), SizeOf(rewriter, x, axis), rewriter.List({1})});
+}
+
+// Repeats each head of `shared` for the heads of `q` that it serves.
+ValueId ForEachHead(Rewriter& rewriter, ValueId shared, ValueId q) {
+  const int64_t heads = rewriter.TypeOf(shared).shape[1];
+  if (heads == 1 || (heads != ir::kUnknownDim && heads == rewriter.TypeOf(q).shape[1]))
+    return shared;
+  const ValueId served = rewriter.Elementwise(
+      "div($0, div($1, $2))",
+      {Positions(rewriter, q, 1), SizeOf(rewriter, q, 1), SizeOf(rewriter, shared, 1)});
+  return rewriter.Add(ops::kGather, {shared, served}, ops::AxisAttributes{1});
+}
+
+ValueId Hide(Rewriter& rewriter, ValueId scores, ValueId visible) {
+  return rewriter.Elementwise("select($0, $1, hidden)", {visible, scores}, {kHidden});
+}
+
+ValueId WithMask(Rewriter& rewriter, ValueId scores, ValueId mask) {
+  const DType type = rewriter.TypeOf(mask).dtype;
+  if (type == DType::kBool) return Hide(rewriter, scores, mask);
+  // Narrowed, a mask's finite values could become infinite.
+  const DType sum = type == rewriter.TypeOf(scores).dtype ? type : DType::kF32;
+  return rewriter.Elementwise("add($0, $1)",
+                              {rewriter.Cast(scores, sum), rewriter.Cast(mask, sum)});
+}
+
+std::optional<ValueId> Expand(Rewriter& rewriter, const ir::Node& node) {
+  if (node.op != &ops::kAttention) return std::nullopt;
+  auto [scale, softcap, axes] = SettingsOf<ops::AttentionAttributes>(node);
+  std::swap(axes[1][2], axes[1][3]);
+  const ValueId q = rewriter.Transpose(node.inputs[0], axes[0]);
+  const ValueId k = ForEachHead(rewriter, rewriter.Transpose(node.inputs[1], axes[1]), q);
+  ValueId v = ForEachHead(rewriter, rewriter.Transpose(node.inputs[2], axes[2]), q);
+  const ValueId mask = OptionalInput(node, 3);
+  const ValueId lengths = OptionalInput(node, ops::kAttentionLengths);
+  const ValueId offsets = OptionalInput(node, 5);
+
+  ValueId scores = rewriter.Add(
+      ops::kMatMul, {rewriter.Elementwise("mul($0, scale)", {q}, {{"scale", scale}}), k});
+  if (softcap > 0)
+    scores = rewriter.Elementwise("mul(tanh(div($0, cap)), cap)", {scores}, {{"cap", softcap}});
+  const ValueId unmasked = scores;
+  if (mask != ValueId::kAbsent) scores = WithMask(rewriter, scores, mask);
+  if (lengths != ValueId::kAbsent) {
+    const ValueId keys = Positions(rewriter, k, 3);
+    const ValueId limit = rewriter.Reshape(lengths, {-1, 1, 1, 1});
+    scores = Hide(rewriter, scores, rewriter.Elementwise("less($0, $1)", {keys, limit}));
+    // What lies past the length may be NaN, which a weight of 0 would not remove.
+    v = rewriter.Elementwise("select(less($0, $1), $2, 0)",
+                             {rewriter.Reshape(keys, {-1, 1}), limit, v});
+  }
+  if (offsets != ValueId::kAbsent) {
+    scores = Hide(rewriter, scores,
+                  rewriter.Elementwise("less_equal(sub($0, $1), $2)",
+                                       {Positions(rewriter, k, 3),
+                                        rewriter.Reshape(Positions(rewriter, q, 2), {-1, 1}),
+                                        rewriter.Reshape(offsets, {-1, 1, 1, 1})}));
+  }
+  ValueId weights = rewriter.Add(ops::kSoftmax, {scores}, ops::SoftmaxAttributes{3});
+  if (scores != unmasked) {
+    const ValueId peak = rewriter.Add(ops::kReduce, {scores, rewriter.List({3})},
+                                      ops::ReduceAttributes{ops::Reduction::kMax});
+    weights = rewriter.Elementwise("select(equal($0, hidden), 0, $1)", {peak, weights}, {kHidden});
+  }
+  const ValueId y =
+      rewriter.Add(ops::kMatMul, {rewriter.Cast(weights, rewriter.TypeOf(v).dtype), v});
+  ir::Dims stored(4);
+  for (int64_t i = 0; i < 4; ++i) stored[axes[ops::kAttentionResult][i]] = i;
+  return rewriter.Transpose(y, stored);
+}
+
+}  // namespace
+
+absl::StatusOr<bool> ExpandAttention(ir::Graph& graph, const GraphOptions& /*options*/) {
+  return Rewriter::Run(graph, Expand);
+}
+
+}  // namespace kiln::lowering

@@ -1,0 +1,90 @@
+# A strict stand-in for CANN, for tests only. Each folder is laid out as an installation.
+
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
+
+package(
+    default_testonly = True,
+    default_visibility = [
+        "//examples:__subpackages__",
+        "//tests:__subpackages__",
+    ],
+)
+
+cc_library(
+    name = "headers",
+    hdrs = [
+        "arrays.h",
+        "control.h",
+        "phases.h",
+        "world.h",
+    ],
+)
+
+cc_binary(
+    name = "libcann_stand_in.so",
+    srcs = [
+        "arrays.cc",
+        "phases.cc",
+        "world.cc",
+    ],
+    linkshared = True,
+    deps = [
+        ":headers",
+        "@eigen",
+    ],
+)
+
+# The one state, for the libraries below and for the tests that steer it.
+cc_library(
+    name = "control",
+    srcs = [":libcann_stand_in.so"],
+    deps = [":headers"],
+)
+
+[
+    cc_library(
+        name = part,
+        srcs = [part + ".cc"],
+        deps = [":control"],
+        alwayslink = True,
+    )
+    for part in "custom descriptors elementwise movement products reductions runtime".split(" ")
+]
+
+LIBRARIES = {
+    "custom/op_api/lib/libcust_opapi.so": [":custom"],
+    "older/lib64/libascendcl.so": [":runtime"],
+    "older/lib64/libnnopbase.so": [":descriptors"],
+    "older/lib64/libopapi.so": [
+        ":elementwise",
+        ":movement",
+        ":products",
+        ":reductions",
+    ],
+    "split/lib64/libacl_rt.so": [":runtime"],
+    "split/lib64/libnnopbase.so": [":descriptors"],
+    "split/lib64/libopapi_math.so": [
+        ":elementwise",
+        ":movement",
+    ],
+    "split/lib64/libopapi_nn.so": [
+        ":products",
+        ":reductions",
+    ],
+}
+
+[
+    cc_binary(
+        name = path,
+        linkopts = ["-Wl,-rpath,$$ORIGIN" + "/.." * path.count("/")],
+        linkshared = True,
+        deps = parts,
+    )
+    for path, parts in LIBRARIES.items()
+]
+
+filegroup(
+    name = "cann",
+    srcs = LIBRARIES.keys(),
+    data = [":libcann_stand_in.so"],
+)
