@@ -14,6 +14,16 @@ cc_library(
 )
 
 cc_library(
+    name = "csv",
+    srcs = ["csv.cc"],
+    hdrs = ["csv.h"],
+    deps = [
+        ":status",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
     name = "enum_names",
     hdrs = ["enum_names.h"],
     deps = ["@com_google_absl//:absl"],
@@ -33,6 +43,11 @@ cc_test(
         ":file",
         ":status_matchers",
     ],
+)
+
+cc_library(
+    name = "median",
+    hdrs = ["median.h"],
 )
 
 cc_library(

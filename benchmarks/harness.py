@@ -27,7 +27,7 @@ class Context:
     kiln: Path
     cache: Path  # Kept between runs.
     scratch: Path  # Removed after this run.
-    plans: Path  # Planning problems, in the folders tight/, small/ and large/.
+    data: Path  # Outside test data.
 
     def run_kiln(self, *arguments: str | Path) -> Run:
         report, usage = self.scratch / "report.json", self.scratch / "usage.txt"

@@ -68,7 +68,7 @@ def name_of(path: Path) -> str:
 def fit_tight(context: Context) -> None:
     rows = []
     totals = [0.0] * 4
-    for path in sorted(context.plans.glob("tight/*.csv")):
+    for path in sorted(context.data.glob("plans/tight/*.csv")):
         capacity = int(path.suffixes[0][1:])
         given = plan_problems.read(path)
         times: list[float | None] = []
@@ -113,7 +113,7 @@ def minimise_row(context: Context, path: Path) -> list[str]:
 
 def minimise(context: Context) -> None:
     folders = ("small", "tight", "large")
-    paths = [path for folder in folders for path in sorted(context.plans.glob(f"{folder}/*.csv"))]
+    paths = [path for folder in folders for path in sorted(context.data.glob(f"plans/{folder}/*.csv"))]
     print_table(
         f"The lowest plan in 20 s, or in 10 s above {LARGE:,} buffers.",
         ["Problem", "Buffers", "Bound", "Kiln", "MiB", "SuperMalloc at the bound", "Target"],
@@ -146,9 +146,9 @@ def pack_perfectly(context: Context) -> None:
 
 
 def run(context: Context) -> None:
-    if any(context.plans.glob("tight/*.csv")):
+    if any(context.data.glob("plans/tight/*.csv")):
         fit_tight(context)
         minimise(context)
     else:
-        print(f"{context.plans} has no problems (see --plans); skipping those.", file=sys.stderr)
+        print(f"{context.data} has no problems (see --data); skipping those.", file=sys.stderr)
     pack_perfectly(context)

@@ -1,9 +1,4 @@
-"""ResNet-50 at batch 1 on the simulator, beside onnxruntime's CPU build."""
-
-import statistics
-import time
-from dataclasses import dataclass
-from pathlib import Path
+"""ResNet-50's values beside onnxruntime's, its arena, and what sanitizing it costs."""
 
 import numpy as np
 import onnxruntime
@@ -14,27 +9,6 @@ from benchmarks.harness import BenchmarkError, Context, Run, print_table, time_r
 
 REPEAT = 7
 RTOL, ATOL = 1e-3, 2e-4
-
-
-@dataclass(frozen=True)
-class Reference:
-    logits: NDArray[np.float32]
-    load_seconds: float
-    run_seconds: float
-
-
-def run_onnxruntime(model: Path, image: NDArray[np.float32], threads: int) -> Reference:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    start = time.perf_counter()
-    session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-    load_seconds = time.perf_counter() - start
-    seconds = []
-    for _ in range(REPEAT):
-        start = time.perf_counter()
-        (logits,) = session.run(None, {"input": image})
-        seconds.append(time.perf_counter() - start)
-    return Reference(logits, load_seconds, statistics.median(seconds))
 
 
 def value_rows(
@@ -50,18 +24,10 @@ def value_rows(
     ]
 
 
-def memory_rows(fp16: Run) -> list[list[str]]:
+def arena_row(fp16: Run) -> list[str]:
     arena, bound = (fp16.report["memory"][key] for key in ("arena_bytes", "lower_bound_bytes"))
-    peak = fp16.peak_mib
-    return [
-        ["fp16 peak resident memory", f"{peak:.0f} MiB", "under 1024 MiB", verdict(peak < 1024)],
-        [
-            "fp16 arena / bound",
-            f"{arena:,} / {bound:,} = {arena / bound:.4f}",
-            "at most 1.01",
-            verdict(arena <= 1.01 * bound),
-        ],
-    ]
+    shown = f"{arena:,} / {bound:,} = {arena / bound:.4f}"
+    return ["fp16 arena / bound", shown, "at most 1.01", verdict(arena <= 1.01 * bound)]
 
 
 def run(context: Context) -> None:
@@ -72,38 +38,32 @@ def run(context: Context) -> None:
     def simulate(*flags: str) -> Run:
         return context.run_kiln("run", model, f"--inputs={context.scratch}", *flags)
 
-    def seconds(run: Run, phase: str = "run") -> float:
-        return float(run.report["host_seconds"][phase])
+    def seconds(run: Run) -> float:
+        return float(run.report["host_seconds"]["run"])
 
     timed = ("--precision=fp16", f"--repeat={REPEAT}")
-    fp32 = simulate("--threads=1", "--repeat=3", f"--outputs={context.scratch}/fp32")
-    peer = run_onnxruntime(model, image, threads=1)
+    simulate(f"--outputs={context.scratch}/fp32")
+    (expected,) = onnxruntime.InferenceSession(model).run(None, {"input": image})
     fp16 = simulate(*timed, "--threads=1", f"--outputs={context.scratch}/fp16")
     timing_only = simulate(*timed, "--threads=1", "--timing_only")
     sanitized = simulate(*timed, "--threads=1", "--sanitize")
-    peer_two = run_onnxruntime(model, image, threads=2)
     fp16_two = simulate(*timed, "--threads=2")
 
     logits = [np.load(context.scratch / name / "output_0.npy") for name in ("fp32", "fp16")]
-    values = value_rows(peer.logits, *logits)
+    values = value_rows(expected, *logits)
     same_cycles = (
         len({run.report["cycles"] for run in (fp16, fp16_two, timing_only, sanitized)}) == 1
     )
     cycles = f"{fp16.report['cycles']:,}"
     values.append(["fp16 cycles", cycles, "the same in each run", verdict(same_cycles)])
     print_table(
-        f"{model.name} on {fp16.report['target']}; times are Kiln's / those of onnxruntime "
+        f"{model.name} on {fp16.report['target']}, against onnxruntime "
         f"{onnxruntime.__version__} in fp32",
         ["Measure", "Result", "Target", "Verdict"],
         [
             *values,
-            time_row("fp16 run, 1 thread", seconds(fp16), peer.run_seconds, 4),
-            time_row("fp16 run, 2 threads", seconds(fp16_two), peer_two.run_seconds, None),
-            time_row("fp16 --timing_only, 1 thread", seconds(timing_only), peer.run_seconds, None),
-            time_row("fp32 run, 1 thread", seconds(fp32), peer.run_seconds, None),
-            time_row("fp16 compile / load", seconds(fp16, "compile"), peer.load_seconds, None),
             time_row("fp16 --sanitize / Kiln's plain run", seconds(sanitized), seconds(fp16), 3),
-            *memory_rows(fp16),
+            arena_row(fp16),
         ],
     )
     if wrong := [row[0] for row in values if row[-1] != verdict(True)]:

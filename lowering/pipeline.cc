@@ -178,6 +178,8 @@ class Compilation {
   }
 
   absl::Status RunPasses(ir::Graph& graph) {
+    GraphOptions for_chip = options_.graph;
+    for_chip.chip = &options_.chip;
     dumper_.ElideIfLarge(graph);
     KILN_RETURN_IF_ERROR(dumper_.Dump("input", graph));
     KILN_RETURN_IF_ERROR(RunPhase(&Optimizer::OptimizeOriginalGraph, "optimize_original", graph));
@@ -185,7 +187,7 @@ class Compilation {
       if (pass.name == kFirstPassAfterFusion)
         KILN_RETURN_IF_ERROR(RunPhase(&Optimizer::OptimizeFusedGraph, "optimize_fused", graph));
       KILN_RETURN_IF_ERROR(
-          Timed(pass.name, [&] { return RunGraphPass(pass, graph, options_.graph).status(); }));
+          Timed(pass.name, [&] { return RunGraphPass(pass, graph, for_chip).status(); }));
       KILN_RETURN_IF_ERROR(dumper_.Dump(pass.name, graph));
     }
     return absl::OkStatus();

@@ -140,6 +140,7 @@ cc_library(
         "//base:status",
         "//ir:storage",
         "//ir:tensor",
+        "//ir/tiling:cache",
         "//runtime/context:image_builder",
         "@com_google_absl//:absl",
     ],
@@ -149,6 +150,7 @@ cc_library(
     name = "run_record",
     hdrs = ["run_record.h"],
     deps = [
+        "//hal:launch",
         "//hal:profile",
         "//ir:op_schema",
         "//ir:tensor",

@@ -260,7 +260,7 @@ class Interpreter {
       cell.tiling.key = model_.launcher(statement.index).kernels.begin()->first;
       return Cells{std::move(cell)};
     }
-    KILN_ASSIGN_OR_RETURN(cell.tiling, function.tile(context));
+    KILN_ASSIGN_OR_RETURN(cell.tiling, memory_.tilings().Tile(function, context));
     if (function.macs != nullptr) cell.macs = function.macs(context);
     if (!operation.kernels || !operation.kernels->programs.contains(cell.tiling.key))
       return Invalid("the model has no tile program for key ", cell.tiling.key);
@@ -315,8 +315,9 @@ class Interpreter {
     if (operation.tiles_on_device())
       KILN_RETURN_IF_ERROR(
           QueueTiling(model_, statement.index, launch, queues_.first(), memory_, record_));
+    RunRecord::Launch recorded = RunRecord::Launch::Of(*operation.op, tiled.macs, launch);
     KILN_RETURN_IF_ERROR(queues_.first().Enqueue(std::move(launch)));
-    record_.launches.push_back({operation.op, tiled.macs});
+    record_.launches.push_back(std::move(recorded));
     const Cell& result = At(OutputsOf(statement).front());
     return KeepResult(operation.result, result.type, result.view(), queues_.first(), record_);
   }

@@ -41,8 +41,10 @@ class Queues::Call {
     if (const auto* wait = std::get_if<exec::Wait>(&step.action))
       return stream.Wait(*queues_.events_[wait->event]);
     const auto& launch = std::get<exec::Launch>(step.action);
-    KILN_RETURN_IF_ERROR(stream.Enqueue(Bind(launch, index, demanded)));
-    record_.launches.push_back({launch.op, launch.macs});
+    hal::Launch bound = Bind(launch, index, demanded);
+    RunRecord::Launch recorded = RunRecord::Launch::Of(*launch.op, launch.macs, bound);
+    KILN_RETURN_IF_ERROR(stream.Enqueue(std::move(bound)));
+    record_.launches.push_back(std::move(recorded));
     for (const exec::ValueId id : launch.outputs)
       KILN_RETURN_IF_ERROR(
           KeepResult(section_[id].name, section_[id].type, ViewOf(id), stream, record_));

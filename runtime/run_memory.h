@@ -12,6 +12,7 @@
 
 #include "absl/status/statusor.h"
 #include "ir/tensor.h"
+#include "ir/tiling/cache.h"
 #include "runtime/allocator.h"
 #include "runtime/context/image_builder.h"
 #include "runtime/output_buffer.h"
@@ -45,6 +46,7 @@ struct SessionMemory {
   std::vector<GrowingBuffer> inputs;
   std::vector<GrowingBuffer> outputs;
   std::map<int32_t, ResidentContext> contexts = {};  // By operation.
+  tiling::Cache tilings = {};
 };
 
 // Queued copies refer to it, so it must live until the device is done. It borrows all its
@@ -73,6 +75,7 @@ class RunMemory {
 
   absl::Status Deliver(int32_t output, const LiveTensor& tensor);
   ResidentContext& context(int32_t operation) { return memory_.contexts[operation]; }
+  tiling::Cache& tilings() { return memory_.tilings; }
   const std::vector<Delivery>& deliveries() const { return deliveries_; }
 
  private:

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "hal/launch.h"
 #include "hal/profile.h"
 #include "ir/exec/section.h"
 #include "ir/op_schema.h"
@@ -19,6 +20,18 @@ struct RunRecord {
   struct Launch {
     const ir::OpSchema* op = nullptr;
     int64_t macs = 0;
+    int64_t blocks = 1;
+    std::vector<ir::TensorType> inputs = {};  // Those that are present.
+    std::vector<ir::TensorType> outputs = {};
+
+    static Launch Of(const ir::OpSchema& op, int64_t macs, const hal::Launch& queued) {
+      Launch launch{&op, macs, queued.blocks};
+      for (const std::optional<hal::TensorBinding>& input : queued.inputs) {
+        if (input) launch.inputs.push_back(input->type);
+      }
+      for (const hal::TensorBinding& output : queued.outputs) launch.outputs.push_back(output.type);
+      return launch;
+    }
   };
 
   size_t gear = 0;

@@ -107,6 +107,7 @@ cc_library(
     hdrs = ["core_timeline.h"],
     deps = [
         ":cross_flags",
+        ":fifo",
         ":memory_system",
         ":scalar_unit",
         ":trace_recorder",
@@ -168,6 +169,11 @@ cc_library(
 )
 
 cc_library(
+    name = "fifo",
+    hdrs = ["fifo.h"],
+)
+
+cc_library(
     name = "hazard",
     hdrs = ["hazard.h"],
     deps = [
@@ -225,8 +231,10 @@ cc_library(
         ":hazard",
         ":job",
         ":step",
+        ":step_cache",
         "//base:arithmetic",
         "//ir:elements",
+        "//ir/tile:latency",
     ],
 )
 
@@ -265,6 +273,12 @@ cc_library(
         "//ir/tile:issue",
         "@com_google_absl//:absl",
     ],
+)
+
+cc_library(
+    name = "step_cache",
+    hdrs = ["step_cache.h"],
+    deps = [":step"],
 )
 
 cc_library(

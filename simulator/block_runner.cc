@@ -119,7 +119,7 @@ void BlockRunner::Start(const Job& whole, int64_t block, int64_t core, CrossFlag
     }
   }
 
-  scalar_.Start(job, block_, sanitizer ? &sanitizer->hazards() : nullptr);
+  scalar_.Start(job, block_, steps_, sanitizer ? &sanitizer->hazards() : nullptr);
   next_ = scalar_.Next();
 }
 

@@ -31,6 +31,9 @@ class BlockRunner {
   // The fault that stopped it, or a deadlock if it still awaits a signal.
   std::optional<Hazard> Outcome() const;
 
+  // Call it before the first block of each launch.
+  void Forget() { steps_.Clear(); }
+
  private:
   // False if the step has to wait.
   bool TryRun(const Step& step);
@@ -41,6 +44,7 @@ class BlockRunner {
   }
 
   std::vector<LazyArray<std::byte>> scratchpads_;
+  StepCache steps_;
   ScalarUnit scalar_;
   const Job* job_ = nullptr;
   int64_t block_ = 0;

@@ -1,6 +1,7 @@
 #include "simulator/bytecode.h"
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 #include "absl/container/flat_hash_map.h"
@@ -197,10 +198,22 @@ class Assembler {
       } else if (const auto* instruction = statement.As<tile::Instruction>()) {
         code.op = Op::kInstruction;
         code.target = static_cast<int32_t>(result_.instructions.size());
-        result_.instructions.push_back(Decode(*instruction));
+        ListShapeRegisters(result_.instructions.emplace_back(Decode(*instruction)));
       }
       levels_.back().push_back(code);
     }
+  }
+
+  void ListShapeRegisters(DecodedInstruction& decoded) const {
+    std::set<Register> names(decoded.extents.begin(), decoded.extents.end());
+    for (const DecodedInstruction::Operand& operand : decoded.operands)
+      names.insert(operand.strides.begin(), operand.strides.end());
+    for (const tile::Parameter parameter : AllOf<tile::Parameter>()) {
+      if (parameter != tile::Parameter::kAccumulate && parameter != tile::Parameter::kFirstColumn)
+        names.insert(decoded.parameters[parameter]);
+    }
+    for (const auto& [value, name] : constants_) names.erase(name);
+    decoded.shape.assign(names.begin(), names.end());
   }
 
   Bytecode result_;

@@ -36,6 +36,9 @@ struct DecodedInstruction {
   std::array<Register, tile::kMaxExtents> extents = {kOne, kOne, kOne, kOne};
   std::array<Operand, tile::kMaxOperands> operands;
   EnumArray<tile::Parameter, Register> parameters{};
+  // The registers above, each once, but for addresses, offsets and those that cannot change an
+  // issue's footprints or cost: kAccumulate and kFirstColumn.
+  std::vector<Register> shape;
 };
 
 struct Code {

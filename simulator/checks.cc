@@ -1,5 +1,7 @@
 #include "simulator/checks.h"
 
+#include <utility>
+
 #include "absl/strings/str_cat.h"
 #include "base/arithmetic.h"
 #include "ir/storage.h"
@@ -132,6 +134,35 @@ std::optional<Hazard> CheckInstruction(const Job& job, int64_t block, Step& step
     step.footprints[i] = footprint->ShiftedBy(step.bases[i]);
   }
   return misaligned;
+}
+
+bool MoveInstruction(const Job& job, const std::array<int64_t, tile::kMaxOperands>& offsets,
+                     const std::array<int64_t, tile::kMaxOperands>& bases, Step& step) {
+  constexpr int64_t kFarthest = int64_t{1} << 56;
+  const tile::Signature& signature = step.decoded->signature;
+  if (const int64_t column = step.issue.parameters[Parameter::kFirstColumn];
+      column != 0 && (column < 0 || column > kLargestParameter ||
+                      (column & (ir::BlockElements(signature.operands[0].dtype) - 1)) != 0))
+    return false;
+  for (int i = 0; i < signature.operand_count; ++i) {
+    const int64_t before = std::exchange(step.issue.operands[i].offset, offsets[i]);
+    const tile::Signature::Slot& slot = signature.operands[i];
+    if (slot.space == Space::kImmediate) continue;
+    tile::Footprint& footprint = step.footprints[i];
+    if (offsets[i] < 0 || offsets[i] > kFarthest || footprint.run == 0) return false;
+    const int64_t shift = (offsets[i] - before) * ir::SizeOf(slot.dtype);
+    const bool on_chip = slot.space == Space::kOnChip;
+    if (on_chip && shift % tile::kOnChipAlignment != 0) return false;
+    const int64_t distance = shift + bases[i] - std::exchange(step.bases[i], bases[i]);
+    tile::ByteRange& bounds = footprint.bounds;
+    bounds = {bounds.begin + distance, bounds.end + distance};
+    const DecodedInstruction::Operand& operand = step.decoded->operands[i];
+    if (bounds.begin < bases[i] ||
+        bounds.end - bases[i] >
+            (on_chip ? operand.tile_bytes : job.arguments[operand.argument].bytes))
+      return false;
+  }
+  return true;
 }
 
 }  // namespace kiln::simulator

@@ -66,9 +66,11 @@ void ChipTimeline::Dispatch(tile::CoreKind kind, int64_t cycle) {
     while (std::ssize(core.crew) <= lanes)
       core.crew.push_back(take(idle_[tile::CoreKind::kVector]));
     core.cross.Reset(lanes);
+    const int64_t start = std::max(cycle, core.launch->next_start);
+    core.launch->next_start = start + chip_.Cycles(chip_.block_start_us);
     for (int64_t i = 0; i <= lanes; ++i)
-      cores_[core.crew[i]].timeline.Start(*result.job, core.launch->started, i, core.cross, cycle,
-                                          result.tally);
+      cores_[core.crew[i]].timeline.Start(*result.job, core.launch->started, i, core.cross,
+                                          core.launch->steps[i > 0 ? 1 : 0], start, result.tally);
     ++core.launch->started;
     PushEvent(index);
     if (core.launch->started == result.job->launch.blocks) waiting_[kind].pop_front();

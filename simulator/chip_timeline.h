@@ -2,6 +2,7 @@
 #ifndef KILN_SIMULATOR_CHIP_TIMELINE_H_
 #define KILN_SIMULATOR_CHIP_TIMELINE_H_
 
+#include <array>
 #include <cstdint>
 #include <deque>
 #include <list>
@@ -37,7 +38,9 @@ class ChipTimeline {
   struct Running {
     Finished result;
     int64_t arrival = 0;
-    int64_t started = 0;  // Blocks.
+    int64_t next_start = 0;               // The earliest cycle for its next block.
+    std::array<StepCache, 2> steps = {};  // For its program and any partner.
+    int64_t started = 0;                  // Blocks.
     int64_t ended = 0;
   };
   using Launch = std::list<Running>::iterator;

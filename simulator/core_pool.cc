@@ -76,6 +76,7 @@ std::optional<Hazard> CorePool::Run(const Job& job, std::vector<BlockFindings>* 
   std::atomic<int64_t> next = 0;
   const auto work = [&] {
     std::unique_ptr<Worker> worker = TakeWorker();
+    for (Worker::Core& core : worker->cores) core.runner.Forget();
     for (int64_t block = next++; block < blocks; block = next++) {
       faults[block] = worker->Run(job, block, findings ? &(*findings)[block] : nullptr);
       if (faults[block]) next = blocks;  // All earlier blocks have started, and will finish.

@@ -20,14 +20,14 @@ constexpr std::array kTransferPipes = {Pipe::kMte2, Pipe::kMte3, Pipe::kFixpipe}
 }  // namespace
 
 void CoreTimeline::Start(const Job& whole, int64_t block, int64_t core, CrossFlags& cross,
-                         int64_t cycle, Tally& tally) {
+                         StepCache& steps, int64_t cycle, Tally& tally) {
   const Job::Part part = whole.PartOf(block, core);
   job_ = &part.job;
   block_ = part.block;
   core_ = core;
   cross_ = &cross;
   tally_ = &tally;
-  scalar_.Start(*job_, block_);
+  scalar_.Start(*job_, block_, steps);
   scalar_cycle_ = cycle;
   issuing_ = true;
   barrier_ = nullptr;
@@ -36,7 +36,7 @@ void CoreTimeline::Start(const Job& whole, int64_t block, int64_t core, CrossFla
     pipe.free = pipe.drained = cycle;
   }
   queued_ = 0;
-  flags_.fill({});
+  if (std::exchange(raised_, 0) != 0) flags_.fill({});
 
   Advance();
 }
@@ -88,10 +88,12 @@ bool CoreTimeline::TryRun(Pipe pipe, const Queued& step) {
   FlagState& flag = flags_[step.flag.index()];
   if (step.kind == Step::Kind::kSet) {
     flag = {flag.raised + 1, std::max(start, state.drained)};
+    ++raised_;
     return true;
   }
   if (flag.raised == 0) return false;
   --flag.raised;
+  --raised_;
   state.free = std::max(start, flag.cycle);
   return true;
 }
@@ -100,7 +102,7 @@ void CoreTimeline::RunQueues() {
   for (size_t before = 0; before != queued_;) {
     before = queued_;
     for (const Pipe pipe : AllOf<Pipe>()) {
-      std::deque<Queued>& queue = pipes_[pipe].queue;
+      Fifo<Queued>& queue = pipes_[pipe].queue;
       for (; !queue.empty() && TryRun(pipe, queue.front()); --queued_) queue.pop_front();
     }
   }
@@ -117,7 +119,7 @@ void CoreTimeline::Enqueue(const Step& step) {
   Queued queued{step.kind, step.flag, step.statement, nullptr, scalar_cycle_};
   if (step.kind == Step::Kind::kInstruction) {
     queued.decoded = step.decoded;
-    queued.cycles = PipeCycles(chip, step.decoded->signature, step.issue);
+    queued.cycles = step.cycles;
     queued.bases = step.bases;
     if (const std::optional<int> operand = step.decoded->signature.global_operand) {
       const bool atomic = step.issue.parameters[tile::Parameter::kAtomic] != 0;
@@ -127,7 +129,7 @@ void CoreTimeline::Enqueue(const Step& step) {
       queued.signal = step.issue.parameters[tile::Parameter::kSignal];
     }
   }
-  std::deque<Queued>& queue = pipes_[step.pipe].queue;
+  Fifo<Queued>& queue = pipes_[step.pipe].queue;
   if (!queue.empty() || !TryRun(step.pipe, queued)) {
     queue.push_back(queued);
     ++queued_;
@@ -179,7 +181,7 @@ std::optional<Hazard> CoreTimeline::Finish() {
 }
 
 void CoreTimeline::RunTransfer(MemorySystem& memory) {
-  std::deque<Queued>& queue = pipes_[*transfer_pipe_].queue;
+  Fifo<Queued>& queue = pipes_[*transfer_pipe_].queue;
   const Queued& step = queue.front();
   const int64_t start = next_cycle_;
   MemorySystem::Outcome outcome = {start + step.cycles, start + step.cycles};
@@ -214,7 +216,7 @@ Hazard CoreTimeline::Deadlock() const {
                       job_->Quote(*wait.statement), " for a signal from another core");
       continue;
     }
-    const std::deque<Queued>& setter = pipes_[wait.flag.from].queue;
+    const Fifo<Queued>& setter = pipes_[wait.flag.from].queue;
     const auto set = std::find_if(setter.begin(), setter.end(), [&](const Queued& step) {
       return step.kind == Step::Kind::kSet && step.flag.index() == wait.flag.index();
     });

@@ -4,11 +4,11 @@
 
 #include <array>
 #include <cstdint>
-#include <deque>
 #include <map>
 #include <optional>
 
 #include "simulator/cross_flags.h"
+#include "simulator/fifo.h"
 #include "simulator/memory_system.h"
 #include "simulator/scalar_unit.h"
 #include "simulator/trace_recorder.h"
@@ -31,8 +31,8 @@ class CoreTimeline {
   CoreTimeline(int index, TraceRecorder* trace) : index_(index), trace_(trace) {}
 
   // For one core of a block.
-  void Start(const Job& whole, int64_t block, int64_t core, CrossFlags& cross, int64_t cycle,
-             Tally& tally);
+  void Start(const Job& whole, int64_t block, int64_t core, CrossFlags& cross, StepCache& steps,
+             int64_t cycle, Tally& tally);
 
   // Goes on as far as it can. Call it when another core of the block may have sent a signal.
   void Advance();
@@ -67,7 +67,7 @@ class CoreTimeline {
   };
 
   struct PipeState {
-    std::deque<Queued> queue;
+    Fifo<Queued> queue;
     int64_t free = 0;     // When it can start its next step.
     int64_t drained = 0;  // When all its steps so far have taken effect.
   };
@@ -105,6 +105,7 @@ class CoreTimeline {
   EnumArray<tile::Pipe, PipeState> pipes_;
   size_t queued_ = 0;
   std::array<FlagState, FlagId::kCount> flags_;
+  int64_t raised_ = 0;  // Over all flags.
   std::optional<tile::Pipe> transfer_pipe_;
   int64_t next_cycle_ = 0;
   CrossFlags* cross_ = nullptr;

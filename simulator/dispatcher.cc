@@ -49,7 +49,8 @@ void Dispatcher::RunTransfer(Queue& queue, const Command& command) {
   std::memmove(transfer.to, transfer.from, transfer.bytes);
   if (sanitizer_) sanitizer_->CheckTransfer(command, profile_.hazards);
   if (transfer.source && transfer.target) {
-    const double cycles = 2 * static_cast<double>(transfer.bytes) / DramBytesPerCycle(chip_);
+    const double cycles =
+        2 * static_cast<double>(transfer.bytes) / SustainedDramBytesPerCycle(chip_);
     queue.cycle += chip_.Cycles(chip_.launch_us) + static_cast<int64_t>(std::ceil(cycles));
   }
 }

@@ -8,24 +8,25 @@
 #include "ir/tile/latency.h"
 
 namespace kiln::simulator {
-namespace {
-
-int64_t PowerOfTwoAbove(int64_t value) {
-  return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(value) + 1));
-}
-
-}  // namespace
 
 MemorySystem::MemorySystem(const tile::Chip& chip)
     : chip_(chip),
       line_shift_(std::countr_zero(static_cast<uint64_t>(chip.l2_line_bytes))),
-      capacity_(chip.l2_bytes / chip.l2_line_bytes),
-      dram_{DramBytesPerCycle(chip)},
+      capacity_(static_cast<uint32_t>(chip.l2_bytes / chip.l2_line_bytes)),
+      dram_{SustainedDramBytesPerCycle(chip)},
       l2_read_{chip.l2_read_rate},
       l2_write_{chip.l2_write_rate},
-      last_fill_(capacity_),
-      dirty_(PowerOfTwoAbove(capacity_)),
-      dirty_mask_(PowerOfTwoAbove(capacity_) - 1) {}
+      lines_(int64_t{capacity_} + 1) {}
+
+bool MemorySystem::Fill(uint32_t& entry) {
+  do {
+    hand_ = hand_ == capacity_ ? 1 : hand_ + 1;
+  } while (std::exchange(lines_[hand_].used, false));
+  const Line old = std::exchange(lines_[hand_], {&entry});
+  if (old.entry != nullptr) *old.entry = 0;
+  entry = hand_;
+  return old.dirty;
+}
 
 int64_t MemorySystem::Port::Serve(int64_t start, int64_t bytes) {
   if (bytes == 0) return start;
@@ -36,20 +37,20 @@ int64_t MemorySystem::Port::Serve(int64_t start, int64_t bytes) {
 MemorySystem::Outcome MemorySystem::Transfer(const Allocation& allocation,
                                              const tile::Footprint& bytes, Access access,
                                              int64_t start, int64_t cycles) {
-  int64_t* const fills =
-      fills_.try_emplace(allocation.id, (allocation.bytes >> line_shift_) + 1).first->second.data();
+  uint32_t* const places = places_.try_emplace(allocation.id, (allocation.bytes >> line_shift_) + 1)
+                               .first->second.data();
   const bool writes = access != Access::kRead;
   int64_t missed = 0;
   int64_t written_back = 0;
   const auto touch = [&](const tile::ByteRange& run) {
     for (int64_t line = run.begin >> line_shift_; line <= (run.end - 1) >> line_shift_; ++line) {
-      if (fills[line] <= last_fill_ - capacity_) {
-        fills[line] = ++last_fill_;
+      if (places[line] == 0) {
         ++missed;
-        written_back +=
-            std::exchange(dirty_[(last_fill_ - capacity_) & dirty_mask_], false) ? 1 : 0;
+        written_back += Fill(places[line]) ? 1 : 0;
       }
-      if (writes) dirty_[fills[line] & dirty_mask_] = true;
+      Line& held = lines_[places[line]];
+      held.used = true;
+      held.dirty |= writes;
     }
   };
   // Runs that are less than a line apart touch every line between them.

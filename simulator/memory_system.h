@@ -12,9 +12,9 @@
 
 namespace kiln::simulator {
 
-// L2 is fully associative and write-back, and replaces its oldest line. A write takes a line
-// without fetching it. DRAM and L2's read and write ports each serve requests in the order in which
-// they start, at their full rate.
+// L2 is fully associative and write-back, and replaces a line that has not been used for a while
+// (the clock algorithm). A write takes a line without fetching it. DRAM and L2's read and write
+// ports each serve requests in the order in which they start, at their full rate.
 class MemorySystem {
  public:
   struct Outcome {
@@ -38,17 +38,25 @@ class MemorySystem {
     int64_t Serve(int64_t start, int64_t bytes);
   };
 
+  struct Line {
+    uint32_t* entry;  // In `places_`; null if the line is free.
+    bool dirty;
+    bool used;  // Since the hand last passed.
+  };
+
+  // Gives a line to this entry. Returns whether its old contents had to be written back.
+  bool Fill(uint32_t& entry);
+
   const tile::Chip& chip_;
   int line_shift_;
-  int64_t capacity_;  // In lines.
+  uint32_t capacity_;  // In lines.
   Port dram_;
   Port l2_read_;
   Port l2_write_;
-  // Lines are numbered as they are brought in, so the last `capacity_` numbers are those in L2.
-  int64_t last_fill_;
-  std::map<int64_t, LazyArray<int64_t>> fills_;  // By allocation and line.
-  LazyArray<bool> dirty_;                        // By number, modulo a power of two.
-  int64_t dirty_mask_;
+  // For each line of each allocation: its index in `lines_`, which counts from 1, or else 0.
+  std::map<int64_t, LazyArray<uint32_t>> places_;
+  LazyArray<Line> lines_;
+  uint32_t hand_ = 0;
 };
 
 }  // namespace kiln::simulator

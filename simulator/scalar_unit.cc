@@ -1,14 +1,19 @@
 #include "simulator/scalar_unit.h"
 
+#include <array>
+#include <utility>
+
 #include "base/arithmetic.h"
 #include "ir/elements.h"
+#include "ir/tile/latency.h"
 #include "simulator/checks.h"
 
 namespace kiln::simulator {
 
 using Op = Code::Op;
 
-void ScalarUnit::Start(const Job& job, int64_t block, HazardList* skipped) {
+void ScalarUnit::Start(const Job& job, int64_t block, StepCache& cache, HazardList* skipped) {
+  cache_ = &cache;
   job_ = &job;
   block_ = block;
   skipped_ = skipped;
@@ -25,44 +30,65 @@ bool ScalarUnit::Fail(HazardKind kind, const std::string& what) {
   return false;
 }
 
-bool ScalarUnit::Issue(const Code& code) {
+const Step* ScalarUnit::Issue(const Code& code) {
   const DecodedInstruction& decoded = job_->bytecode().instructions[code.target];
   const int64_t* const r = registers_.data();
-  tile::Issue& issue = step_.issue;
+  tile::Issue& probe = step_.issue;
   for (int axis = 0; axis < tile::kMaxExtents; ++axis)
-    issue.extents[axis] = r[decoded.extents[axis]];
+    probe.extents[axis] = r[decoded.extents[axis]];
   const auto& parameters = decoded.parameters;
-  if (IsEmpty(decoded.signature, issue) && r[parameters[tile::Parameter::kAwait]] == 0 &&
+  if (IsEmpty(decoded.signature, probe) && r[parameters[tile::Parameter::kAwait]] == 0 &&
       r[parameters[tile::Parameter::kSignal]] == 0)
-    return false;
+    return nullptr;
+  std::array<int64_t, tile::kMaxOperands> offsets{};
+  std::array<int64_t, tile::kMaxOperands> bases{};
   for (int i = 0; i < decoded.signature.operand_count; ++i) {
     const DecodedInstruction::Operand& operand = decoded.operands[i];
-    issue.operands[i].offset = r[operand.offset];
-    for (int axis = 0; axis < tile::kMaxExtents; ++axis) {
-      issue.operands[i].strides[axis] = r[operand.strides[axis]];
-    }
-    step_.bases[i] =
+    offsets[i] = r[operand.offset];
+    bases[i] =
         operand.argument < 0 ? r[operand.address] : job_->arguments[operand.argument].Begin(block_);
   }
-  for (size_t i = 0; i < issue.parameters.size(); ++i) {
-    issue.parameters.data()[i] = r[decoded.parameters.data()[i]];
-  }
-  step_.kind = Step::Kind::kInstruction;
-  step_.pipe = decoded.signature.pipe;
-  step_.decoded = &decoded;
+  StepCache::Slot& slot = cache_->Find(code.target, decoded.shape, r);
+  Step& step = slot.step;
+  for (const tile::Parameter free : {tile::Parameter::kAccumulate, tile::Parameter::kFirstColumn})
+    step.issue.parameters[free] = r[parameters[free]];
+  if (slot.kept && MoveInstruction(*job_, offsets, bases, step)) return &step;
+  step.statement = code.statement;
+  step.issue.extents = probe.extents;
+  step.bases = bases;
+  for (int i = 0; i < decoded.signature.operand_count; ++i)
+    step.issue.operands[i].offset = offsets[i];
+  return IssueAnew(decoded, slot);
+}
 
-  std::optional<Hazard> hazard = CheckInstruction(*job_, block_, step_);
-  if (!hazard) return true;
+const Step* ScalarUnit::IssueAnew(const DecodedInstruction& decoded, StepCache::Slot& slot) {
+  const int64_t* const r = registers_.data();
+  Step& step = slot.step;
+  tile::Issue& issue = step.issue;
+  for (int i = 0; i < decoded.signature.operand_count; ++i) {
+    for (int axis = 0; axis < tile::kMaxExtents; ++axis)
+      issue.operands[i].strides[axis] = r[decoded.operands[i].strides[axis]];
+  }
+  for (size_t i = 0; i < issue.parameters.size(); ++i)
+    issue.parameters.data()[i] = r[decoded.parameters.data()[i]];
+  step.kind = Step::Kind::kInstruction;
+  step.pipe = decoded.signature.pipe;
+  step.decoded = &decoded;
+  std::optional<Hazard> hazard = CheckInstruction(*job_, block_, step);
+  slot.kept = !hazard;
+  if (!hazard || hazard->kind == HazardKind::kMisaligned)
+    step.cycles = PipeCycles(*job_->chip, decoded.signature, issue);
+  if (!hazard) return &step;
   // What goes on past a skipped signal would only wait for it.
   const bool exchanges = issue.parameters[tile::Parameter::kAwait] != 0 ||
                          issue.parameters[tile::Parameter::kSignal] != 0;
   if (!job_->keep_going || exchanges) {
     fault_ = std::move(hazard);
-    return false;
+    return nullptr;
   }
-  if (hazard->kind != HazardKind::kMisaligned) step_.kind = Step::Kind::kSkipped;
+  if (hazard->kind != HazardKind::kMisaligned) step.kind = Step::Kind::kSkipped;
   if (skipped_ != nullptr) skipped_->Add(*std::move(hazard));
-  return true;
+  return &step;
 }
 
 bool ScalarUnit::Read(const Code& code) {
@@ -136,7 +162,7 @@ const Step* ScalarUnit::Next() {
         if (r[code.a] == 0) next_ += code.target;
         break;
       case Op::kInstruction:
-        if (Issue(code)) return &step_;
+        if (const Step* step = Issue(code)) return step;
         break;
       case Op::kFlag:
         if (Flag(code)) return &step_;

@@ -10,29 +10,34 @@
 #include "simulator/hazard.h"
 #include "simulator/job.h"
 #include "simulator/step.h"
+#include "simulator/step_cache.h"
 
 namespace kiln::simulator {
 
 class ScalarUnit {
  public:
   // If the job keeps going past hazards, they are added to `skipped`, which may be null.
-  void Start(const Job& job, int64_t block, HazardList* skipped = nullptr);
+  // `cache` holds steps of this job alone.
+  void Start(const Job& job, int64_t block, StepCache& cache, HazardList* skipped = nullptr);
 
-  // The next step, which is checked and valid until the next call. Null at the end or after a
-  // fault.
+  // The next step, which is checked and valid until the next call of any unit that shares the
+  // cache. Null at the end or after a fault.
   const Step* Next();
 
   const std::optional<Hazard>& fault() const { return fault_; }
 
  private:
+  // Null if there is no step.
+  const Step* Issue(const Code& code);
+  const Step* IssueAnew(const DecodedInstruction& decoded, StepCache::Slot& slot);
   // Each gives whether there is a step.
-  bool Issue(const Code& code);
   bool Read(const Code& code);
   bool Flag(const Code& code);
   bool Fail(HazardKind kind, const std::string& what);
 
   const Job* job_ = nullptr;
   int64_t block_ = 0;
+  StepCache* cache_ = nullptr;
   HazardList* skipped_ = nullptr;
   const Code* next_ = nullptr;
   std::vector<int64_t> registers_;

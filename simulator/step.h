@@ -50,6 +50,7 @@ struct Step {
   // start of the on-chip memory or the allocation.
   std::array<int64_t, tile::kMaxOperands> bases{};
   std::array<tile::Footprint, tile::kMaxOperands> footprints;
+  int64_t cycles = 0;  // See tile::PipeCycles.
 };
 
 }  // namespace kiln::simulator

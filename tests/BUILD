@@ -303,6 +303,16 @@ cc_library(
 )
 
 cc_test(
+    name = "replay_cli_test",
+    srcs = ["replay_cli_test.cc"],
+    data = ["//tools:kiln"],
+    deps = [
+        ":cli_fixture",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
     name = "schedule_test",
     srcs = ["schedule_test.cc"],
     data = ["//examples/kernels"],
@@ -358,6 +368,17 @@ cc_test(
         ":model_harness",
         "//base:status_matchers",
         "//tools:compare",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
+    name = "tuning_test",
+    srcs = ["tuning_test.cc"],
+    deps = [
+        ":kernel_harness",
+        ":model_harness",
+        "//base:status_matchers",
         "@com_google_absl//:absl",
     ],
 )

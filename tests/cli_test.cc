@@ -332,7 +332,10 @@ TEST_F(Cli, TraceHasATrackForEachCoreAndPipeAndKeepsNamesAsText) {
   Put("odd.graph", R"(input %x : f32[8192]
     %"a \"quote\"</b>" = elementwise(%x) {formula = <exp($0)>}
     output %"a \"quote\"</b>")");
-  ASSERT_EQ(Kiln("run odd.graph --sanitize --trace=report.json"), 0) << err_;
+  ASSERT_EQ(
+      Kiln("run odd.graph --sanitize --trace=report.json --target_overrides=block_start_us=0.001"),
+      0)
+      << err_;
   std::set<std::string> names;
   std::set<std::pair<int, int>> tracks;
   const nlohmann::json trace = Report();

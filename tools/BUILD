@@ -214,6 +214,7 @@ cc_binary(
         ":operators_command",
         ":opt_command",
         ":plan_command",
+        ":replay_command",
         ":run_command",
         ":sim_command",
         ":targets_command",
@@ -373,8 +374,25 @@ cc_library(
     name = "repeat",
     hdrs = ["repeat.h"],
     deps = [
+        "//base:median",
         "//base:stopwatch",
         "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "replay_command",
+    srcs = ["replay_command.cc"],
+    deps = [
+        ":command",
+        ":device",
+        ":json_report",
+        "//base:file",
+        "//base:median",
+        "//base:status",
+        "//tools/replay",
+        "@com_google_absl//:absl",
+        "@nlohmann_json//:json",
     ],
 )
 
@@ -412,11 +430,13 @@ cc_library(
         ":report",
         ":summary",
         ":tensor_files",
+        "//base:file",
         "//base:status",
         "//base:stopwatch",
         "//ir/exec:gears",
         "//ir/exec:kiln_file",
         "//runtime:session",
+        "//tools/replay:profile_csv",
         "@com_github_gflags_gflags//:gflags",
         "@com_google_absl//:absl",
         "@nlohmann_json//:json",

@@ -30,7 +30,8 @@ double DramShare(const hal::LaunchProfile& launch, const tile::Chip& chip) {
 }
 
 std::string BottleneckOf(const hal::LaunchProfile& launch, int64_t blocks, const tile::Chip& chip) {
-  const double fixed = static_cast<double>(chip.Cycles(chip.launch_us)) /
+  const double fixed = (static_cast<double>(chip.Cycles(chip.launch_us)) +
+                        StartCycles(chip, std::min(blocks, chip.Cores(KindOf(launch))))) /
                        static_cast<double>(std::max<int64_t>(launch.cycles, 1));
   if (fixed >= 0.5) return "the fixed cost of a launch";
   // From here on, shares are of the time after that cost, on the cores that had work.
@@ -40,7 +41,8 @@ std::string BottleneckOf(const hal::LaunchProfile& launch, int64_t blocks, const
                        static_cast<double>(std::min(blocks, cores));
   // A pipe that waits for DRAM counts as busy.
   const bool transfers = pipe == Pipe::kMte2 || pipe == Pipe::kMte3 || pipe == Pipe::kFixpipe;
-  if (DramShare(launch, chip) / (1 - fixed) >= (transfers ? 0.8 : std::max(share, 0.8)))
+  if (DramShare(launch, chip) / chip.dram_efficiency / (1 - fixed) >=
+      (transfers ? 0.8 : std::max(share, 0.8)))
     return "DRAM bandwidth";
   return absl::StrCat(
       share < 0.5 ? "waiting, for flags or for other cores; the busiest is " : "", "the ",

@@ -50,6 +50,7 @@ Command InspectCommand();
 Command OperatorsCommand();
 Command OptCommand();
 Command PlanCommand();
+Command ReplayCommand();
 Command RunCommand();
 Command SimCommand();
 Command TargetsCommand();

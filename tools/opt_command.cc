@@ -65,9 +65,10 @@ absl::StatusOr<std::string> OptimiseGraph(const std::string& path,
   KILN_ASSIGN_OR_RETURN(ModelSource source, ModelSource::Load(path, shapes));
   KILN_ASSIGN_OR_RETURN(const auto passes, ChosenPasses(lowering::GraphPasses()));
   KILN_ASSIGN_OR_RETURN(ir::Graph graph, std::move(source).ToGraph());
+  lowering::GraphOptions for_chip = options.graph;
+  for_chip.chip = &options.chip;
   for (const lowering::GraphPass& pass : passes) {
-    KILN_RETURN_IF_ERROR(
-        Annotate(lowering::RunGraphPass(pass, graph, options.graph).status(), path));
+    KILN_RETURN_IF_ERROR(Annotate(lowering::RunGraphPass(pass, graph, for_chip).status(), path));
   }
   return ir::PrintGraph(graph);
 }

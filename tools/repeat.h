@@ -2,10 +2,11 @@
 #ifndef KILN_TOOLS_REPEAT_H_
 #define KILN_TOOLS_REPEAT_H_
 
-#include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "base/median.h"
 #include "base/stopwatch.h"
 
 namespace kiln::tools {
@@ -19,8 +20,7 @@ inline double MedianSeconds(int count, absl::FunctionRef<bool()> run) {
     seconds.push_back(stopwatch.Seconds());
     more = more && std::ssize(seconds) < count;
   }
-  std::ranges::sort(seconds);
-  return (seconds[(seconds.size() - 1) / 2] + seconds[seconds.size() / 2]) / 2;
+  return Median(std::move(seconds));
 }
 
 }  // namespace kiln::tools

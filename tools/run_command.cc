@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "base/file.h"
 #include "base/status.h"
 #include "base/stopwatch.h"
 #include "gflags/gflags.h"
@@ -26,10 +27,13 @@
 #include "tools/model_source.h"
 #include "tools/plugin_flags.h"
 #include "tools/repeat.h"
+#include "tools/replay/profile_csv.h"
 #include "tools/report.h"
 #include "tools/summary.h"
 #include "tools/tensor_files.h"
 
+DEFINE_string(csv, "",
+              "Write the launches to this file, under the column names of the vendor's profiler.");
 DEFINE_bool(compare, false,
             "Name the first node whose result strays from the reference evaluator's.");
 
@@ -120,6 +124,7 @@ struct Outcome {
   hal::Profile profile;
   Json report;
   std::string summary;
+  std::string csv;
   bool strays = false;
 };
 
@@ -166,6 +171,7 @@ absl::StatusOr<Outcome> RunJob(Job job, hal::Device& device, bool timing_only) {
   outcome.report["host_seconds"]["run"] = seconds;
   if (!outcome.outputs.ok()) return outcome;
 
+  if (!FLAGS_csv.empty()) outcome.csv = LaunchesCsv(run, device.chip());
   outcome.summary = absl::StrCat(
       PortsSummary(FLAGS_inputs.empty() ? "Inputs (seeded random values)" : "Inputs", run.inputs),
       PortsSummary(timing_only ? "Outputs (not computed)" : "Outputs", run.outputs,
@@ -201,6 +207,7 @@ absl::StatusOr<ExitStatus> Run(std::span<const std::string> operands) {
   if (outcome.outputs.ok() && !FLAGS_outputs.empty()) {
     KILN_RETURN_IF_ERROR(WriteOutputs(FLAGS_outputs, *outcome.outputs));
   }
+  if (!outcome.csv.empty()) KILN_RETURN_IF_ERROR(WriteFile(FLAGS_csv, outcome.csv));
   KILN_RETURN_IF_ERROR(WriteTrace(outcome.profile, device->chip()));
   KILN_RETURN_IF_ERROR(WriteJsonReport(outcome.report));
   std::cout << outcome.summary;
@@ -224,6 +231,7 @@ Command RunCommand() {
                                  {"compare"},
                                  kSanitizeFlag,
                                  kTraceFlag,
+                                 {"csv", "F"},
                                  kThreadsFlag,
                                  {"repeat", "N"}}),
       .run = Run,

@@ -84,6 +84,7 @@ absl::Status AddConv(const Request& request, bool pads_first, Plan& plan) {
 absl::Status MatMul(const Request& request, Plan& plan) {
   KILN_RETURN_IF_ERROR(CheckFloats(request));
   const auto settings = request.settings<ops::MatMulAttributes>();
+  if (settings.part_depth != 0) return Unsupported("the vendor's matmul gives no partial sums");
   const Tensor a = settings.transpose_a ? Transposed(request.input(0), plan) : request.input(0);
   const Tensor b = settings.transpose_b ? Transposed(request.input(1), plan) : request.input(1);
   const Tensor& y = request.output();

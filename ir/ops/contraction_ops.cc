@@ -104,17 +104,26 @@ absl::StatusOr<TensorType> InferMatMul(const OpCall& call) {
     return Invalid(Label(call, 0), " has ", a.columns, " columns, but ", Label(call, 1), " has ",
                    b.rows, " rows");
   }
+  if (settings.part_depth != 0 &&
+      (settings.part_depth < 0 || settings.part_depth % kPartDepthGrain != 0 || a.columns <= 0 ||
+       !result.ranked || !IsFloat(result.dtype) || TypeOf(call, 2)))
+    return Invalid("part_depth is a multiple of ", kPartDepthGrain,
+                   ", for floats with a known depth and no bias");
   if (!result.ranked) return result;
   KILN_ASSIGN_OR_RETURN(result.shape, Broadcast(a.batch, b.batch));
   result.shape.insert(result.shape.end(), {a.rows, b.columns});
-  return result;
+  if (settings.part_depth == 0) return result;
+  result.shape.insert(result.shape.begin(), (a.columns - 1) / settings.part_depth + 1);
+  return TensorType{DType::kF32, result.shape};
 }
 
 absl::Status FillMatMul(const OpCall& call, Tensor& result) {
   KILN_ASSIGN_OR_RETURN(const auto settings, Decode<MatMulAttributes>(call.attributes));
   const Matrices a = MatricesOf(*TypeOf(call, 0), settings.transpose_a);
   const Matrices b = MatricesOf(*TypeOf(call, 1), settings.transpose_b);
-  const std::span<const int64_t> batch = MatricesOf(result.type(), false).batch;
+  const std::span<const int64_t> batch =
+      MatricesOf(result.type(), false).batch.subspan(settings.part_depth > 0 ? 1 : 0);
+  const int64_t part_elements = Product(batch) * a.rows * b.columns;
   const std::vector<double> a_values = call.inputs[0].value->ToDoubles();
   const std::vector<double> b_values = call.inputs[1].value->ToDoubles();
   std::vector<double> sums(result.type().elements());
@@ -127,8 +136,10 @@ absl::Status FillMatMul(const OpCall& call, Tensor& result) {
     for (int64_t m = 0; m < a.rows; ++m, sum_row += b.columns) {
       for (int64_t k = 0; k < a.columns; ++k) {
         const double factor = a_matrix[m * a.row_stride + k * a.column_stride];
+        double* const part =
+            sum_row + (settings.part_depth > 0 ? k / settings.part_depth * part_elements : 0);
         for (int64_t n = 0; n < b.columns; ++n)
-          sum_row[n] += factor * b_matrix[k * b.row_stride + n * b.column_stride];
+          part[n] += factor * b_matrix[k * b.row_stride + n * b.column_stride];
       }
     }
   }

@@ -62,16 +62,21 @@ constexpr auto EnumNames(Activation) { return std::array{"none", "relu", "leaky_
 
 // matmul(a, b, bias?): [...,M,K] x [...,K,N] + f32[N] -> [...,M,N] of a's type, summed in float32.
 // Both have rank 2 or more, and the leading axes broadcast. b may be nz.
+// With a part_depth, which needs floats, a known K and no bias, the sum is left in parts of that
+// depth: the result is f32, with one more axis in front for them.
 extern const OpSchema kMatMul;
+inline constexpr int64_t kPartDepthGrain = 16;  // part_depth is a multiple of it.
 struct MatMulAttributes {
   bool transpose_a = false;
   bool transpose_b = false;
   Activation activation = Activation::kNone;
   double slope = 0;
   int64_t zero_point = 0;
+  int64_t part_depth = 0;
 
   void Fields(auto&& visit) {
     visit("zero_point", zero_point);
+    visit("part_depth", part_depth);
     visit("transpose_a", transpose_a);
     visit("transpose_b", transpose_b);
     visit("activation", activation);

@@ -51,6 +51,7 @@ struct Chip {
   // Shared by all cores.
   int64_t dram_bytes = 0;
   double dram_gbps = 0;
+  double dram_efficiency = 0;  // The share of that which traffic can sustain.
   int64_t l2_bytes = 0;
   int64_t l2_line_bytes = 0;
   double l2_read_rate = 0;  // For all cores together, as is the next.
@@ -92,6 +93,7 @@ struct Chip {
 
   int64_t issue_cycles = 0;  // The scalar pipe's time for each instruction.
   double launch_us = 0;
+  double block_start_us = 0;  // A launch's blocks start one after another, this far apart.
   double control_cpu_launch_us = 0;
 
   int64_t Cores(CoreKind kind) const { return kind == CoreKind::kCube ? cube_cores : vector_cores; }

@@ -34,6 +34,7 @@ const auto kSettings = std::to_array<Setting>({
     {"event_ids", &Chip::event_ids, 1, kMaxEventIds},
     {"dram_bytes", &Chip::dram_bytes, 1024, 0x1p42},
     {"dram_gbps", &Chip::dram_gbps, 0.01, 1e6},
+    {"dram_efficiency", &Chip::dram_efficiency, 0.01, 1},
     {"l2_bytes", &Chip::l2_bytes, 4096, 0x1p33},
     {"l2_line_bytes", &Chip::l2_line_bytes, 32, 4096},
     {"l2_read_rate", &Chip::l2_read_rate, 0.01, 1e6},
@@ -67,6 +68,7 @@ const auto kSettings = std::to_array<Setting>({
     {"vector_gather_cycles", &Chip::vector_gather_cycles, 1, 1024},
     {"issue_cycles", &Chip::issue_cycles, 1, kMostCost},
     {"launch_us", &Chip::launch_us, 0, 1e6},
+    {"block_start_us", &Chip::block_start_us, 0, 1e3},
     {"control_cpu_launch_us", &Chip::control_cpu_launch_us, 0, 1e6},
 });
 

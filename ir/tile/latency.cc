@@ -11,35 +11,6 @@ namespace {
 
 using ir::ScalarOp;
 
-// The vector unit has no instruction for the functions at the end; their cost is that of the
-// shortest usual sequence.
-int64_t CyclesPerRepeat(const Chip& chip, ScalarOp op, int tile_sources) {
-  const int64_t sigmoid =
-      2 * chip.vector_move_cycles + chip.vector_exp_cycles + chip.vector_div_cycles;
-  switch (op) {
-    case ScalarOp::kExp:
-    case ScalarOp::kLog:
-      return chip.vector_exp_cycles;
-    case ScalarOp::kDiv:
-    case ScalarOp::kSqrt:
-      return chip.vector_div_cycles;
-    case ScalarOp::kRem:
-      return chip.vector_div_cycles + chip.vector_move_cycles + 2 * chip.vector_add_cycles;
-    case ScalarOp::kPow:
-      return 2 * chip.vector_exp_cycles + 4 * chip.vector_add_cycles;
-    case ScalarOp::kSigmoid:
-      return sigmoid;
-    case ScalarOp::kTanh:
-      return sigmoid + 2 * chip.vector_move_cycles;
-    case ScalarOp::kErf:
-    case ScalarOp::kSin:
-    case ScalarOp::kCos:
-      return 10 * chip.vector_add_cycles + chip.vector_div_cycles;
-    default:
-      return tile_sources > 1 ? chip.vector_add_cycles : chip.vector_move_cycles;
-  }
-}
-
 // A repeat covers a number of aligned blocks, and each row starts a new block.
 int64_t VectorCycles(const Chip& chip, const Signature& signature, const Issue& issue) {
   const int inner = issue.inner_axis();
@@ -81,6 +52,36 @@ int64_t FractalBytes(ir::DType dtype, int64_t rows, int64_t columns) {
 
 }  // namespace
 
+// The vector unit has no instruction for the functions at the end; their cost is that of a usual
+// sequence.
+int64_t CyclesPerRepeat(const Chip& chip, ScalarOp op, int tile_sources) {
+  const int64_t sigmoid =
+      2 * chip.vector_move_cycles + chip.vector_exp_cycles + chip.vector_div_cycles;
+  switch (op) {
+    case ScalarOp::kExp:
+    case ScalarOp::kLog:
+      return chip.vector_exp_cycles;
+    case ScalarOp::kDiv:
+    case ScalarOp::kSqrt:
+      return chip.vector_div_cycles;
+    case ScalarOp::kRem:
+      return chip.vector_div_cycles + chip.vector_move_cycles + 2 * chip.vector_add_cycles;
+    case ScalarOp::kPow:
+      return 2 * chip.vector_exp_cycles + 4 * chip.vector_add_cycles;
+    case ScalarOp::kSigmoid:
+      return sigmoid;
+    case ScalarOp::kTanh:
+      return sigmoid + 2 * chip.vector_move_cycles;
+    case ScalarOp::kErf:
+      return 10 * chip.vector_add_cycles + chip.vector_div_cycles;
+    case ScalarOp::kSin:  // Most of it brings the angle into range.
+    case ScalarOp::kCos:
+      return 36 * chip.vector_add_cycles;
+    default:
+      return tile_sources > 1 ? chip.vector_add_cycles : chip.vector_move_cycles;
+  }
+}
+
 int64_t MmadCycles(const Chip& chip, ir::DType factors, int64_t m, int64_t n, int64_t k) {
   const int64_t steps =
       CeilDiv(m, kFractalRows) * CeilDiv(n, kFractalRows) * CeilDiv(k, ir::BlockElements(factors));
@@ -95,6 +96,14 @@ int64_t TransferCycles(const Chip& chip, double rate, int64_t bursts, int64_t bu
 }
 
 double DramBytesPerCycle(const Chip& chip) { return chip.dram_gbps * 1000 / chip.clock_mhz; }
+
+double SustainedDramBytesPerCycle(const Chip& chip) {
+  return DramBytesPerCycle(chip) * chip.dram_efficiency;
+}
+
+double StartCycles(const Chip& chip, int64_t blocks) {
+  return static_cast<double>((blocks - 1) * chip.Cycles(chip.block_start_us));
+}
 
 int64_t PipeCycles(const Chip& chip, const Signature& signature, const Issue& issue) {
   if (IsEmpty(signature, issue)) return 0;

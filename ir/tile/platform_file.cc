@@ -46,8 +46,9 @@ constexpr auto kKeys = std::to_array<Key>({
     {"AICoreMemoryRates", "l2_write_rate", "global_write_rate"},
     {"AICoreMemoryRates", "l2_read_rate", "l2_read_rate", 1, true},
     {"AICoreMemoryRates", "l2_write_rate", "l2_write_rate", 1, true},
-    {"AICoreMemoryRates", "l1_to_l0_a_rate", "l1_to_l0a_rate"},
-    {"AICoreMemoryRates", "l1_to_l0_b_rate", "l1_to_l0b_rate"},
+    // Profiles show half of what the files say.
+    {"AICoreMemoryRates", "l1_to_l0_a_rate", "l1_to_l0a_rate", 0.5},
+    {"AICoreMemoryRates", "l1_to_l0_b_rate", "l1_to_l0b_rate", 0.5},
 });
 
 // Leaves the chip as it is if the key is absent or blank.

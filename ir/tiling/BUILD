@@ -28,6 +28,17 @@ cc_library(
 )
 
 cc_library(
+    name = "cache",
+    srcs = ["cache.cc"],
+    hdrs = ["cache.h"],
+    deps = [
+        ":functions",
+        "//base:status",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
     name = "conv_tiling",
     srcs = ["conv_tiling.cc"],
     hdrs = ["conv_tiling.h"],
@@ -81,6 +92,7 @@ cc_library(
         "//ir:formula",
         "//ir:storage",
         "//ir/ops:core_ops",
+        "//ir/tile:latency",
     ],
 )
 
@@ -210,7 +222,9 @@ cc_library(
         ":tile_sizes",
         "//base:arithmetic",
         "//ir:tensor_type",
+        "//ir/tile:chip",
         "//ir/tile:instruction",
+        "//ir/tile:latency",
     ],
 )
 

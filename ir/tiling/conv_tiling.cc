@@ -1,7 +1,6 @@
 #include "ir/tiling/conv_tiling.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "ir/storage.h"
 #include "ir/tile/latency.h"
@@ -37,8 +36,7 @@ class ConvSearch {
         Consider(plan);
       }
     }
-    return {capacity_.KeyFor(best_.y.tile * best_.x.tile, best_.tile_n),
-            std::min(Tiles(best_), chip_.cube_cores), Pack(best_)};
+    return {launch_.key, launch_.blocks, Pack(best_)};
   }
 
  private:
@@ -70,19 +68,27 @@ class ConvSearch {
 
     const int64_t pixel_bytes = block_ * ir::SizeOf(dtype_);
     const int64_t columns = plan.tile_n / block_;
-    const int64_t load =
-        tile::TransferCycles(chip_, chip_.global_read_rate, groups * InputSpan(plan.y),
-                             InputSpan(plan.x) * pixel_bytes) +
-        tile::TransferCycles(chip_, chip_.global_read_rate, columns,
-                             groups * group_depth * pixel_bytes);
-    const double cycles =
-        CubeCycles({dtype_, Tiles(plan), m, plan.tile_n, CeilDiv(all_groups, groups) * parts,
-                    groups * group_depth, load,
-                    tile::TransferCycles(chip_, chip_.global_write_rate, columns, m * pixel_bytes)},
-                   capacity_, chip_);
-    if (cycles < best_cycles_) {
+    const double rate = chip_.global_read_rate;
+    const CubeLaunch launch = PlanCubeLaunch(
+        {.dtype = dtype_,
+         .tiles = Tiles(plan),
+         .m = m,
+         .n = plan.tile_n,
+         .chunks = CeilDiv(all_groups, groups) * parts,
+         .chunk_depth = groups * group_depth,
+         .a_load_cycles = tile::TransferCycles(chip_, rate, groups * InputSpan(plan.y),
+                                               InputSpan(plan.x) * pixel_bytes),
+         .b_load_cycles =
+             tile::TransferCycles(chip_, rate, columns, groups * group_depth * pixel_bytes),
+         .store_cycles =
+             tile::TransferCycles(chip_, chip_.global_write_rate, columns, m * pixel_bytes),
+         .column_tiles = plan.groups == 1 ? CeilDiv(plan.out_channels, plan.tile_n) : 0,
+         .b_elements =
+             all_groups * plan.channel_group * plan.y.kernel * plan.x.kernel * plan.tile_n},
+        capacity_, chip_);
+    if (launch.cycles < launch_.cycles) {
       best_ = plan;
-      best_cycles_ = cycles;
+      launch_ = launch;
     }
   }
 
@@ -91,7 +97,7 @@ class ConvSearch {
   int64_t block_;
   CubeCapacity capacity_;
   Plan best_{};  // One position and one block of channels fit every chip, so there will be one.
-  double best_cycles_ = std::numeric_limits<double>::infinity();
+  CubeLaunch launch_;
 };
 
 }  // namespace

@@ -15,7 +15,13 @@ int64_t CopyCapacity(ir::DType dtype, const tile::Chip& chip) {
 
 Tiling TilePieces(const Context& context, const std::vector<Piece>& pieces) {
   const ir::DType dtype = context.output().dtype;
-  const int64_t cores = context.chip.vector_cores;
+  // As if it were rearranged in UB, which most copies are.
+  const tile::Chip& chip = context.chip;
+  const double per_byte =
+      1 / chip.global_read_rate + 1 / chip.global_write_rate +
+      static_cast<double>(chip.vector_gather_cycles) / static_cast<double>(chip.vector_bytes);
+  const int64_t cores =
+      CoresFor(static_cast<double>(ir::StorageBytes(context.output())) * per_byte, chip);
   const WalkLimits limits{.capacity = CopyCapacity(dtype, context.chip),
                           .alignment = AlignmentOf(dtype),
                           .share = ShareOf(ir::StorageElements(context.output()), cores),

@@ -47,7 +47,11 @@ int64_t ChunkDepth(int64_t depth, int64_t most, int64_t slice) {
   return std::min(wanted, most >= slice ? RoundDown(most, slice) : most);
 }
 
-double CubeCycles(const CubeWork& work, const CubeCapacity& capacity, const tile::Chip& chip) {
+namespace {
+
+double CubeCycles(const CubeWork& work, int64_t blocks, bool resident, const CubeCapacity& capacity,
+                  const tile::Chip& chip) {
+  const int64_t load = work.a_load_cycles + (resident ? 0 : work.b_load_cycles);
   const int64_t slices = CeilDiv(work.chunk_depth, capacity.SliceDepth(work.m, work.n));
   const int64_t column_bytes = Padded(work.chunk_depth) * ir::SizeOf(work.dtype);
   const int64_t cube = tile::MmadCycles(chip, work.dtype, work.m, work.n, work.chunk_depth) +
@@ -61,12 +65,29 @@ double CubeCycles(const CubeWork& work, const CubeCapacity& capacity, const tile
       tile::TransferCycles(chip, chip.l0c_read_rate, 1,
                            Padded(work.m) * Padded(work.n) * ir::SizeOf(ir::DType::kF32))));
   const auto chunks = static_cast<double>(work.chunks);
-  const double sum = chunks * static_cast<double>(std::max({cube, feed, work.chunk_load_cycles}));
+  const double sum = chunks * static_cast<double>(std::max({cube, feed, load}));
   const bool overlaps = capacity.KeyFor(work.m, work.n) == kHalfAccumulator;
   const double each = overlaps ? std::max(sum, store) : sum + store;
-  const auto later_waves = static_cast<double>(CeilDiv(work.tiles, chip.cube_cores) - 1);
-  const auto ramp = static_cast<double>(std::min(std::max(cube, feed), work.chunk_load_cycles));
-  return ramp + later_waves * each + sum + store;
+  const auto later_waves = static_cast<double>(CeilDiv(work.tiles, blocks) - 1);
+  const auto ramp = static_cast<double>(std::min(std::max(cube, feed), load) +
+                                        (resident ? work.chunks * work.b_load_cycles : 0));
+  return StartCycles(chip, blocks) + ramp + later_waves * each + sum + store;
+}
+
+}  // namespace
+
+CubeLaunch PlanCubeLaunch(const CubeWork& work, const CubeCapacity& capacity,
+                          const tile::Chip& chip) {
+  const int64_t key = capacity.KeyFor(work.m, work.n);
+  const int64_t blocks = CeilDiv(work.tiles, CeilDiv(work.tiles, chip.cube_cores));
+  const CubeLaunch streamed{key, blocks, CubeCycles(work, blocks, false, capacity, chip)};
+  if (work.column_tiles == 0 || work.column_tiles > chip.cube_cores ||
+      work.tiles <= chip.cube_cores || work.b_elements > capacity.Resident())
+    return streamed;
+  // Blocks take tiles in turn, so with such a count each stays in one column.
+  const int64_t fixed = RoundDown(chip.cube_cores, work.column_tiles);
+  const CubeLaunch resident{key | kResidentB, fixed, CubeCycles(work, fixed, true, capacity, chip)};
+  return resident.cycles < streamed.cycles ? resident : streamed;
 }
 
 }  // namespace kiln::tiling

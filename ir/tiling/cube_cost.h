@@ -7,6 +7,7 @@
 #define KILN_IR_TILING_CUBE_COST_H_
 
 #include <cstdint>
+#include <limits>
 
 #include "ir/dtype.h"
 #include "ir/tile/chip.h"
@@ -18,6 +19,10 @@ namespace kiln::tiling {
 inline constexpr int64_t kHalfAccumulator = 0;
 inline constexpr int64_t kWholeAccumulator = 1;
 
+// A bit of the keys: each block keeps its columns of B in L1, for all its tiles.
+inline constexpr int64_t kResidentB = 2;
+inline constexpr int64_t kCubeKeys = 4;
+
 // In elements. All but the accumulator can be double-buffered.
 struct CubeCapacity {
   int64_t chunk = 0;  // Each of A and B.
@@ -28,8 +33,10 @@ struct CubeCapacity {
   int64_t grain = 0;        // Tiles, chunks and slices start at multiples of this.
 
   int64_t Accumulator(int64_t key) const {
-    return key == kWholeAccumulator ? accumulator : accumulator / 2;
+    return (key & kWholeAccumulator) != 0 ? accumulator : accumulator / 2;
   }
+  // A resident B takes the room of both its chunks.
+  int64_t Resident() const { return 2 * chunk; }
   // For a tile of m rows and n columns.
   int64_t KeyFor(int64_t m, int64_t n) const;
   // The depth of its slices, or 0 if it does not fit.
@@ -48,12 +55,22 @@ struct CubeWork {
   int64_t n = 0;
   int64_t chunks = 0;  // For each tile.
   int64_t chunk_depth = 0;
-  int64_t chunk_load_cycles = 0;
+  int64_t a_load_cycles = 0;  // For each chunk.
+  int64_t b_load_cycles = 0;
   int64_t store_cycles = 0;  // For the writes to global memory.
+  // If B can be resident: how many tiles lie side by side, and its elements for one of them.
+  int64_t column_tiles = 0;
+  int64_t b_elements = 0;
 };
 
-// An estimate of the whole launch, for comparing tilings.
-double CubeCycles(const CubeWork& work, const CubeCapacity& capacity, const tile::Chip& chip);
+// How to launch such tiles, and an estimate of the whole launch, for comparing tilings.
+struct CubeLaunch {
+  int64_t key = 0;
+  int64_t blocks = 0;
+  double cycles = std::numeric_limits<double>::infinity();
+};
+CubeLaunch PlanCubeLaunch(const CubeWork& work, const CubeCapacity& capacity,
+                          const tile::Chip& chip);
 
 }  // namespace kiln::tiling
 

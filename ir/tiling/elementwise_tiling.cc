@@ -4,11 +4,30 @@
 
 #include "ir/ops/core_ops.h"
 #include "ir/storage.h"
+#include "ir/tile/latency.h"
 #include "ir/tiling/record.h"
 #include "ir/tiling/tile_sizes.h"
 #include "ir/tiling/walk.h"
 
 namespace kiln::tiling {
+
+namespace {
+
+// For one core alone, whose three pipes overlap only in part.
+double CyclesPerElement(const ir::Formula& formula, const tile::Chip& chip) {
+  double cycles =
+      static_cast<double>(ir::SizeOf(formula.terms.back().type)) / chip.global_write_rate;
+  for (const ir::Term& term : formula.terms) {
+    const auto bytes = static_cast<double>(ir::SizeOf(term.type));
+    if (term.kind == ir::Term::Kind::kInput) cycles += bytes / chip.global_read_rate;
+    if (term.arity() > 0)
+      cycles += bytes * static_cast<double>(CyclesPerRepeat(chip, term.op, term.arity())) /
+                static_cast<double>(chip.vector_bytes);
+  }
+  return cycles;
+}
+
+}  // namespace
 
 int64_t ElementwiseCapacity(const ir::Formula& formula, const tile::Chip& chip) {
   const std::vector<ir::Term>& terms = formula.terms;
@@ -46,14 +65,17 @@ absl::StatusOr<Tiling> TileElementwise(const Context& context) {
     if (input.type->format != output.format) shape.push_back(1);  // One value for a channel block.
     walk.views.push_back({0, BroadcastStrides(shape, walk.extents.size())});
   }
+  const int64_t elements = ir::Product(walk.extents);
+  const int64_t cores =
+      CoresFor(static_cast<double>(elements) * CyclesPerElement(settings.formula, context.chip),
+               context.chip);
   WalkLimits limits{.capacity = ElementwiseCapacity(settings.formula, context.chip),
-                    .share = ShareOf(ir::Product(walk.extents), context.chip.vector_cores)};
+                    .share = ShareOf(elements, cores)};
   for (const ir::Term& term : settings.formula.terms) {
     limits.alignment = std::max(limits.alignment, AlignmentOf(term.type));
   }
   const TiledWalk tiled = TileWalk(walk, limits);
-  Tiling tiling{tiled.rank, std::min(tiled.tiles.tiles, context.chip.vector_cores),
-                Pack(tiled.tiles)};
+  Tiling tiling{tiled.rank, std::min(tiled.tiles.tiles, cores), Pack(tiled.tiles)};
   for (const WalkView<int64_t>& view : tiled.views) Append(view, tiling.data);
   return tiling;
 }

@@ -51,7 +51,8 @@ std::vector<int64_t> MatMulKeys(const Context& context) {
   std::vector<int64_t> keys;
   for (int axes = context.output().ranked ? context.output().rank() - 2 : kBatchAxes; axes >= 0;
        --axes) {
-    for (const int64_t accumulator : {0, 1}) keys.push_back(MatMulVariant{axes, accumulator}.key());
+    for (int64_t key = 0; key < (axes == 0 ? kCubeKeys : kResidentB); ++key)
+      keys.push_back(MatMulVariant{axes, key}.key());
   }
   return keys;
 }
@@ -64,7 +65,8 @@ int64_t MatMulMacs(const Context& context) {
   const ir::TensorType& a = context.input(0);
   const ir::TensorType& output = context.output();
   const int64_t depth = ir::Product(std::span(a.shape).last(2)) / output.shape[output.rank() - 2];
-  return output.elements() * depth;
+  return output.elements() /
+         (context.call.attributes.contains("part_depth") ? output.shape[0] : 1) * depth;
 }
 
 // Lengths and offsets may spare any share of them, so with either none is counted.
@@ -79,7 +81,7 @@ int64_t AttentionMacs(const Context& context) {
 constexpr auto kFunctions = std::to_array<Function>({
     {"attention", TileAttention, FirstKeys<1>, AttentionMacs, 1, MaxAttentionWorkspace},
     {"concat", TileCopy<ConcatPieces>, CopyKeys},
-    {"conv", TileConv, FirstKeys<2>, ConvMacs},
+    {"conv", TileConv, FirstKeys<kCubeKeys>, ConvMacs},
     {"depthwise", TileDepthwise, FirstKeys<1>, ConvMacs},
     {"elementwise", TileElementwise, ElementwiseKeys},
     {"expand", TileCopy<ExpandPieces>, CopyKeys},

@@ -76,9 +76,18 @@ absl::StatusOr<ir::Dims> FoldedAxes(const ir::OpCall& call) {
   return axes;
 }
 
-Tiling TileLines(const Context& context, LineTiling<int64_t> lines) {
+// Each element is loaded and then takes this many vector steps in float32.
+int64_t CoresForLines(const ir::TensorType& type, int64_t steps, const tile::Chip& chip) {
+  const double each =
+      static_cast<double>(ir::SizeOf(type.dtype)) / chip.global_read_rate +
+      static_cast<double>(steps * ir::SizeOf(ir::DType::kF32) * chip.vector_add_cycles) /
+          static_cast<double>(chip.vector_bytes);
+  return CoresFor(static_cast<double>(ir::StorageElements(type)) * each, chip);
+}
+
+Tiling TileLines(const Context& context, LineTiling<int64_t> lines, int64_t steps = 8) {
   const ir::DType dtype = context.input(0).dtype;
-  const int64_t cores = context.chip.vector_cores;
+  const int64_t cores = CoresForLines(context.input(0), steps, context.chip);
   ChooseTile(lines, {LineCapacityOf(dtype, context.chip), AlignmentOf(dtype)}, dtype, cores);
   return {lines.tile_length >= lines.length ? kWholeLines : kPartialLines,
           std::min(TilesAcross(lines), cores), Pack(lines)};
@@ -110,8 +119,10 @@ absl::StatusOr<Tiling> TileReduce(const Context& context) {
   if (!FoldsNeighbours(context.call))
     return Unsupported("the reduce kernel folds neighbouring axes only, not ",
                        ir::ShapeToString(axes));
-  Tiling tiling = TileLines(context, LinesOf(context.input(0), axes.empty() ? 0 : axes.front(),
-                                             axes.empty() ? 0 : axes.back() + 1));
+  Tiling tiling = TileLines(context,
+                            LinesOf(context.input(0), axes.empty() ? 0 : axes.front(),
+                                    axes.empty() ? 0 : axes.back() + 1),
+                            3);
   tiling.key = 0;
   return tiling;
 }
@@ -133,7 +144,7 @@ absl::StatusOr<Tiling> TileGather(const Context& context) {
   KILN_ASSIGN_OR_RETURN(const auto settings,
                         ir::Decode<ir::ops::AxisAttributes>(context.call.attributes));
   const ir::DType dtype = context.input(0).dtype;
-  const int64_t cores = context.chip.vector_cores;
+  const int64_t cores = CoresForLines(context.output(), 8, context.chip);
   GatherTiling<int64_t> gather{LinesOf(context.input(0), settings.axis, settings.axis + 1)};
   LineTiling<int64_t>& out = gather.out;
   gather.limit = std::exchange(out.length, context.input(1).elements());

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 
+#include "ir/tiling/cube_cost.h"
 #include "ir/tiling/tiling.h"
 
 namespace kiln::tiling {
@@ -27,6 +28,7 @@ struct MatrixStrides {
 template <typename T>
 struct MatMulTiling {
   T m, n, k;
+  T parts, part_depth;  // Of a split sum, or else 1 and all of k.
   T tile_m, tile_n, chunk, slice;
   // Tiles are taken down a band of this many rows of tiles, and then across. Those that run at one
   // time then share both factors, which L2 fetches once.
@@ -38,6 +40,8 @@ struct MatMulTiling {
     visit("m", m);
     visit("n", n);
     visit("k", k);
+    visit("parts", parts);
+    visit("part_depth", part_depth);
     visit("tile_m", tile_m);
     visit("tile_n", tile_n);
     visit("chunk", chunk);
@@ -51,13 +55,19 @@ struct MatMulTiling {
 
 struct MatMulVariant {
   int batch_axes = 0;
-  int64_t accumulator = 0;  // kHalfAccumulator or kWholeAccumulator.
+  int64_t cube_key = 0;
 
-  int64_t key() const { return int64_t{2} * batch_axes + accumulator; }
-  static MatMulVariant FromKey(int64_t key) { return {static_cast<int>(key / 2), key % 2}; }
+  int64_t key() const { return kCubeKeys * batch_axes + cube_key; }
+  static MatMulVariant FromKey(int64_t key) {
+    return {static_cast<int>(key / kCubeKeys), key % kCubeKeys};
+  }
 };
 
 absl::StatusOr<Tiling> TileMatMul(const Context& context);
+
+// For a static matmul of floats with too few tiles for the cores: the part_depth with which it is
+// fastest, adding up the parts included. 0 if it is fastest whole.
+int64_t ChoosePartDepth(const Context& context);
 
 }  // namespace kiln::tiling
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/arithmetic.h"
+#include "ir/tile/latency.h"
 #include "ir/tiling/tile_sizes.h"
 
 namespace kiln::tiling {
@@ -136,6 +137,12 @@ TiledWalk TileWalk(const Walk& walk, const WalkLimits& limits) {
     view.staged = StagedStrides(tile_axes, v, result.tiles.tile, limits);
   }
   return result;
+}
+
+// With n cores the last ends after (n - 1) * gap + cycles / n.
+int64_t CoresFor(double cycles, const tile::Chip& chip) {
+  const double best = std::sqrt(cycles / std::max(StartCycles(chip, 2), 1.0));
+  return std::lround(std::clamp(best, 1.0, static_cast<double>(chip.vector_cores)));
 }
 
 int64_t ShareOf(int64_t elements, int64_t cores) {

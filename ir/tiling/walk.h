@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "ir/tensor_type.h"
+#include "ir/tile/chip.h"
 #include "ir/tile/instruction.h"
 
 namespace kiln::tiling {
@@ -75,7 +76,11 @@ struct TiledWalk {
 // The extents must be positive, and at most kWalkAxes may remain once neighbours are merged.
 TiledWalk TileWalk(const Walk& walk, const WalkLimits& limits);
 
-// WalkLimits::share for `elements` in all. Below a few KiB, another core costs more than it saves.
+// The vector cores worth using, for work that would take one of them this long. Blocks start one
+// after another, so another core can cost more than it saves.
+int64_t CoresFor(double cycles, const tile::Chip& chip);
+
+// WalkLimits::share for `elements` in all.
 int64_t ShareOf(int64_t elements, int64_t cores);
 
 }  // namespace kiln::tiling

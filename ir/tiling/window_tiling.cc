@@ -65,7 +65,7 @@ class WindowSearch {
         chip_.vector_startup + CeilDiv(sums, chip_.vector_bytes) * chip_.vector_add_cycles;
     const double each = static_cast<double>(std::max(load, tap * (c.y.part * c.x.part + 2)));
     return each * static_cast<double>(CeilDiv(Tiles(c), chip_.vector_cores)) +
-           static_cast<double>(load);
+           static_cast<double>(load) + StartCycles(chip_, std::min(Tiles(c), chip_.vector_cores));
   }
 
   const tile::Chip& chip_;

@@ -32,6 +32,22 @@ cc_library(
 )
 
 cc_library(
+    name = "batch_slicing",
+    srcs = ["batch_slicing.cc"],
+    hdrs = ["batch_slicing.h"],
+    deps = [
+        ":options",
+        "//base:arithmetic",
+        "//base:status",
+        "//ir:builder",
+        "//ir:graph",
+        "//ir:storage",
+        "//ir/ops:core_ops",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
     name = "cube_fusion",
     srcs = ["cube_fusion.cc"],
     hdrs = ["cube_fusion.h"],
@@ -179,6 +195,7 @@ cc_library(
     deps = [
         "//ir:backend",
         "//ir:dtype",
+        "//ir/tile:chip",
     ],
 )
 
@@ -212,6 +229,7 @@ cc_library(
     deps = [
         ":attention_expansion",
         ":attention_fusion",
+        ":batch_slicing",
         ":cube_fusion",
         ":elementwise_fusion",
         ":folding",
@@ -222,6 +240,7 @@ cc_library(
         ":precision",
         ":quantization",
         ":simplify",
+        ":split_k",
         ":vendor_ops",
         "//ir:graph",
         "//ir/tile:chip",
@@ -321,6 +340,22 @@ cc_test(
         ":pass_testing",
         ":simplify",
         "//base:status_matchers",
+    ],
+)
+
+cc_library(
+    name = "split_k",
+    srcs = ["split_k.cc"],
+    hdrs = ["split_k.h"],
+    deps = [
+        ":options",
+        ":rewriter",
+        "//ir:graph",
+        "//ir/ops:core_ops",
+        "//ir/ops:geometry",
+        "//ir/tiling:matmul_tiling",
+        "//ir/tiling:walk",
+        "@com_google_absl//:absl",
     ],
 )
 

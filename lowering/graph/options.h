@@ -7,6 +7,7 @@
 
 #include "ir/backend.h"
 #include "ir/dtype.h"
+#include "ir/tile/chip.h"
 
 namespace kiln::lowering {
 
@@ -23,6 +24,7 @@ constexpr ir::DType FloatTypeOf(Precision precision) {
 struct GraphOptions {
   Precision precision = Precision::kKeep;
   ir::Backend backend = ir::Backend::kSim;
+  const tile::Chip* chip = nullptr;  // The compiler sets it. Without one, nothing is tuned.
 };
 
 }  // namespace kiln::lowering

@@ -4,6 +4,7 @@
 
 #include "lowering/graph/attention_expansion.h"
 #include "lowering/graph/attention_fusion.h"
+#include "lowering/graph/batch_slicing.h"
 #include "lowering/graph/cube_fusion.h"
 #include "lowering/graph/elementwise_fusion.h"
 #include "lowering/graph/folding.h"
@@ -13,6 +14,7 @@
 #include "lowering/graph/precision.h"
 #include "lowering/graph/quantization.h"
 #include "lowering/graph/simplify.h"
+#include "lowering/graph/split_k.h"
 #include "lowering/graph/vendor_ops.h"
 
 namespace kiln::lowering {
@@ -35,12 +37,14 @@ std::span<const GraphPass> GraphPasses() {
       {"precision", LowerPrecision},
       {"merge_conv_groups", MergeConvGroups, PassUse::kTileKernels},
       {"split_reductions", SplitReductions, PassUse::kTileKernels},
+      {"split_k", SplitLongSums, PassUse::kTileKernels},
       {"vendor_operands", SuitVendorOperands, PassUse::kVendorOperators},
       // These two take up the reshapes and casts that the passes above add.
       {"simplify", Simplify},
       {"fuse_elementwise", FuseElementwise},
       {"widen_arithmetic", WidenArithmetic, PassUse::kTileKernels},
       {"layout", AssignLayouts, PassUse::kTileKernels},
+      {"slice_batches", SliceBatches, PassUse::kTileKernels},
       {"split_formulas", SplitFormulas, PassUse::kVendorOperators},
   };
   return kPasses;

@@ -83,6 +83,7 @@ cc_library(
         "//ir/tile:program",
         "//ir/tile:text",
         "//ir/tiling",
+        "//ir/tiling:cache",
         "//ir/tiling:functions",
         "//ir/tiling:line_tiling",
         "//lowering/schedule",

@@ -1,5 +1,6 @@
 // The kernels that run on the cube: matmul and convolution.
 #include <cstdint>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -45,6 +46,12 @@ struct CubeKernel : CubeSteps {
   CubeOutput output;
 };
 
+// Where B is resident, the columns of all this block's tiles.
+Span OwnColumns(Builder& k, const Expr& columns, const Expr& tile) {
+  const Expr first = k.Let("own_first", Expr::Block() % Steps(columns, tile) * tile);
+  return {first, k.Let("own_columns", Min(tile, columns - first))};
+}
+
 // The rows and the columns of tile `index` of one product; see MatMulTiling::band.
 std::array<Span, 2> LocateInBand(Builder& k, const tiling::MatMulTiling<Expr>& t,
                                  const Expr& index) {
@@ -80,16 +87,23 @@ absl::StatusOr<tile::Program> GenerateMatMul(const ir::OpSchema& /*op*/,
 
   Builder k("matmul", tile::CoreKind::kCube);
   const auto t = DeclareFields<tiling::MatMulTiling>(k);
-  const CubeKernel cube(k, context, variant.accumulator, FinishOf(settings));
+  const CubeKernel cube(k, context, variant.cube_key, FinishOf(settings));
+  std::optional<Matrix> resident;
+  if ((variant.cube_key & tiling::kResidentB) != 0)
+    resident = cube.LoadResident({cube.b, cube.block(), t.b.row, t.b.block}, {0, t.k},
+                                 OwnColumns(k, t.n, t.tile_n), settings.transpose_b);
   const int first_axis = tiling::kBatchAxes - variant.batch_axes;
   std::vector<GridAxis> grid;
   for (int i = first_axis; i < tiling::kBatchAxes; ++i) grid.push_back({"item", t.batch[i]});
+  const bool split = settings.part_depth > 0;
+  if (split) grid.push_back({"part", t.k, t.part_depth});
   grid.push_back({"position", k.Let("per_product", Steps(t.m, t.tile_m) * Steps(t.n, t.tile_n))});
 
   ForEachOwnTile(k, grid, [&](const std::vector<Span>& at) {
     Matrix a{cube.a, cube.block(), t.a.row, t.a.block};
     Matrix b{cube.b, cube.block(), t.b.row, t.b.block};
-    Expr product = 0;
+    const Span sum = split ? at.end()[-2] : Span{0, t.k};
+    Expr product = split ? sum.begin / t.part_depth : 0;
     for (int i = 0; i < variant.batch_axes; ++i) {
       a.offset = a.offset + at[i].begin * t.a.batch[first_axis + i];
       b.offset = b.offset + at[i].begin * t.b.batch[first_axis + i];
@@ -103,10 +117,13 @@ absl::StatusOr<tile::Program> GenerateMatMul(const ir::OpSchema& /*op*/,
 
     const Matrix sums = cube.NewSums(rows.size);
     const std::vector<View> bias = cube.output.LoadRows(columns.begin, columns.size);
-    k.For("first", 0, Max(t.k, 1), t.chunk, [&](const Expr& first) {
-      const Span depth = {first, k.Let("chunk_depth", Min(t.chunk, t.k - first))};
+    k.For("first", 0, Max(sum.size, 1), t.chunk, [&](const Expr& first) {
+      const Span depth = {sum.begin + first, k.Let("chunk_depth", Min(t.chunk, sum.size - first))};
       const Matrix a_chunk = cube.LoadChunk("a_chunk", a, rows, depth, settings.transpose_a);
-      const Matrix b_chunk = cube.LoadChunk("b_chunk", b, depth, columns, settings.transpose_b);
+      const Matrix b_chunk =
+          !resident ? cube.LoadChunk("b_chunk", b, depth, columns, settings.transpose_b)
+          : settings.transpose_b ? resident->From(0, first)
+                                 : resident->From(first, 0);
       cube.Multiply(sums, rows.size, columns.size,
                     {depth.size, first, b_chunk, settings.transpose_b}, t.slice, a_chunk,
                     settings.transpose_a);
@@ -133,6 +150,10 @@ absl::StatusOr<tile::Program> GenerateConv(const ir::OpSchema& /*op*/,
   const Matrix weights{cube.b, block, block,
                        k.Let("filter", Padded(t.in_channels, t.channel_group) * taps * block)};
 
+  std::optional<Matrix> resident;
+  if ((key & tiling::kResidentB) != 0)
+    resident = cube.LoadResident(weights, {0, weights.block_stride / block},
+                                 OwnColumns(k, out_planes * out_block, t.tile_n));
   const std::vector<GridAxis> grid = {{"image", t.images},
                                       {"group", t.groups},
                                       {"oy", t.y.output, t.y.tile},
@@ -169,7 +190,9 @@ absl::StatusOr<tile::Program> GenerateConv(const ir::OpSchema& /*op*/,
       const Span depth = {
           ic.begin * taps + (chunk[1].begin * t.x.kernel + chunk[2].begin) * t.channel_group,
           k.Let("chunk_depth", Padded(ic.size, t.channel_group) * chunk[1].size * chunk[2].size)};
-      const Matrix filter_chunk = cube.LoadChunk("filter_chunk", weights, depth, filters);
+      const Matrix filter_chunk = resident
+                                      ? resident->From(depth.begin, 0)
+                                      : cube.LoadChunk("filter_chunk", weights, depth, filters);
 
       tile::Operation im2col{.opcode = tile::Opcode::kIm2Col,
                              .parameters = Im2ColParameters(t, y, x, chunk, ox.size)};

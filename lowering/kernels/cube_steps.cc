@@ -35,8 +35,20 @@ View CubeSteps::NewChunk(std::string name) const {
 
 Matrix CubeSteps::LoadChunk(std::string name, const Matrix& source, Span rows, Span columns,
                             bool transposed, tile::Operation load) const {
+  return LoadInto(NewChunk(std::move(name)), source, std::move(rows), std::move(columns),
+                  transposed, std::move(load));
+}
+
+Matrix CubeSteps::LoadResident(const Matrix& source, const Span& rows, const Span& columns,
+                               bool transposed) const {
+  return LoadInto(k_.NewTile("resident", Memory::kL1, dtype_, {capacity_.Resident()}), source, rows,
+                  columns, transposed, {tile::Opcode::kLoad});
+}
+
+Matrix CubeSteps::LoadInto(const View& tile, const Matrix& source, Span rows, Span columns,
+                           bool transposed, tile::Operation load) const {
   if (transposed) std::swap(rows, columns);
-  Matrix chunk{NewChunk(std::move(name)), block_, block_, rows.size * block_};
+  Matrix chunk{tile, block_, block_, rows.size * block_};
   k_.Emit(std::move(load), {chunk.At(), source.At(rows.begin, columns.begin)},
           {rows.size, columns.size});
   return chunk;

@@ -47,6 +47,10 @@ class CubeSteps {
   Matrix LoadChunk(std::string name, const Matrix& source, Span rows, Span columns,
                    bool transposed = false, tile::Operation load = {tile::Opcode::kLoad}) const;
 
+  // The same, into all the room that B has in L1.
+  Matrix LoadResident(const Matrix& source, const Span& rows, const Span& columns,
+                      bool transposed = false) const;
+
   // `n` values from `first` on, and zeros to the end of their last block.
   tile::View LoadRow(const tile::View& source, ir::DType dtype, const tile::Expr& first,
                      const tile::Expr& n) const;
@@ -68,6 +72,8 @@ class CubeSteps {
                 const tile::Expr& slice, const Matrix& a, bool transpose_a) const;
 
  private:
+  Matrix LoadInto(const tile::View& tile, const Matrix& source, Span rows, Span columns,
+                  bool transposed, tile::Operation load) const;
   Matrix NewMatrix(std::string name, tile::Memory memory, ir::DType dtype, int64_t capacity,
                    const tile::Expr& rows) const;
 

@@ -96,7 +96,7 @@ absl::StatusOr<CompiledKernel> KernelCompiler::Compile(absl::string_view node,
   const tiling::Function& function = *kernel.tiling;
   const tiling::Context context{call, outputs, chip_, node, op.name, options_.determinism};
   CompiledKernel result{.macs = function.macs ? function.macs(context) : 0};
-  KILN_ASSIGN_OR_RETURN(result.tiling, function.tile(context));
+  KILN_ASSIGN_OR_RETURN(result.tiling, tilings_.Tile(function, context));
   KILN_ASSIGN_OR_RETURN(result.program, Scheduled(kernel.generate(context, result.tiling.key)));
   KILN_ASSIGN_OR_RETURN(
       const tile::WorkspaceLayout workspace,

@@ -18,6 +18,7 @@
 #include "ir/op_schema.h"
 #include "ir/tile/chip.h"
 #include "ir/tile/program.h"
+#include "ir/tiling/cache.h"
 #include "ir/tiling/functions.h"
 #include "ir/tiling/tiling.h"
 
@@ -84,6 +85,7 @@ class KernelCompiler {
       absl::StatusOr<tile::Program> generated);
   tile::Chip chip_;
   KernelOptions options_;
+  tiling::Cache tilings_;
   std::map<std::string, std::shared_ptr<const tile::Program>> scheduled_;  // By unscheduled text.
 };
 

@@ -44,6 +44,7 @@ cc_library(
     deps = [
         ":problem",
         "//base:arithmetic",
+        "//base:csv",
         "//base:enum_names",
         "//base:status",
         "@com_google_absl//:absl",

@@ -11,6 +11,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/arithmetic.h"
+#include "base/csv.h"
 #include "base/enum_names.h"
 #include "base/status.h"
 
@@ -22,49 +23,7 @@ constexpr auto EnumNames(Column) {
   return std::array{"id", "lower", "upper", "size", "end", "alignment", "hint", "gaps", "offset"};
 }
 
-using Cells = std::vector<std::string>;
-
-// Reads one row after another. Spaces around a cell are dropped.
-class RowReader {
- public:
-  RowReader(absl::string_view text, char separator, int64_t line)
-      : rest_(text), ends_{separator, '\r', '\n'}, line_(line) {}
-
-  bool done() const { return rest_.empty(); }
-  int64_t line() const { return line_; }
-
-  absl::StatusOr<Cells> Next() {
-    Cells cells;
-    do {
-      while (absl::ConsumePrefix(&rest_, " ")) continue;
-      std::string& cell = cells.emplace_back();
-      while (absl::ConsumePrefix(&rest_, "\"")) {
-        const size_t close = rest_.find('"');
-        if (close == absl::string_view::npos) return Invalid("a quote is not closed");
-        const absl::string_view quoted = Take(close);
-        line_ += std::ranges::count(quoted, '\n');
-        rest_.remove_prefix(1);
-        absl::StrAppend(&cell, quoted, absl::StartsWith(rest_, "\"") ? "\"" : "");
-      }
-      absl::StrAppend(&cell, absl::StripAsciiWhitespace(Take(rest_.find_first_of(ends_))));
-    } while (absl::ConsumePrefix(&rest_, absl::string_view(ends_.data(), 1)));
-    absl::ConsumePrefix(&rest_, "\r");
-    absl::ConsumePrefix(&rest_, "\n");
-    ++line_;
-    return cells;
-  }
-
- private:
-  absl::string_view Take(size_t count) {
-    const absl::string_view taken = rest_.substr(0, count);
-    rest_.remove_prefix(taken.size());
-    return taken;
-  }
-
-  absl::string_view rest_;
-  std::string ends_;  // Of a cell; the separator is first.
-  int64_t line_;
-};
+using Cells = CsvRow;
 
 struct Header {
   Cells cells;
@@ -114,20 +73,15 @@ absl::Status ValidateHeader(const Header& header) {
 }
 
 // The header is the first line that names three columns. Returns it, and a reader of what follows.
-absl::StatusOr<std::pair<Header, RowReader>> FindHeader(absl::string_view text) {
-  for (int64_t line = 1; !text.empty(); ++line) {
-    const absl::string_view content = text.substr(0, text.find_first_of("\r\n"));
-    text.remove_prefix(content.size());
-    absl::ConsumePrefix(&text, "\r");
-    absl::ConsumePrefix(&text, "\n");
-    for (char separator : {',', ';', '\t', '|'}) {
-      Header header = AsHeader(RowReader(content, separator, line).Next().value_or(Cells()));
-      if (header.known < 3) continue;
-      KILN_RETURN_IF_ERROR(Annotate(ValidateHeader(header), absl::StrCat("line ", line)));
-      return std::pair(std::move(header), RowReader(text, separator, line + 1));
-    }
-  }
-  return Invalid("no line is a header with the columns id, lower, upper and size, in UTF-8 text");
+absl::StatusOr<std::pair<Header, CsvReader>> FindHeader(absl::string_view text) {
+  auto found =
+      CsvReader::AfterHeader(text, [](const CsvRow& row) { return AsHeader(row).known >= 3; });
+  if (!found)
+    return Invalid("no line is a header with the columns id, lower, upper and size, in UTF-8 text");
+  Header header = AsHeader(std::move(found->first));
+  KILN_RETURN_IF_ERROR(
+      Annotate(ValidateHeader(header), absl::StrCat("line ", found->second.line() - 1)));
+  return std::pair(std::move(header), std::move(found->second));
 }
 
 std::string Shown(absl::string_view cell) {
@@ -206,7 +160,7 @@ absl::StatusOr<Buffer> ParseBuffer(const Header& header, Cells cells) {
 }
 
 // Adds the buffer in the next row, unless that is blank.
-absl::Status ReadRow(const Header& header, RowReader& rows, StackHeight& stack, Problem& problem) {
+absl::Status ReadRow(const Header& header, CsvReader& rows, StackHeight& stack, Problem& problem) {
   KILN_ASSIGN_OR_RETURN(Cells cells, rows.Next());
   if (std::ranges::all_of(cells, &std::string::empty)) return absl::OkStatus();
   KILN_ASSIGN_OR_RETURN(Buffer buffer, ParseBuffer(header, std::move(cells)));
@@ -216,14 +170,6 @@ absl::Status ReadRow(const Header& header, RowReader& rows, StackHeight& stack, 
   KILN_RETURN_IF_ERROR(stack.Add(buffer.size, buffer.alignment, buffer.pinned_offset));
   problem.buffers.push_back(std::move(buffer));
   return absl::OkStatus();
-}
-
-std::string Quoted(const std::string& cell) {
-  if (cell.find_first_of(",\"\r\n") == std::string::npos &&
-      absl::StripAsciiWhitespace(cell) == cell) {
-    return cell;
-  }
-  return absl::StrCat("\"", absl::StrReplaceAll(cell, {{"\"", "\"\""}}), "\"");
 }
 
 void AppendGap(std::string* text, const Gap& gap) {
@@ -260,7 +206,7 @@ std::string PrintCsv(const Problem& problem, const Plan& plan) {
                                   hints ? ",hint" : "", gaps ? ",gaps" : "", ",offset\n");
   for (size_t id = 0; id < problem.buffers.size(); ++id) {
     const Buffer& buffer = problem.buffers[id];
-    absl::StrAppend(&text, Quoted(buffer.name), ",", buffer.lifetime.lower, ",",
+    absl::StrAppend(&text, CsvCell(buffer.name), ",", buffer.lifetime.lower, ",",
                     buffer.lifetime.upper, ",", buffer.size);
     if (alignments) absl::StrAppend(&text, ",", buffer.alignment);
     if (hints) absl::StrAppend(&text, ",", buffer.hint.value_or(-1));

@@ -45,6 +45,50 @@ void CopyItems(int64_t bytes, int64_t count, std::byte* to, int64_t to_step, con
   }
 }
 
+// A square of kSide lines of 16 bytes, by perfect shuffles.
+template <typename Item, size_t... kLane>
+void TransposeSquare(std::byte* to, int64_t to_step, const std::byte* from, int64_t from_step,
+                     std::index_sequence<kLane...> /*lanes*/) {
+  constexpr int64_t kSide = sizeof...(kLane);
+  using Line [[gnu::vector_size(16)]] = Item;
+  Line lines[kSide];
+  (std::memcpy(&lines[kLane], from + static_cast<int64_t>(kLane) * from_step, sizeof(Line)), ...);
+#pragma GCC unroll 3
+  for (int64_t done = 1; done < kSide; done *= 2) {
+    const Line before[] = {lines[kLane]...};
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < kSide / 2; ++i) {
+      const Line a = before[i];
+      const Line b = before[i + kSide / 2];
+      lines[2 * i] = __builtin_shufflevector(a, b, (kLane / 2 + kLane % 2 * kSide)...);
+      lines[2 * i + 1] =
+          __builtin_shufflevector(a, b, ((kLane + kSide) / 2 + kLane % 2 * kSide)...);
+    }
+  }
+  (std::memcpy(to + static_cast<int64_t>(kLane) * to_step, &lines[kLane], sizeof(Line)), ...);
+}
+
+// Row r of the target is column r of the source. The steps are between rows, in bytes.
+template <typename Item>
+void Transpose(int64_t rows, int64_t columns, std::byte* to, int64_t to_step, const std::byte* from,
+               int64_t from_step) {
+  constexpr int64_t kSize = sizeof(Item);
+  constexpr int64_t kSide = 16 / kSize;
+  const int64_t whole_rows = rows - rows % kSide;
+  const int64_t whole_columns = columns - columns % kSide;
+  for (int64_t r = 0; r < whole_rows; r += kSide) {
+    for (int64_t c = 0; c < whole_columns; c += kSide) {
+      TransposeSquare<Item>(to + r * to_step + c * kSize, to_step, from + c * from_step + r * kSize,
+                            from_step, std::make_index_sequence<kSide>());
+    }
+  }
+  for (int64_t r = 0; r < rows; ++r) {
+    const int64_t c = r < whole_rows ? whole_columns : 0;
+    CopyItems<kSize>(columns - c, to + r * to_step + c * kSize, kSize,
+                     from + c * from_step + r * kSize, from_step);
+  }
+}
+
 }  // namespace
 
 void ForEachPlane(const tile::PerAxis& extents, const Arrays& arrays, size_t leader,
@@ -99,6 +143,13 @@ void CopyPlane(int64_t rows, int64_t columns, const Array& target, const Array& 
     }
     return CopyItems(columns * size, rows, target.data, step(target, kRowAxis), source.data,
                      step(source, kRowAxis));
+  }
+  if ((size == 2 || size == 4) && std::min(rows, columns) * size >= 16) {
+    const auto transpose = size == 2 ? Transpose<uint16_t> : Transpose<uint32_t>;
+    if (target.strides[kColumnAxis] == 1 && source.strides[kRowAxis] == 1) {
+      return transpose(rows, columns, target.data, step(target, kRowAxis), source.data,
+                       step(source, kColumnAxis));
+    }
   }
   const int inner = columns >= rows || columns >= 16 ? kColumnAxis : kRowAxis;
   const int outer = kRowAxis + kColumnAxis - inner;

@@ -109,6 +109,28 @@ HWY_INLINE V Exp(V x) {
   return KeepNaN(x, hn::Exp(kD, hn::Clamp(x, hn::Sub(hn::Neg(limit), hn::Set(kD, 1)), limit)));
 }
 
+template <size_t kTerms>
+HWY_INLINE V Polynomial(V x, const std::array<float, kTerms>& highest_first) {
+  V sum = hn::Set(kD, highest_first[0]);
+#pragma GCC unroll 8
+  for (size_t i = 1; i < kTerms; ++i) sum = hn::MulAdd(sum, x, hn::Set(kD, highest_first[i]));
+  return sum;
+}
+
+// Least-squares fits at Chebyshev nodes: erf(x) / x in x * x up to 1, and log(erfc(x)) from there
+// to 4, where erf rounds to 1.
+HWY_INLINE V Erf(V x) {
+  constexpr std::array kNear = {7.93349391e-05F, -0.00080348464F, 0.00519121857F, -0.0268553998F,
+                                0.112836257F,    -0.376126289F,   1.12837923F};
+  constexpr std::array kFar = {-2.0572752e-05F, 0.000428496627F, -0.00414246088F, 0.0250447653F,
+                               -0.108165376F,   -0.633450747F,   -1.12946355F,    0.000163986566F};
+  const V one = hn::Set(kD, 1);
+  const V size = hn::Min(hn::Abs(x), hn::Set(kD, 4));
+  const V near = hn::Mul(size, Polynomial(hn::Mul(size, size), kNear));
+  const V far = hn::Sub(one, hn::Exp(kD, Polynomial(size, kFar)));
+  return KeepNaN(x, hn::CopySignToAbs(hn::IfThenElse(hn::Lt(size, one), near, far), x));
+}
+
 // Calls visit(f) with the op as a function of two vectors, if it is one that can fold.
 HWY_INLINE void WithFold(ScalarOp op, auto&& visit) {
   switch (op) {
@@ -172,7 +194,7 @@ void ApplyFloats(ScalarOp op, const float* a, const float* b, const float* c, fl
     case ScalarOp::kSqrt:
       return each([](V x) HWY_ATTR { return hn::Sqrt(x); });
     case ScalarOp::kErf:
-      return unary(erff);
+      return each([](V x) HWY_ATTR { return Erf(x); });
     case ScalarOp::kTanh:
       return each([](V x) HWY_ATTR {
         const V flat = hn::Set(kD, 16);

@@ -54,6 +54,14 @@ INSTANTIATE_TEST_SUITE_P(, VectorUnit,
 
 auto Are(const std::vector<double>& values) { return Pointwise(NanSensitiveDoubleEq(), values); }
 
+TEST_P(VectorUnit, ErfIsWithinThreeUnitsInTheLastPlace) {
+  std::vector<double> x = {0x1p-100, -0x1p-20};
+  for (int i = -5000; i <= 5000; ++i) x.push_back(i / 1024.0);
+  const std::vector<double> y = Apply(ScalarOp::kErf, DType::kF32, DType::kF32, {x});
+  for (size_t i = 0; i < x.size(); ++i)
+    ASSERT_NEAR(y[i], std::erf(x[i]), 0x3p-24 * std::abs(std::erf(x[i]))) << x[i];
+}
+
 TEST_P(VectorUnit, KeepsInfinitiesAndNaNs) {
   const auto unary = [](ScalarOp op) {
     return Apply(op, DType::kF32, DType::kF32,
@@ -62,6 +70,7 @@ TEST_P(VectorUnit, KeepsInfinitiesAndNaNs) {
   EXPECT_THAT(unary(ScalarOp::kExp), Are({0, 0, 0, 1, kInfinity, kInfinity, kInfinity, kNaN}));
   EXPECT_THAT(unary(ScalarOp::kSigmoid), Are({0, 0, 0, 0.5, 1, 1, 1, kNaN}));
   EXPECT_THAT(unary(ScalarOp::kTanh), Are({-1, -1, -1, 0, 1, 1, 1, kNaN}));
+  EXPECT_THAT(unary(ScalarOp::kErf), Are({-1, -1, -1, 0, 1, 1, 1, kNaN}));
   for (const ScalarOp op : {ScalarOp::kMax, ScalarOp::kMin}) {
     EXPECT_THAT(Apply(op, DType::kF16, DType::kF16, {{kNaN, 1, 2}, {1, kNaN, 2}}),
                 Are({kNaN, kNaN, 2}));

@@ -1,0 +1,51 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+package(default_visibility = [
+    "//tests:__subpackages__",
+    "//tools:__subpackages__",
+])
+
+cc_library(
+    name = "profile_csv",
+    srcs = ["profile_csv.cc"],
+    hdrs = ["profile_csv.h"],
+    deps = [
+        "//base:csv",
+        "//base:median",
+        "//base:status",
+        "//ir/tile:chip",
+        "//runtime:run_record",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "replay",
+    srcs = ["replay.cc"],
+    hdrs = ["replay.h"],
+    deps = [
+        ":profile_csv",
+        ":vendor_graphs",
+        "//base:status",
+        "//ir/ops:core_ops",
+        "//lowering:pipeline",
+        "//runtime:session",
+        "//simulator",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "vendor_graphs",
+    srcs = ["vendor_graphs.cc"],
+    hdrs = ["vendor_graphs.h"],
+    deps = [
+        ":profile_csv",
+        "//base:status",
+        "//ir:builder",
+        "//ir:graph",
+        "//ir/ops:core_ops",
+        "//ir/ops:fused_ops",
+        "@com_google_absl//:absl",
+    ],
+)

@@ -1,0 +1,17 @@
+// Simulating the operators of a board's profile.
+#ifndef KILN_TOOLS_REPLAY_REPLAY_H_
+#define KILN_TOOLS_REPLAY_REPLAY_H_
+
+#include "absl/status/statusor.h"
+#include "tools/replay/profile_csv.h"
+
+namespace kiln::tools {
+
+// One run of the operator alone, from a cold L2, and on as many cores as the vendor gave it.
+// Changes of layout around a convolution or a pool are left out, as the profile has them in lines
+// of their own.
+absl::StatusOr<double> SimulatedMicroseconds(const ProfiledOp& op, tile::Chip chip);
+
+}  // namespace kiln::tools
+
+#endif  // KILN_TOOLS_REPLAY_REPLAY_H_
