@@ -97,6 +97,7 @@ cc_library(
         ":hazard",
         ":job",
         "//simulator/sanitizer:core_sanitizer",
+        "@com_google_absl//:absl",
         "@eigen",
     ],
 )

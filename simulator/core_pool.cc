@@ -69,7 +69,8 @@ void CorePool::ReturnWorker(std::unique_ptr<Worker> worker) {
   idle_.push_back(std::move(worker));
 }
 
-std::optional<Hazard> CorePool::Run(const Job& job, std::vector<BlockFindings>* findings) {
+std::optional<Hazard> CorePool::Run(const Job& job, std::vector<BlockFindings>* findings,
+                                    absl::FunctionRef<void()> meanwhile) {
   const int64_t blocks = job.launch.blocks;
   if (findings != nullptr) findings->resize(blocks);
   std::vector<std::optional<Hazard>> faults(blocks);
@@ -98,6 +99,7 @@ std::optional<Hazard> CorePool::Run(const Job& job, std::vector<BlockFindings>* 
       done.Notify();
     });
   }
+  meanwhile();
   work();
   done.Wait();
 

@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "simulator/hazard.h"
 #include "simulator/job.h"
 #include "simulator/sanitizer/core_sanitizer.h"
@@ -21,8 +22,10 @@ class CorePool {
   ~CorePool();
 
   // Gives the fault of the first block that has one. If `findings` is not null, the blocks are
-  // sanitized, and it gets an entry for each up to that one.
-  std::optional<Hazard> Run(const Job& job, std::vector<BlockFindings>* findings);
+  // sanitized, and it gets an entry for each up to that one. The caller runs `meanwhile`
+  // before it joins the other threads.
+  std::optional<Hazard> Run(const Job& job, std::vector<BlockFindings>* findings,
+                            absl::FunctionRef<void()> meanwhile);
 
  private:
   struct Worker;

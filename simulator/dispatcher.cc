@@ -1,10 +1,12 @@
 #include "simulator/dispatcher.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <string>
 #include <utility>
 #include <variant>
+#include <vector>
 
 #include "base/status.h"
 #include "ir/tile/latency.h"
@@ -12,6 +14,14 @@
 #include "simulator/device_tiling.h"
 
 namespace kiln::simulator {
+namespace {
+
+bool TimingReadsMemory(const Job& job) {
+  return std::ranges::count(job.bytecode().code, Code::Op::kRead, &Code::op) > 0 ||
+         (job.partner && TimingReadsMemory(*job.partner));
+}
+
+}  // namespace
 
 Dispatcher::Dispatcher(const tile::Chip& chip, const Options& options, CorePool& cores)
     : chip_(chip), options_(options), cores_(cores) {
@@ -74,14 +84,18 @@ absl::StatusOr<bool> Dispatcher::StartJob(Queue& queue, const Command& command) 
     queue.cycle += profile.cycles;
     return true;
   }
+  if (!timeline_) timeline_.emplace(chip_, trace_ ? &*trace_ : nullptr);
+  timeline_->Submit(job, command.launch, queue.cycle);
   if (job.launch.needs_values || sanitizer_) {
     std::vector<BlockFindings> findings;
-    const std::optional<Hazard> fault = cores_.Run(job, sanitizer_ ? &findings : nullptr);
+    // With one stream nothing can start beside it, so it is timed while other threads compute.
+    const std::optional<Hazard> fault = cores_.Run(job, sanitizer_ ? &findings : nullptr, [&] {
+      if (streams_.size() == 1 && job.kernel->spec.op != nullptr && !TimingReadsMemory(job))
+        timed_ = timeline_->Advance();
+    });
     if (sanitizer_) sanitizer_->CheckLaunch(command, findings, profile_.hazards);
     if (fault) return Fail(*fault);
   }
-  if (!timeline_) timeline_.emplace(chip_, trace_ ? &*trace_ : nullptr);
-  timeline_->Submit(job, command.launch, queue.cycle);
   queue.running = true;
   return false;
 }
@@ -139,8 +153,8 @@ absl::Status Dispatcher::RunAll() {
       }
     }
     if (progress) continue;
-    const std::optional<ChipTimeline::Finished> finished =
-        timeline_ ? timeline_->Advance() : std::nullopt;
+    if (!timed_ && timeline_) timed_ = timeline_->Advance();
+    const std::optional<ChipTimeline::Finished> finished = std::exchange(timed_, std::nullopt);
     if (!finished) return absl::OkStatus();
     KILN_RETURN_IF_ERROR(Finish(*finished));
   }
@@ -150,6 +164,7 @@ absl::Status Dispatcher::Drain(const StreamClock& waited_for) {
   host_.Join(waited_for);
   absl::Status status = RunAll();
   if (!status.ok()) timeline_.reset();
+  timed_.reset();
   for (const Queue& queue : streams_) profile_.cycles = std::max(profile_.cycles, queue.cycle);
   for (Queue& queue : streams_) {
     // Only a failure leaves commands behind. No later wait may hang on a record among them.

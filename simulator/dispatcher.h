@@ -55,6 +55,7 @@ class Dispatcher {
   hal::Profile profile_;
   std::optional<TraceRecorder> trace_;
   std::optional<ChipTimeline> timeline_;
+  std::optional<ChipTimeline::Finished> timed_;  // Along with its values, and yet to be taken.
   std::optional<GlobalSanitizer> sanitizer_;
 };
 
