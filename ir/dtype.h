@@ -15,10 +15,9 @@ constexpr auto EnumNames(DType) {
   return std::array{"f32", "f16", "bf16", "i8", "u8", "i32", "i64", "bool"};
 }
 
-constexpr int64_t SizeOf(DType type) {
-  constexpr std::array<int64_t, kEnumCount<DType>> kSizes = {4, 2, 2, 1, 1, 4, 8, 1};
-  return kSizes[static_cast<size_t>(type)];
-}
+// Not within SizeOf, where each call would build it anew on the stack.
+inline constexpr std::array<int64_t, kEnumCount<DType>> kElementBytes = {4, 2, 2, 1, 1, 4, 8, 1};
+constexpr int64_t SizeOf(DType type) { return kElementBytes[static_cast<size_t>(type)]; }
 
 constexpr bool IsFloat(DType type) {
   return type == DType::kF32 || type == DType::kF16 || type == DType::kBF16;
