@@ -1,6 +1,6 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
 
-package(default_visibility = ["//visibility:public"])
+package(default_visibility = ["//:__subpackages__"])
 
 cc_library(
     name = "compiler_extensions",
@@ -30,8 +30,53 @@ cc_library(
 )
 
 cc_library(
+    name = "input_shapes",
+    srcs = ["input_shapes.cc"],
+    hdrs = ["input_shapes.h"],
+    deps = [
+        "//base:status",
+        "//ir:tensor_type",
+        "//ir/exec:host_program",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "model_source",
+    srcs = ["model_source.cc"],
+    hdrs = ["model_source.h"],
+    deps = [
+        ":input_shapes",
+        "//base:bytes",
+        "//base:file",
+        "//base:status",
+        "//ir:graph",
+        "//ir:inference",
+        "//ir:scanner",
+        "//ir:text",
+        "//ir/exec:gears",
+        "//ir/exec:kiln_file",
+        "//ir/onnx:model",
+        "//ir/ops:registry",
+        "//lowering:pipeline",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "planned_launches",
+    srcs = ["planned_launches.cc"],
+    hdrs = ["planned_launches.h"],
+    deps = [
+        "//hal:profile",
+        "//ir/exec:executable",
+    ],
+)
+
+cc_library(
     name = "plugin",
     hdrs = ["plugin.h"],
+    visibility = ["//visibility:public"],
     deps = [
         "//ir:op_schema",
         "//ir/tiling:functions",
@@ -49,4 +94,82 @@ cc_library(
         "//ir/ops:registry",
         "@com_google_absl//:absl",
     ],
+)
+
+cc_library(
+    name = "report",
+    srcs = ["report.cc"],
+    hdrs = ["report.h"],
+    deps = [
+        ":planned_launches",
+        "//hal:profile",
+        "//ir:storage",
+        "//ir/exec:executable",
+        "//ir/exec:footprint",
+        "//ir/exec:gears",
+        "//ir/exec:roofline",
+        "//ir/tile:chip",
+        "//runtime:run_record",
+        "@nlohmann_json//:json",
+    ],
+)
+
+# The public interface. Everything else in Kiln may change, but for what plugins use.
+cc_library(
+    name = "runtime",
+    srcs = [
+        "compiled_model.cc",
+        "handles.h",
+        "session.cc",
+        "stream.cc",
+        "tensor.cc",
+    ],
+    hdrs = ["include/kiln/runtime.h"],
+    includes = ["include"],
+    linkopts = ["-pthread"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":devices",
+        ":plugin_registry",
+        ":report",
+        "//base:status",
+        "//hal:device",
+        "//ir:storage",
+        "//ir/exec:executable",
+        "//ir/exec:gears",
+        "//ir/exec:kiln_file",
+        "//runtime:run_memory",
+        "//runtime:session",
+        "@com_google_absl//:absl",
+        "@nlohmann_json//:json",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "compiler",
+    srcs = ["compiler.cc"],
+    hdrs = ["include/kiln/compiler.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":compiler_extensions",
+        ":devices",
+        ":handles",
+        ":model_source",
+        ":runtime",
+        "//base:status",
+        "@com_google_absl//:absl",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "handles",
+    hdrs = ["handles.h"],
+    deps = [":runtime"],
+)
+
+filegroup(
+    name = "headers",
+    srcs = glob(["include/kiln/*.h"]),
 )

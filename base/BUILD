@@ -51,6 +51,12 @@ cc_library(
 )
 
 cc_library(
+    name = "progress",
+    hdrs = ["progress.h"],
+    deps = ["@com_google_absl//:absl"],
+)
+
+cc_library(
     name = "status",
     srcs = ["status.cc"],
     hdrs = ["status.h"],
@@ -70,4 +76,11 @@ cc_library(
 cc_library(
     name = "stopwatch",
     hdrs = ["stopwatch.h"],
+)
+
+cc_library(
+    name = "suggest",
+    srcs = ["suggest.cc"],
+    hdrs = ["suggest.h"],
+    deps = ["@com_google_absl//:absl"],
 )

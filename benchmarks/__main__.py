@@ -6,7 +6,18 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import encoders, fidelity, kernels, planner, resnet50, rooflines, scale_sim, shapes, speed, tiling
+from benchmarks import (
+    encoders,
+    fidelity,
+    kernels,
+    planner,
+    resnet50,
+    rooflines,
+    scale_sim,
+    shapes,
+    speed,
+    tiling,
+)
 from benchmarks.harness import BenchmarkError, Context
 
 # To add a benchmark, write a module with a function like these, and list it here.
@@ -28,7 +39,10 @@ OPT_IN = {"scale_sim"}  # Its peer takes minutes.
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument(
-        "names", nargs="*", metavar="NAME", help=f"any of {', '.join(BENCHMARKS)}; default all but scale_sim"
+        "names",
+        nargs="*",
+        metavar="NAME",
+        help=f"any of {', '.join(BENCHMARKS)}; default all but scale_sim",
     )
     parser.add_argument("--kiln", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--cache", type=Path, required=True, help=argparse.SUPPRESS)

@@ -113,7 +113,9 @@ def minimise_row(context: Context, path: Path) -> list[str]:
 
 def minimise(context: Context) -> None:
     folders = ("small", "tight", "large")
-    paths = [path for folder in folders for path in sorted(context.data.glob(f"plans/{folder}/*.csv"))]
+    paths = [
+        path for folder in folders for path in sorted(context.data.glob(f"plans/{folder}/*.csv"))
+    ]
     print_table(
         f"The lowest plan in 20 s, or in 10 s above {LARGE:,} buffers.",
         ["Problem", "Buffers", "Bound", "Kiln", "MiB", "SuperMalloc at the bound", "Target"],

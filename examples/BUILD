@@ -1,1 +1,22 @@
+load("//tools:kiln.bzl", "kiln_model", "kiln_test")
+
 exports_files(["classifier.onnx"])
+
+kiln_model(
+    name = "classifier",
+    src = "classifier.onnx",
+    precision = "fp16",
+)
+
+# Against the reference evaluator.
+kiln_test(
+    name = "classifier_values_test",
+    src = "classifier.onnx",
+)
+
+kiln_test(
+    name = "classifier_budget_test",
+    src = ":classifier",
+    byte_budget = 256 * 1024,
+    cycle_budget = 45000,
+)

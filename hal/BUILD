@@ -24,6 +24,7 @@ cc_library(
         ":launch",
         ":profile",
         ":stream",
+        "//base:progress",
         "//ir:backend",
         "//ir/tile:chip",
         "@com_google_absl//:absl",

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "base/progress.h"
 #include "hal/buffer.h"
 #include "hal/launch.h"
 #include "hal/profile.h"
@@ -30,6 +31,10 @@ class Context {
   // cold cache. A simulated fault is both Synchronize's error and one of the profile's hazards.
   virtual void BeginProfile() = 0;
   virtual Profile EndProfile() = 0;
+
+  // Work that is queued from now on counts its blocks there, and fails as cancelled once that is
+  // stopped. It may be null, and must outlive the work. A board finishes what it was given.
+  virtual void Watch(Progress* /*progress*/) {}
 };
 
 // Thread-safe. It must outlive its buffers, kernels and contexts.

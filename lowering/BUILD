@@ -14,6 +14,7 @@ cc_library(
     hdrs = ["pipeline.h"],
     deps = [
         "//base:file",
+        "//base:progress",
         "//base:status",
         "//base:stopwatch",
         "//ir:graph",

@@ -105,6 +105,10 @@ class Compilation {
 
   absl::StatusOr<exec::Executable> Run(
       size_t count, absl::FunctionRef<absl::StatusOr<ir::Graph>(size_t)> graph_of) && {
+    if (options_.progress != nullptr) {
+      const auto steps = std::ssize(GraphPassesFor(options_.graph.backend, options_.chip)) + 1;
+      options_.progress->Expect(static_cast<int64_t>(count) * steps + 2);
+    }
     absl::Status status = Initialize();
     if (status.ok()) status = LowerGears(count, graph_of);
     for (auto last = optimizers_.rbegin(); last != optimizers_.rend(); ++last)
@@ -114,7 +118,7 @@ class Compilation {
     dumper_.MoveTo(options_.dump_directory);
     exec::Executable executable;
     const auto step = [&](absl::string_view pass, absl::FunctionRef<absl::Status()> run) {
-      KILN_RETURN_IF_ERROR(Timed(pass, run));
+      KILN_RETURN_IF_ERROR(Pass(pass, run));
       KILN_RETURN_IF_ERROR(dumper_.Dump(pass, executable));
       return Blame(pass, exec::Verify(executable));
     };
@@ -142,6 +146,13 @@ class Compilation {
           stopwatch.Seconds();
     }
     return status;
+  }
+
+  absl::Status Pass(absl::string_view name, absl::FunctionRef<absl::Status()> run) const {
+    KILN_RETURN_IF_ERROR(Timed(name, run));
+    if (options_.progress == nullptr) return absl::OkStatus();
+    options_.progress->Advance();
+    return options_.progress->Check();
   }
 
   absl::Status Call(const Optimizer& optimizer, absl::FunctionRef<absl::Status()> step) const {
@@ -187,7 +198,7 @@ class Compilation {
       if (pass.name == kFirstPassAfterFusion)
         KILN_RETURN_IF_ERROR(RunPhase(&Optimizer::OptimizeFusedGraph, "optimize_fused", graph));
       KILN_RETURN_IF_ERROR(
-          Timed(pass.name, [&] { return RunGraphPass(pass, graph, for_chip).status(); }));
+          Pass(pass.name, [&] { return RunGraphPass(pass, graph, for_chip).status(); }));
       KILN_RETURN_IF_ERROR(dumper_.Dump(pass.name, graph));
     }
     return absl::OkStatus();
@@ -203,7 +214,7 @@ class Compilation {
       }));
     }
     for (const ir::Graph& gear : gears)
-      KILN_RETURN_IF_ERROR(Timed(kLowerToExec, [&] { return lowering_.Add(gear); }));
+      KILN_RETURN_IF_ERROR(Pass(kLowerToExec, [&] { return lowering_.Add(gear); }));
     return absl::OkStatus();
   }
 

@@ -12,6 +12,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "base/progress.h"
 #include "ir/exec/executable.h"
 #include "ir/graph.h"
 #include "ir/tile/chip.h"
@@ -44,6 +45,7 @@ struct CompileOptions {
   std::map<std::string, std::string> optimizer_settings;
   // If set, each pass and optimiser adds its time to its entry, in the order of first use.
   std::vector<PassTime>* times = nullptr;
+  Progress* progress = nullptr;  // Counts passes, and stops between them.
 };
 
 // The graph has passed ir::Verify and may have open dimensions. The result passes exec::Verify.

@@ -58,7 +58,7 @@ class Interpreter {
         roofline_(executable_),
         cells_(executable_.host.registers) {}
 
-  absl::Status Run(std::span<const ir::Tensor> inputs) {
+  absl::Status Run(std::span<const LiveTensor> inputs) {
     const exec::Block& main = executable_.host.main;
     Cells arguments;
     for (size_t i = 0; i < inputs.size(); ++i) {
@@ -87,6 +87,7 @@ class Interpreter {
 
   absl::StatusOr<Cells> RunBlock(const exec::Block& block, Cells arguments) {
     Set(block.arguments, std::move(arguments));
+    if (const Progress* progress = queues_.progress()) KILN_RETURN_IF_ERROR(progress->Check());
     for (const Statement& statement : block.statements) {
       absl::StatusOr<Cells> results = Run(statement);
       if (results.ok() && results->size() != statement.results.size())
@@ -394,7 +395,7 @@ class Interpreter {
 }  // namespace
 
 absl::Status RunHostProgram(const Model& model, const Demand& demand,
-                            std::span<const ir::Tensor> inputs, Queues& queues, RunMemory& memory,
+                            std::span<const LiveTensor> inputs, Queues& queues, RunMemory& memory,
                             RunRecord& record) {
   return Interpreter(model, demand, queues, memory, record).Run(inputs);
 }

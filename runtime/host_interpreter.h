@@ -16,7 +16,7 @@ namespace kiln::runtime {
 // Queues one run's work, and waits only where the host needs a value. The inputs fit the record's
 // gear. The outputs are then among the memory's deliveries.
 absl::Status RunHostProgram(const Model& model, const Demand& demand,
-                            std::span<const ir::Tensor> inputs, Queues& queues, RunMemory& memory,
+                            std::span<const LiveTensor> inputs, Queues& queues, RunMemory& memory,
                             RunRecord& record);
 
 }  // namespace kiln::runtime

@@ -126,6 +126,10 @@ absl::StatusOr<std::vector<int64_t>> ChooseFields(const tile::Program& program,
   return fields;
 }
 
+int64_t DefaultBlocks(const tile::Program& program, const tile::Chip& chip) {
+  return UsesBlockIndex(program) ? chip.Cores(program.core) : 1;
+}
+
 KernelRun RunKernel(hal::Device& device, const KernelCall& call) {
   const absl::StatusOr<std::unique_ptr<hal::Context>> context = device.CreateContext();
   if (!context.ok()) return {context.status()};
@@ -134,6 +138,7 @@ KernelRun RunKernel(hal::Device& device, const KernelCall& call) {
 
   std::vector<ir::Tensor> outputs;
   (*context)->BeginProfile();
+  (*context)->Watch(call.progress);
   absl::Status status = Queue(device, call, **stream, outputs);
   status.Update((*stream)->Synchronize());
   KernelRun run{std::move(outputs), (*context)->EndProfile()};

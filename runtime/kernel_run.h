@@ -22,6 +22,9 @@ absl::StatusOr<std::vector<int64_t>> ChooseFields(const tile::Program& program,
                                                   const std::map<std::string, int64_t>& given,
                                                   std::span<const ir::TensorType> inputs);
 
+// One for each core, or a single one if the kernel never uses `block`.
+int64_t DefaultBlocks(const tile::Program& program, const tile::Chip& chip);
+
 struct KernelCall {
   std::shared_ptr<const tile::Program>
       program;  // Scheduled. Its outputs must declare their shapes.
@@ -29,6 +32,7 @@ struct KernelCall {
   int64_t blocks = 1;
   std::vector<ir::Tensor> inputs;
   bool timing_only = false;
+  Progress* progress = nullptr;
 };
 
 struct KernelRun {

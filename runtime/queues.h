@@ -27,6 +27,10 @@ class Queues {
 
   hal::Context& context() { return *context_; }
 
+  // As for hal::Context.
+  void Watch(Progress* progress) { context_->Watch(progress_ = progress); }
+  const Progress* progress() const { return progress_; }
+
   // All work is ordered on this stream: a section forks the others from it, and joins them again.
   hal::Stream& first() { return *streams_[0]; }
 
@@ -53,6 +57,7 @@ class Queues {
   Events events_;  // As many as any section has.
   Events marks_;   // One for each stream, to fork from the first and to join it again.
   int64_t tenants_ = 0;
+  Progress* progress_ = nullptr;
 };
 
 }  // namespace kiln::runtime

@@ -27,11 +27,10 @@ absl::Status RunMemory::Wait() {
   return status;
 }
 
-absl::StatusOr<LiveTensor> RunMemory::BindInput(size_t index, const ir::Tensor& tensor,
-                                                bool demanded) {
-  LiveTensor input = LiveTensor::OnHost(tensor);
+absl::StatusOr<LiveTensor> RunMemory::BindInput(size_t index, LiveTensor input, bool demanded) {
+  if (input.device) return input;
   KILN_ASSIGN_OR_RETURN(const hal::BufferView view,
-                        memory_.inputs[index].Reserve(model_.device(), std::ssize(tensor.bytes()),
+                        memory_.inputs[index].Reserve(model_.device(), ir::StorageBytes(input.type),
                                                       record_.device_allocations));
   if (demanded) KILN_RETURN_IF_ERROR(CopyTo(input, view));
   input.device = view;

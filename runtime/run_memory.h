@@ -57,8 +57,8 @@ class RunMemory {
   RunMemory(const Model& model, Queues& queues, SessionMemory& memory,
             std::span<const OutputBuffer> buffers, RunRecord& record);
 
-  // Uploads the tensor, if its elements are `demanded`.
-  absl::StatusOr<LiveTensor> BindInput(size_t index, const ir::Tensor& tensor, bool demanded);
+  // Uploads the tensor, if its elements are `demanded` and it is not on the device already.
+  absl::StatusOr<LiveTensor> BindInput(size_t index, LiveTensor input, bool demanded);
 
   absl::StatusOr<LiveTensor> Allocate(const ir::TensorType& type);
 

@@ -1,12 +1,23 @@
 #include "runtime/session.h"
 
+#include <algorithm>
 #include <utility>
+#include <variant>
 
 #include "base/status.h"
 #include "ir/exec/gears.h"
 #include "runtime/host_interpreter.h"
 
 namespace kiln::runtime {
+namespace {
+
+std::vector<LiveTensor> OnHost(std::span<const ir::Tensor> tensors) {
+  std::vector<LiveTensor> live(tensors.size());
+  std::ranges::transform(tensors, live.begin(), LiveTensor::OnHost);
+  return live;
+}
+
+}  // namespace
 
 Session::Session(std::shared_ptr<const Model> model, SessionOptions options, Queues queues)
     : model_(std::move(model)),
@@ -24,13 +35,15 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Create(std::shared_ptr<const M
 }
 
 absl::Status Session::Execute(
-    std::span<const ir::Tensor> inputs, std::span<const OutputBuffer> buffers,
+    std::span<const LiveTensor> inputs, std::span<const OutputBuffer> buffers,
     absl::FunctionRef<absl::Status(const std::vector<Delivery>&)> finish) {
   const exec::HostProgram& host = model_->executable().host;
   record_ = {.inputs = host.inputs, .outputs = host.outputs};
   if (options_.keep_results) record_.results.emplace();
-  KILN_ASSIGN_OR_RETURN(record_.gear, exec::PickGear(host, inputs));
-  for (size_t i = 0; i < inputs.size(); ++i) record_.inputs[i].type = inputs[i].type();
+  std::vector<ir::TensorType> types(inputs.size());
+  std::ranges::transform(inputs, types.begin(), &LiveTensor::type);
+  KILN_ASSIGN_OR_RETURN(record_.gear, exec::PickGear(host, types));
+  for (size_t i = 0; i < inputs.size(); ++i) record_.inputs[i].type = types[i];
   if (buffers.size() != host.outputs.size())
     return Invalid("the model has ", host.outputs.size(), " outputs, but was given ",
                    buffers.size(), " buffers");
@@ -50,31 +63,44 @@ absl::Status Session::Execute(
   return status;
 }
 
-absl::StatusOr<std::vector<ir::Tensor>> Session::Run(std::span<const ir::Tensor> inputs) {
-  std::vector<ir::Tensor> outputs;
+absl::StatusOr<std::vector<LiveTensor>> Session::RunBound(std::span<const LiveTensor> inputs,
+                                                          std::span<const OutputBuffer> buffers) {
+  std::vector<LiveTensor> outputs;
   const auto download = [&](const std::vector<Delivery>& deliveries) -> absl::Status {
-    if (options_.timing_only) return absl::OkStatus();
-    for (const Delivery& delivery : deliveries) {
-      KILN_ASSIGN_OR_RETURN(ir::Tensor output, ir::Tensor::Allocate(delivery.type));
-      const std::span<std::byte> target = outputs.emplace_back(std::move(output)).mutable_bytes();
+    for (size_t i = 0; i < deliveries.size(); ++i) {
+      LiveTensor& output = outputs.emplace_back(LiveTensor{deliveries[i].type});
+      if (options_.timing_only || !std::holds_alternative<SessionBuffer>(buffers[i])) continue;
+      KILN_ASSIGN_OR_RETURN(ir::Tensor host, ir::Tensor::Allocate(output.type));
+      const std::span<std::byte> target = output.host.emplace(std::move(host)).mutable_bytes();
       if (!target.empty())
         KILN_RETURN_IF_ERROR(
-            queues_.first().Download(std::get<hal::BufferView>(delivery.place), target));
+            queues_.first().Download(std::get<hal::BufferView>(deliveries[i].place), target));
     }
     return absl::OkStatus();
   };
-  KILN_RETURN_IF_ERROR(
-      Execute(inputs, std::vector<OutputBuffer>(memory_.outputs.size()), download));
+  KILN_RETURN_IF_ERROR(Execute(inputs, buffers, download));
+  return outputs;
+}
+
+absl::StatusOr<std::vector<ir::Tensor>> Session::Run(std::span<const ir::Tensor> inputs) {
+  KILN_ASSIGN_OR_RETURN(
+      const std::vector<LiveTensor> live,
+      RunBound(OnHost(inputs), std::vector<OutputBuffer>(memory_.outputs.size())));
+  std::vector<ir::Tensor> outputs;
+  for (const LiveTensor& output : live) {
+    if (output.host) outputs.push_back(*output.host);
+  }
   return outputs;
 }
 
 absl::StatusOr<std::vector<Delivery>> Session::RunInto(std::span<const ir::Tensor> inputs,
                                                        std::span<const OutputBuffer> buffers) {
   std::vector<Delivery> result;
-  KILN_RETURN_IF_ERROR(Execute(inputs, buffers, [&](const std::vector<Delivery>& deliveries) {
-    result = deliveries;
-    return absl::OkStatus();
-  }));
+  KILN_RETURN_IF_ERROR(
+      Execute(OnHost(inputs), buffers, [&](const std::vector<Delivery>& deliveries) {
+        result = deliveries;
+        return absl::OkStatus();
+      }));
   return result;
 }
 

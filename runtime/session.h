@@ -39,6 +39,14 @@ class Session {
   absl::StatusOr<std::vector<Delivery>> RunInto(std::span<const ir::Tensor> inputs,
                                                 std::span<const OutputBuffer> buffers);
 
+  // The same, but an input may be on the device, in a buffer that is padded as the chip needs.
+  // Outputs that are left to the session come back on the host; the others hold only their type.
+  absl::StatusOr<std::vector<LiveTensor>> RunBound(std::span<const LiveTensor> inputs,
+                                                   std::span<const OutputBuffer> buffers);
+
+  // Later runs report there, and obey it. It may be null.
+  void Watch(Progress* progress) { queues_.Watch(progress); }
+
   // Whether a run may look at this input's values.
   bool ReadsInput(size_t index) const {
     return demand_[model_->executable().host.main.arguments[index]];
@@ -51,7 +59,7 @@ class Session {
   Session(std::shared_ptr<const Model> model, SessionOptions options, Queues queues);
 
   // `finish` may queue more work on the deliveries before the last wait.
-  absl::Status Execute(std::span<const ir::Tensor> inputs, std::span<const OutputBuffer> buffers,
+  absl::Status Execute(std::span<const LiveTensor> inputs, std::span<const OutputBuffer> buffers,
                        absl::FunctionRef<absl::Status(const std::vector<Delivery>&)> finish);
 
   std::shared_ptr<const Model> model_;

@@ -191,6 +191,7 @@ cc_library(
     deps = [
         ":bytecode",
         ":device_memory",
+        "//base:progress",
         "//base:status",
         "//hal:launch",
         "//ir:storage",

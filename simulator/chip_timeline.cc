@@ -106,6 +106,7 @@ std::optional<ChipTimeline::Finished> ChipTimeline::Advance() {
     result.fault = EndBlock(core);
     if (result.fault) return result;
     for (const tile::CoreKind kind : AllOf<tile::CoreKind>()) Dispatch(kind, cycle);
+    result.job->CountBlock();
     if (++launch->ended == result.job->launch.blocks) {
       Finished finished = std::move(result);
       running_.erase(launch);

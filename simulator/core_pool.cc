@@ -80,6 +80,7 @@ std::optional<Hazard> CorePool::Run(const Job& job, std::vector<BlockFindings>* 
     for (Worker::Core& core : worker->cores) core.runner.Forget();
     for (int64_t block = next++; block < blocks; block = next++) {
       faults[block] = worker->Run(job, block, findings ? &(*findings)[block] : nullptr);
+      job.CountBlock();
       if (faults[block]) next = blocks;  // All earlier blocks have started, and will finish.
     }
     ReturnWorker(std::move(worker));

@@ -41,7 +41,9 @@ void Dispatcher::Enqueue(int stream, decltype(Command::work) work) {
   if (const auto* record = std::get_if<Record>(&work)) record->marker->clock = queue.clock;
   const int launch = static_cast<int>(profile_.launches.size());
   if (auto* job = std::get_if<Job>(&work)) {
-    job->KeepGoing(options_.sanitize);
+    job->Control(options_.sanitize, progress_);
+    if (progress_ != nullptr && job->kernel->bytecode)
+      progress_->Expect(job->launch.blocks * (job->launch.needs_values || sanitizer_ ? 2 : 1));
     profile_.launches.push_back(
         {job->launch.name, hal::EngineOf(job->kernel->spec.program.get()), stream});
   }
@@ -49,6 +51,7 @@ void Dispatcher::Enqueue(int stream, decltype(Command::work) work) {
 }
 
 absl::Status Dispatcher::Fail(const Hazard& fault) {
+  if (progress_ != nullptr) KILN_RETURN_IF_ERROR(progress_->Check());  // Blocks stop by failing.
   profile_.hazards.push_back(fault.ToHal());
   return absl::FailedPreconditionError(absl::StrCat(NameOf(fault.kind), ": ", fault.message));
 }
@@ -143,6 +146,7 @@ absl::Status Dispatcher::Finish(const ChipTimeline::Finished& finished) {
 
 absl::Status Dispatcher::RunAll() {
   while (true) {
+    if (progress_ != nullptr) KILN_RETURN_IF_ERROR(progress_->Check());
     bool progress = false;
     for (Queue& queue : streams_) {
       while (!queue.running && !queue.commands.empty()) {

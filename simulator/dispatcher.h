@@ -30,6 +30,7 @@ class Dispatcher {
 
   void BeginProfile();
   hal::Profile EndProfile();
+  void Watch(Progress* progress) { progress_ = progress; }
 
  private:
   struct Queue {
@@ -50,6 +51,7 @@ class Dispatcher {
   const tile::Chip& chip_;
   Options options_;
   CorePool& cores_;
+  Progress* progress_ = nullptr;
   std::deque<Queue> streams_;
   StreamClock host_;
   hal::Profile profile_;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "base/progress.h"
 #include "hal/launch.h"
 #include "ir/tile/chip.h"
 #include "simulator/bytecode.h"
@@ -39,6 +40,8 @@ struct Job {
   std::vector<BoundArgument> arguments;     // On the control CPU: the tensors in device memory.
   bool keep_going = false;                  // Past an access that is out of bounds or misaligned.
 
+  Progress* progress = nullptr;  // A block counts once for its values, and once for its timing.
+
   // For a mixed kernel: how many vector cores each block takes, and the job that they run.
   int64_t lanes = 0;
   std::shared_ptr<Job> partner;
@@ -52,9 +55,14 @@ struct Job {
     return core == 0 ? Part{*this, block} : Part{*partner, block * lanes + core - 1};
   }
 
-  void KeepGoing(bool going) {
+  void Control(bool going, Progress* watcher) {
     keep_going = going;
-    if (partner) partner->keep_going = going;
+    progress = watcher;
+    if (partner) partner->Control(going, watcher);
+  }
+  bool stopped() const { return progress != nullptr && progress->stopped(); }
+  void CountBlock() const {
+    if (progress != nullptr) progress->Advance();
   }
 
   const Bytecode& bytecode() const { return *kernel->bytecode; }

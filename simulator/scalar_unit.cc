@@ -155,6 +155,7 @@ const Step* ScalarUnit::Next() {
         if (r[code.out] >= r[code.b]) next_ += code.target;
         break;
       case Op::kRepeatLoop:
+        if (job_->stopped()) Fail(HazardKind::kBadOperand, "it was cancelled");
         r[code.out] = CheckedAdd(r[code.out], r[code.c]).value_or(INT64_MAX);
         if (r[code.out] < r[code.b]) next_ += code.target;
         break;

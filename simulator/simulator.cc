@@ -105,6 +105,7 @@ class Context final : public hal::Context {
   }
   void BeginProfile() override { dispatcher_.BeginProfile(); }
   hal::Profile EndProfile() override { return dispatcher_.EndProfile(); }
+  void Watch(Progress* progress) override { dispatcher_.Watch(progress); }
 
  private:
   const tile::Chip& chip_;

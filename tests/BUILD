@@ -1,6 +1,15 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 cc_test(
+    name = "api_test",
+    srcs = ["api_test.cc"],
+    deps = [
+        "//api:compiler",
+        "@com_google_googletest//:gtest_main",
+    ],
+)
+
+cc_test(
     name = "ascend_conformance_test",
     srcs = ["ascend_conformance_test.cc"],
     deps = [
@@ -122,6 +131,20 @@ cc_test(
         ":model_harness",
         "//base:status_matchers",
         "//simulator",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
+    name = "expectations_cli_test",
+    srcs = ["expectations_cli_test.cc"],
+    data = [
+        "//examples:classifier.onnx",
+        "//examples/kernels",
+        "//tools:kiln",
+    ],
+    deps = [
+        ":cli_fixture",
         "@com_google_absl//:absl",
     ],
 )

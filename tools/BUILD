@@ -1,6 +1,10 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
+load("//tools/sdk:version.bzl", "VERSION")
 
-package(default_visibility = ["//tests:__pkg__"])
+package(default_visibility = [
+    "//tests:__pkg__",
+    "//tools:__subpackages__",
+])
 
 cc_library(
     name = "bottleneck",
@@ -22,11 +26,13 @@ cc_library(
         ":compare",
         ":compile_flags",
         ":device",
-        ":model_source",
+        ":json_report",
         ":plugin_flags",
-        ":report",
+        ":progress_line",
         ":tensor_files",
         ":test_folder",
+        "//api:model_source",
+        "//api:report",
         "//base:status",
         "//ir/exec:kiln_file",
         "//runtime:session",
@@ -42,6 +48,7 @@ cc_library(
     deps = [
         ":plugin_flags",
         "//base:status",
+        "//base:suggest",
         "@com_github_gflags_gflags//:gflags",
         "@com_google_absl//:absl",
     ],
@@ -74,9 +81,10 @@ cc_library(
         ":command",
         ":compile_flags",
         ":flags",
-        ":model_source",
-        ":report",
+        ":json_report",
         ":summary",
+        "//api:model_source",
+        "//api:report",
         "//base:status",
         "//base:stopwatch",
         "//ir/exec:kiln_file",
@@ -94,7 +102,9 @@ cc_library(
         ":flags",
         ":gear_flags",
         ":plugin_flags",
+        ":progress_line",
         "//api:compiler_extensions",
+        "//api:model_source",
         "//base:enum_names",
         "//base:status",
         "//lowering:pipeline",
@@ -134,6 +144,22 @@ cc_library(
 )
 
 cc_library(
+    name = "expectations",
+    srcs = ["expectations.cc"],
+    hdrs = ["expectations.h"],
+    deps = [
+        ":command",
+        ":compare",
+        ":tensor_files",
+        "//base:status",
+        "//ir:tensor",
+        "//ir/exec:section",
+        "@com_github_gflags_gflags//:gflags",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
     name = "first_stray",
     srcs = ["first_stray.cc"],
     hdrs = ["first_stray.h"],
@@ -165,9 +191,8 @@ cc_library(
     hdrs = ["gear_flags.h"],
     deps = [
         ":command",
+        "//api:input_shapes",
         "//base:status",
-        "//ir:tensor_type",
-        "//ir/exec:host_program",
         "@com_github_gflags_gflags//:gflags",
         "@com_google_absl//:absl",
     ],
@@ -178,9 +203,10 @@ cc_library(
     srcs = ["inspect_command.cc"],
     deps = [
         ":command",
+        ":json_report",
         ":plugin_flags",
-        ":report",
         ":summary",
+        "//api:report",
         "//base:status",
         "//ir/exec:gears",
         "//ir/exec:kiln_file",
@@ -194,6 +220,7 @@ cc_library(
     hdrs = ["json_report.h"],
     deps = [
         ":flags",
+        "//api:report",
         "//base:file",
         "@com_google_absl//:absl",
         "@nlohmann_json//:json",
@@ -203,7 +230,10 @@ cc_library(
 cc_binary(
     name = "kiln",
     srcs = ["main.cc"],
-    linkopts = ["-rdynamic"],  # For plugins.
+    linkopts = [
+        "-rdynamic",  # For plugins.
+        "-Wl,--disable-new-dtags,-rpath,$$ORIGIN/../lib",  # For the tarball.
+    ],
     visibility = ["//visibility:public"],
     deps = [
         ":check_command",
@@ -219,27 +249,6 @@ cc_binary(
         ":sim_command",
         ":targets_command",
         "@com_github_google_glog//:glog",
-    ],
-)
-
-cc_library(
-    name = "model_source",
-    srcs = ["model_source.cc"],
-    hdrs = ["model_source.h"],
-    deps = [
-        ":compile_flags",
-        ":plugin_flags",
-        "//base:bytes",
-        "//base:file",
-        "//base:status",
-        "//ir:graph",
-        "//ir:inference",
-        "//ir:scanner",
-        "//ir:text",
-        "//ir/exec:kiln_file",
-        "//ir/onnx:model",
-        "//lowering:pipeline",
-        "@com_google_absl//:absl",
     ],
 )
 
@@ -270,7 +279,7 @@ cc_library(
     srcs = ["operators_command.cc"],
     deps = [
         ":command",
-        ":report",
+        ":json_report",
         "//base:enum_names",
         "//base:status",
         "//ir/onnx:operators",
@@ -287,8 +296,8 @@ cc_library(
         ":compile_flags",
         ":device",
         ":json_report",
-        ":model_source",
         ":plugin_flags",
+        "//api:model_source",
         "//base:file",
         "//base:status",
         "//ir:scanner",
@@ -324,6 +333,7 @@ cc_library(
         ":command",
         ":flags",
         ":json_report",
+        ":progress_line",
         "//base:file",
         "//base:status",
         "//base:stopwatch",
@@ -349,16 +359,6 @@ cc_test(
 )
 
 cc_library(
-    name = "planned_launches",
-    srcs = ["planned_launches.cc"],
-    hdrs = ["planned_launches.h"],
-    deps = [
-        "//hal:profile",
-        "//ir/exec:executable",
-    ],
-)
-
-cc_library(
     name = "plugin_flags",
     srcs = ["plugin_flags.cc"],
     hdrs = ["plugin_flags.h"],
@@ -371,9 +371,21 @@ cc_library(
 )
 
 cc_library(
+    name = "progress_line",
+    srcs = ["progress_line.cc"],
+    hdrs = ["progress_line.h"],
+    deps = [
+        "//base:progress",
+        "//base:stopwatch",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
     name = "repeat",
     hdrs = ["repeat.h"],
     deps = [
+        ":progress_line",
         "//base:median",
         "//base:stopwatch",
         "@com_google_absl//:absl",
@@ -387,30 +399,12 @@ cc_library(
         ":command",
         ":device",
         ":json_report",
+        ":progress_line",
         "//base:file",
         "//base:median",
         "//base:status",
         "//tools/replay",
         "@com_google_absl//:absl",
-        "@nlohmann_json//:json",
-    ],
-)
-
-cc_library(
-    name = "report",
-    srcs = ["report.cc"],
-    hdrs = ["report.h"],
-    deps = [
-        ":json_report",
-        ":planned_launches",
-        "//hal:profile",
-        "//ir:storage",
-        "//ir/exec:executable",
-        "//ir/exec:footprint",
-        "//ir/exec:gears",
-        "//ir/exec:roofline",
-        "//ir/tile:chip",
-        "//runtime:run_record",
         "@nlohmann_json//:json",
     ],
 )
@@ -422,20 +416,24 @@ cc_library(
         ":command",
         ":compile_flags",
         ":device",
+        ":expectations",
         ":first_stray",
         ":flags",
-        ":model_source",
+        ":json_report",
         ":plugin_flags",
         ":repeat",
-        ":report",
         ":summary",
         ":tensor_files",
+        "//api:model_source",
+        "//api:report",
         "//base:file",
         "//base:status",
         "//base:stopwatch",
+        "//ir/exec:footprint",
         "//ir/exec:gears",
         "//ir/exec:kiln_file",
         "//runtime:session",
+        "//tools/page",
         "//tools/replay:profile_csv",
         "@com_github_gflags_gflags//:gflags",
         "@com_google_absl//:absl",
@@ -450,17 +448,20 @@ cc_library(
         ":bottleneck",
         ":command",
         ":device",
+        ":expectations",
         ":flags",
+        ":json_report",
         ":repeat",
-        ":report",
         ":summary",
         ":tensor_files",
+        "//api:report",
         "//base:file",
         "//base:status",
         "//ir:storage",
         "//ir/tile:text",
         "//lowering/schedule",
         "//runtime:kernel_run",
+        "//tools/page",
         "@com_github_gflags_gflags//:gflags",
         "@com_google_absl//:absl",
         "@nlohmann_json//:json",
@@ -472,7 +473,7 @@ cc_library(
     srcs = ["summary.cc"],
     hdrs = ["summary.h"],
     deps = [
-        ":planned_launches",
+        "//api:planned_launches",
         "//hal:profile",
         "//ir:elements",
         "//ir:tensor",
@@ -509,6 +510,7 @@ cc_library(
         "//ir:elements",
         "//ir:tensor",
         "//ir/exec:executable",
+        "//ir/exec:gears",
         "//ir/onnx:tensor_file",
         "@com_google_absl//:absl",
     ],
@@ -524,4 +526,18 @@ cc_library(
         "@com_google_absl//:absl",
         "@nlohmann_json//:json",
     ],
+)
+
+genrule(
+    name = "sdk",
+    srcs = [
+        ":kiln",
+        "//api:headers",
+        "//tools/sdk:libkiln.so",
+        "//tools/sdk:libkiln-runtime.so",
+    ],
+    outs = ["kiln-sdk.tar.gz"],
+    cmd = "/usr/bin/python3 $(location //tools/sdk:pack.py) tarball $@ %s $(SRCS)" % VERSION,
+    tools = ["//tools/sdk:pack.py"],
+    visibility = ["//visibility:public"],
 )

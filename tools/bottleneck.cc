@@ -13,7 +13,7 @@ namespace {
 using tile::Pipe;
 
 tile::CoreKind KindOf(const hal::LaunchProfile& launch) {
-  return launch.engine == hal::Engine::kCube ? tile::CoreKind::kCube : tile::CoreKind::kVector;
+  return launch.engine == hal::Engine::kVector ? tile::CoreKind::kVector : tile::CoreKind::kCube;
 }
 
 std::string Bar(absl::string_view name, double share) {
@@ -30,6 +30,7 @@ double DramShare(const hal::LaunchProfile& launch, const tile::Chip& chip) {
 }
 
 std::string BottleneckOf(const hal::LaunchProfile& launch, int64_t blocks, const tile::Chip& chip) {
+  if (launch.engine == hal::Engine::kControlCpu) return "the control CPU";
   const double fixed = (static_cast<double>(chip.Cycles(chip.launch_us)) +
                         StartCycles(chip, std::min(blocks, chip.Cores(KindOf(launch))))) /
                        static_cast<double>(std::max<int64_t>(launch.cycles, 1));

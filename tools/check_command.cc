@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "api/model_source.h"
+#include "api/report.h"
 #include "base/status.h"
 #include "gflags/gflags.h"
 #include "ir/exec/kiln_file.h"
@@ -14,9 +16,9 @@
 #include "tools/compare.h"
 #include "tools/compile_flags.h"
 #include "tools/device.h"
-#include "tools/model_source.h"
+#include "tools/json_report.h"
 #include "tools/plugin_flags.h"
-#include "tools/report.h"
+#include "tools/progress_line.h"
 #include "tools/tensor_files.h"
 #include "tools/test_folder.h"
 
@@ -37,7 +39,7 @@ Tolerance ToleranceFor(const TestFolder& folder, ir::DType dtype, lowering::Prec
 class Checker {
  public:
   // `compiled`, if given, was compiled for the options' chip.
-  Checker(lowering::CompileOptions options, InputShapes shapes,
+  Checker(lowering::CompileOptions options, api::InputShapes shapes,
           std::optional<exec::Executable> compiled, std::unique_ptr<hal::Device> device)
       : options_(std::move(options)),
         shapes_(std::move(shapes)),
@@ -90,11 +92,11 @@ class Checker {
   absl::Status CheckFolder(const fs::path& path, Json& runs) {
     KILN_ASSIGN_OR_RETURN(const TestFolder folder, ReadTestFolder(path));
     Loaded loaded;
-    std::optional<ModelSource> source;
+    std::optional<api::ModelSource> source;
     if (compiled_) {
       KILN_ASSIGN_OR_RETURN(loaded, Load(*compiled_));
     } else {
-      KILN_ASSIGN_OR_RETURN(source, ModelSource::Load(folder.model, shapes_));
+      KILN_ASSIGN_OR_RETURN(source, LoadModel(folder.model, shapes_));
     }
     for (const fs::path& data_set : folder.data_sets) {
       if (source && !source->serves_many_shapes()) loaded = {};
@@ -113,7 +115,7 @@ class Checker {
   }
 
   // Compiles the source, if nothing is loaded yet.
-  absl::Status CheckDataSet(const TestFolder& folder, std::optional<ModelSource> source,
+  absl::Status CheckDataSet(const TestFolder& folder, std::optional<api::ModelSource> source,
                             const fs::path& data_set, Loaded& loaded, Json& runs) {
     KILN_ASSIGN_OR_RETURN(
         const auto inputs,
@@ -123,7 +125,8 @@ class Checker {
     if (expected.empty()) return Invalid("nothing to check: there is no output_0.pb");
     if (source && loaded.session == nullptr) {
       KILN_RETURN_IF_ERROR(source->SpecialiseFor(inputs));
-      KILN_ASSIGN_OR_RETURN(exec::Executable executable, std::move(*source).Compile(options_));
+      KILN_ASSIGN_OR_RETURN(exec::Executable executable,
+                            CompileModel(std::move(*source), options_));
       KILN_ASSIGN_OR_RETURN(loaded, Load(std::move(executable)));
     }
     const std::vector<exec::Port>& ports = loaded.model->executable().host.outputs;
@@ -142,21 +145,27 @@ class Checker {
 
   absl::StatusOr<std::vector<ir::Tensor>> Run(const Loaded& loaded,
                                               std::span<const ir::Tensor> inputs, Json& runs) {
-    absl::StatusOr<std::vector<ir::Tensor>> outputs = loaded.session->Run(inputs);
-    runs.push_back(RunReport(loaded.model->executable(), loaded.session->record()));
+    absl::StatusOr<std::vector<ir::Tensor>> outputs =
+        WithProgress("Running", [&](Progress& progress) {
+          loaded.session->Watch(&progress);
+          auto result = loaded.session->Run(inputs);
+          loaded.session->Watch(nullptr);
+          return result;
+        });
+    runs.push_back(api::RunReport(loaded.model->executable(), loaded.session->record()));
     KILN_RETURN_IF_ERROR(Note(loaded.session->record().profile.hazards));
     return outputs;
   }
 
   // Adds the hazards to the report, and gives the first as an error.
   absl::Status Note(std::span<const hal::Hazard> hazards) {
-    for (Json& hazard : HazardsReport(hazards)) hazards_.push_back(std::move(hazard));
+    for (Json& hazard : api::HazardsReport(hazards)) hazards_.push_back(std::move(hazard));
     if (hazards.empty()) return absl::OkStatus();
     return Invalid("hazard (", hazards[0].kind, "): ", hazards[0].message);
   }
 
   lowering::CompileOptions options_;
-  InputShapes shapes_;
+  api::InputShapes shapes_;
   std::optional<exec::Executable> compiled_;
   std::unique_ptr<hal::Device> device_;
   int passed_ = 0;
@@ -166,7 +175,7 @@ class Checker {
 };
 
 absl::StatusOr<ExitStatus> Check(std::span<const std::string> operands) {
-  KILN_ASSIGN_OR_RETURN(InputShapes shapes, InputShapesFromFlags());
+  KILN_ASSIGN_OR_RETURN(api::InputShapes shapes, InputShapesFromFlags());
   KILN_ASSIGN_OR_RETURN(lowering::CompileOptions options, CompileOptionsFromFlags());
   std::optional<exec::Executable> compiled;
   if (!FLAGS_compiled.empty()) {

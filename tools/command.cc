@@ -12,6 +12,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/status.h"
+#include "base/suggest.h"
 #include "gflags/gflags.h"
 #include "tools/plugin_flags.h"
 
@@ -88,7 +89,9 @@ absl::StatusOr<const Flag*> ConsumeFlag(const Command& command,
   const size_t equals = text.find('=');
   const std::string name = absl::StrReplaceAll(text.substr(0, equals), {{"-", "_"}});
   const Flag* flag = FindFlag(command, name);
-  if (flag == nullptr) return Invalid("this command has no flag --", text.substr(0, equals));
+  if (flag == nullptr)
+    return Invalid("this command has no flag --", text.substr(0, equals),
+                   DidYouMean(name, command.flags, &Flag::name));
 
   std::string value;
   if (equals != absl::string_view::npos) {
@@ -166,7 +169,9 @@ ExitStatus Dispatch(std::span<const Command> commands, std::span<const std::stri
   }
   const auto found = std::ranges::find(commands, absl::string_view(arguments[0]), &Command::name);
   if (found == commands.end()) {
-    std::cerr << "kiln: there is no command \"" << arguments[0] << "\"\n\n" << Overview(commands);
+    std::cerr << "kiln: there is no command \"" << arguments[0] << "\""
+              << DidYouMean(arguments[0], commands, &Command::name) << "\n\n"
+              << Overview(commands);
     return ExitStatus::kWrongUsage;
   }
   Command command = *found;

@@ -3,6 +3,8 @@
 #include <system_error>
 #include <utility>
 
+#include "api/model_source.h"
+#include "api/report.h"
 #include "base/status.h"
 #include "base/stopwatch.h"
 #include "ir/exec/kiln_file.h"
@@ -10,8 +12,7 @@
 #include "tools/command.h"
 #include "tools/compile_flags.h"
 #include "tools/flags.h"
-#include "tools/model_source.h"
-#include "tools/report.h"
+#include "tools/json_report.h"
 #include "tools/summary.h"
 
 namespace kiln::tools {
@@ -21,12 +22,13 @@ absl::StatusOr<ExitStatus> Compile(std::span<const std::string> operands) {
   if (std::error_code ignored; std::filesystem::equivalent(operands[0], FLAGS_output, ignored)) {
     return AsWrongUsage(Invalid("--output would overwrite the model, ", operands[0]));
   }
-  KILN_ASSIGN_OR_RETURN(const InputShapes shapes, InputShapesFromFlags());
+  KILN_ASSIGN_OR_RETURN(const api::InputShapes shapes, InputShapesFromFlags());
   KILN_ASSIGN_OR_RETURN(const lowering::CompileOptions options, CompileOptionsFromFlags());
   const Stopwatch stopwatch;
-  KILN_ASSIGN_OR_RETURN(ModelSource source, ModelSource::Load(operands[0], shapes));
-  KILN_ASSIGN_OR_RETURN(const exec::Executable executable, std::move(source).Compile(options));
-  Json report = ModelReport(executable);
+  KILN_ASSIGN_OR_RETURN(api::ModelSource source, LoadModel(operands[0], shapes));
+  KILN_ASSIGN_OR_RETURN(const exec::Executable executable,
+                        CompileModel(std::move(source), options));
+  Json report = api::ModelReport(executable);
   report["host_seconds"]["compile"] = stopwatch.Seconds();
 
   KILN_RETURN_IF_ERROR(exec::WriteKilnFile(executable, FLAGS_output));

@@ -20,6 +20,7 @@
 #include "tools/device.h"
 #include "tools/flags.h"
 #include "tools/plugin_flags.h"
+#include "tools/progress_line.h"
 
 DEFINE_string(precision, "keep",
               "The type of floats inside the model (default keep). Its inputs and outputs keep "
@@ -78,16 +79,16 @@ int CompileThreads(int usual) {
   return usual;
 }
 
-absl::Status AddInputShape(absl::string_view entry, std::vector<InputShape>& shapes) {
+absl::Status AddInputShape(absl::string_view entry, std::vector<api::InputShape>& shapes) {
   const size_t colon = entry.rfind(':');  // Names may hold colons.
   if (colon == absl::string_view::npos) {
     return Invalid("expected NAME:SIZE,..., but found \"", entry, "\"");
   }
   const std::string name(absl::StripAsciiWhitespace(entry.substr(0, colon)));
   const absl::string_view sizes = absl::StripAsciiWhitespace(entry.substr(colon + 1));
-  if (std::ranges::count(shapes, name, &InputShape::name) > 0)
+  if (std::ranges::count(shapes, name, &api::InputShape::name) > 0)
     return Invalid("\"", name, "\" is given twice");
-  ir::Dims& shape = shapes.emplace_back(InputShape{name}).shape;
+  ir::Dims& shape = shapes.emplace_back(api::InputShape{name}).shape;
   if (sizes.empty()) return absl::OkStatus();
   for (const absl::string_view text : absl::StrSplit(sizes, ',')) {
     int64_t& size = shape.emplace_back();
@@ -134,14 +135,26 @@ absl::StatusOr<lowering::CompileOptions> CompileOptionsFromFlags() {
   return options;
 }
 
-void ReportPassTimes(std::span<const lowering::PassTime> times) {
-  if (!FLAGS_time_passes) return;
-  for (const auto& [name, seconds] : times)
-    std::cerr << absl::StrFormat("%10.3f ms  %s\n", seconds * 1e3, name);
+absl::StatusOr<api::ModelSource> LoadModel(const std::string& path,
+                                           const api::InputShapes& shapes) {
+  return api::ModelSource::Load(path, shapes, Plugins().ops());
 }
 
-absl::StatusOr<InputShapes> InputShapesFromFlags() {
-  InputShapes shapes;
+absl::StatusOr<exec::Executable> CompileModel(api::ModelSource source,
+                                              lowering::CompileOptions options) {
+  std::vector<lowering::PassTime> times;
+  if (FLAGS_time_passes) options.times = &times;
+  absl::StatusOr<exec::Executable> executable = WithProgress("Compiling", [&](Progress& progress) {
+    options.progress = &progress;
+    return std::move(source).Compile(options);
+  });
+  for (const auto& [name, seconds] : times)
+    std::cerr << absl::StrFormat("%10.3f ms  %s\n", seconds * 1e3, name);
+  return executable;
+}
+
+absl::StatusOr<api::InputShapes> InputShapesFromFlags() {
+  api::InputShapes shapes;
   for (const absl::string_view entry :
        absl::StrSplit(FLAGS_input_shape, ';', absl::SkipWhitespace())) {
     KILN_RETURN_IF_ERROR(

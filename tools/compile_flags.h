@@ -3,10 +3,11 @@
 #define KILN_TOOLS_COMPILE_FLAGS_H_
 
 #include <initializer_list>
-#include <span>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "api/model_source.h"
 #include "lowering/pipeline.h"
 #include "tools/command.h"
 #include "tools/gear_flags.h"
@@ -21,15 +22,14 @@ std::vector<Flag> WithCompileFlags(std::initializer_list<Flag> own);
 
 absl::StatusOr<lowering::CompileOptions> CompileOptionsFromFlags();
 
-// If --time_passes asks for them.
-void ReportPassTimes(std::span<const lowering::PassTime> times);
+absl::StatusOr<api::InputShapes> InputShapesFromFlags();
 
-struct InputShapes {
-  // In the order given. A size of -1 is one that the gears fill, or without gears a dynamic one.
-  std::vector<InputShape> listed;
-  GearList gears;
-};
-absl::StatusOr<InputShapes> InputShapesFromFlags();
+// With the plugins of --plugins.
+absl::StatusOr<api::ModelSource> LoadModel(const std::string& path, const api::InputShapes& shapes);
+
+// Shows its progress, and the passes' times if --time_passes asks for them.
+absl::StatusOr<exec::Executable> CompileModel(api::ModelSource source,
+                                              lowering::CompileOptions options);
 
 // Wrong usage if a flag asks for what a file that was compiled for `chip` cannot give.
 absl::Status CheckFlagsSuitCompiledFile(const tile::Chip& chip);

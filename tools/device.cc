@@ -25,14 +25,15 @@ api::Devices CommandDevices() {
   return api::Devices(std::move(cann));
 }
 
-absl::StatusOr<std::unique_ptr<hal::Device>> OpenDevice(const tile::Chip& chip) {
+absl::StatusOr<std::unique_ptr<hal::Device>> OpenDevice(const tile::Chip& chip, bool trace) {
   const api::DeviceName name = DeviceFromFlags();
   if (name.backend != ir::Backend::kSim && (FLAGS_timing_only || !FLAGS_trace.empty()))
     return AsWrongUsage(
         Invalid(FLAGS_timing_only ? "--timing_only" : "--trace", " needs the simulator"));
-  return CommandDevices().Open(
-      name, chip,
-      {.threads = FLAGS_threads, .sanitize = FLAGS_sanitize, .trace = !FLAGS_trace.empty()});
+  return CommandDevices().Open(name, chip,
+                               {.threads = FLAGS_threads,
+                                .sanitize = FLAGS_sanitize,
+                                .trace = trace || !FLAGS_trace.empty()});
 }
 
 absl::StatusOr<std::unique_ptr<hal::Device>> OpenDeviceToCompileFor(tile::Chip& chip) {
@@ -54,7 +55,8 @@ void AddLeaks(const hal::Device& device, std::vector<hal::Hazard>& hazards) {
 }
 
 absl::Status WriteTrace(const hal::Profile& profile, const tile::Chip& chip) {
-  return profile.trace ? WriteFile(FLAGS_trace, PerfettoJson(profile, chip)) : absl::OkStatus();
+  return profile.trace && !FLAGS_trace.empty() ? WriteFile(FLAGS_trace, PerfettoJson(profile, chip))
+                                               : absl::OkStatus();
 }
 
 }  // namespace kiln::tools

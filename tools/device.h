@@ -19,6 +19,7 @@ inline constexpr Flag kDeviceFlag{"device", "sim|ascend:N"};
 inline constexpr Flag kThreadsFlag{"threads", "N"};
 inline constexpr Flag kSanitizeFlag{"sanitize"};
 inline constexpr Flag kTraceFlag{"trace", "F"};
+inline constexpr Flag kHtmlFlag{"html", "F"};
 
 // From --target and --target_overrides.
 absl::StatusOr<tile::Chip> ChipFromFlags();
@@ -29,7 +30,7 @@ api::DeviceName DeviceFromFlags();
 api::Devices CommandDevices();
 
 // From --device, --threads, --sanitize and --trace. `chip` is that of a simulator.
-absl::StatusOr<std::unique_ptr<hal::Device>> OpenDevice(const tile::Chip& chip);
+absl::StatusOr<std::unique_ptr<hal::Device>> OpenDevice(const tile::Chip& chip, bool trace = false);
 
 // Opens the device. On a board, `chip` becomes the board's own unless --target names one.
 absl::StatusOr<std::unique_ptr<hal::Device>> OpenDeviceToCompileFor(tile::Chip& chip);

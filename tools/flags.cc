@@ -30,6 +30,7 @@ DEFINE_bool(sanitize, false,
             "Also look for races, reads of memory never written or since reused, misused flags "
             "and leaks. On a board, wait after each launch, so that a fault names its node.");
 DEFINE_string(trace, "", "Write a trace of every core and pipe to this file, for Perfetto.");
+DEFINE_string(html, "", "Write a report to this file, as one page that needs no network.");
 DEFINE_int32(threads, 0, "Host threads, up to 1024. The default, 0, is one for each processor.");
 DEFINE_validator(threads, [](const char*, int32_t count) { return count >= 0 && count <= 1024; });
 DEFINE_int32(repeat, 1, "Run this many times, at least once, and report the median host time.");

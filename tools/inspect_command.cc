@@ -1,13 +1,14 @@
 #include <algorithm>
 #include <iostream>
 
+#include "api/report.h"
 #include "base/status.h"
 #include "ir/exec/gears.h"
 #include "ir/exec/kiln_file.h"
 #include "nlohmann/json.hpp"
 #include "tools/command.h"
+#include "tools/json_report.h"
 #include "tools/plugin_flags.h"
-#include "tools/report.h"
 #include "tools/summary.h"
 
 namespace kiln::tools {
@@ -17,7 +18,7 @@ absl::StatusOr<ExitStatus> Inspect(std::span<const std::string> operands) {
   KILN_ASSIGN_OR_RETURN(const exec::Executable executable,
                         exec::ReadKilnFile(operands[0], Plugins().ops()));
   const exec::HostProgram& host = executable.host;
-  KILN_RETURN_IF_ERROR(WriteJsonReport(ModelReport(executable)));
+  KILN_RETURN_IF_ERROR(WriteJsonReport(api::ModelReport(executable)));
   std::cout << "Target: " << TargetText(executable) << "\n"
             << MemorySummary(executable) << CopiesSummary(host);
   for (size_t gear = 0; gear < std::max<size_t>(host.gears.size(), 1); ++gear) {

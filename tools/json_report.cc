@@ -1,5 +1,6 @@
 #include "tools/json_report.h"
 
+#include "api/report.h"
 #include "base/file.h"
 #include "nlohmann/json.hpp"
 #include "tools/flags.h"
@@ -8,7 +9,7 @@ namespace kiln::tools {
 
 absl::Status WriteJsonReport(const Json& report) {
   if (FLAGS_json.empty()) return absl::OkStatus();
-  return WriteFile(FLAGS_json, report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+  return WriteFile(FLAGS_json, api::JsonText(report) + "\n");
 }
 
 }  // namespace kiln::tools

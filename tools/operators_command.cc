@@ -8,7 +8,7 @@
 #include "ir/onnx/operators.h"
 #include "nlohmann/json.hpp"
 #include "tools/command.h"
-#include "tools/report.h"
+#include "tools/json_report.h"
 
 namespace kiln::tools {
 namespace {

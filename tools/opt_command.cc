@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "api/model_source.h"
 #include "base/file.h"
 #include "base/status.h"
 #include "gflags/gflags.h"
@@ -25,7 +26,6 @@
 #include "tools/compile_flags.h"
 #include "tools/device.h"
 #include "tools/json_report.h"
-#include "tools/model_source.h"
 #include "tools/plugin_flags.h"
 
 DEFINE_string(passes, "",
@@ -61,8 +61,8 @@ absl::StatusOr<std::vector<Pass>> ChosenPasses(std::span<const Pass> known) {
 
 absl::StatusOr<std::string> OptimiseGraph(const std::string& path,
                                           const lowering::CompileOptions& options) {
-  KILN_ASSIGN_OR_RETURN(const InputShapes shapes, InputShapesFromFlags());
-  KILN_ASSIGN_OR_RETURN(ModelSource source, ModelSource::Load(path, shapes));
+  KILN_ASSIGN_OR_RETURN(const api::InputShapes shapes, InputShapesFromFlags());
+  KILN_ASSIGN_OR_RETURN(api::ModelSource source, LoadModel(path, shapes));
   KILN_ASSIGN_OR_RETURN(const auto passes, ChosenPasses(lowering::GraphPasses()));
   KILN_ASSIGN_OR_RETURN(ir::Graph graph, std::move(source).ToGraph());
   lowering::GraphOptions for_chip = options.graph;

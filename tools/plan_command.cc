@@ -17,6 +17,7 @@
 #include "tools/command.h"
 #include "tools/flags.h"
 #include "tools/json_report.h"
+#include "tools/progress_line.h"
 
 DEFINE_string(input, "", "The problem: a CSV file with the columns id, lower, upper and size.");
 DEFINE_string(capacity, "",
@@ -84,8 +85,12 @@ absl::StatusOr<ExitStatus> Plan(std::span<const std::string> /*operands*/) {
   const double read_seconds = stopwatch.Seconds();
   // Writing will take about as long as reading did.
   if (options->timeout) *options->timeout -= std::chrono::duration<double>(2 * read_seconds);
+  const auto search = [&](Progress& progress) {
+    options->progress = &progress;
+    return memory::PlanMemory(problem, *options);
+  };
   KILN_ASSIGN_OR_RETURN(const memory::Plan plan,
-                        Annotate(memory::PlanMemory(problem, *options), FLAGS_input));
+                        Annotate(WithProgress("Planning", search), FLAGS_input));
   const double plan_seconds = stopwatch.Seconds() - read_seconds;
 
   const memory::Arena& arena = plan.arenas[0];

@@ -17,6 +17,7 @@
 #include "tools/command.h"
 #include "tools/device.h"
 #include "tools/json_report.h"
+#include "tools/progress_line.h"
 #include "tools/replay/replay.h"
 
 namespace kiln::tools {
@@ -34,12 +35,14 @@ struct Replayed {
   std::map<std::pair<std::string, std::string>, int64_t> skipped;  // Lines, by operator and reason.
 };
 
-Replayed ReplayAll(const BoardProfile& profile, const tile::Chip& chip) {
+Replayed ReplayAll(const BoardProfile& profile, const tile::Chip& chip, Progress& progress) {
+  progress.Expect(std::ssize(profile.ops));
   Replayed replayed;
   for (const auto& [type, lines] : profile.incomplete)
     replayed.skipped[{type, "it has no shapes or no time"}] = lines;
   for (const ProfiledOp& op : profile.ops) {
     const absl::StatusOr<double> simulated = SimulatedMicroseconds(op, chip);
+    progress.Advance();
     if (simulated.ok()) {
       replayed.rows.push_back({&op, Median(op.durations_us), *simulated});
     } else {
@@ -108,7 +111,8 @@ absl::StatusOr<ExitStatus> Replay(std::span<const std::string> operands) {
               << " is simulated at " << chip.clock_mhz
               << "; try --target_overrides=clock_mhz=" << clock << "\n";
   }
-  const Replayed replayed = ReplayAll(profile, chip);
+  const Replayed replayed = WithProgress(
+      "Replaying", [&](Progress& progress) { return ReplayAll(profile, chip, progress); });
   Json report = {{"target", chip.name}, {"rows", Json::array()}};
   std::string shown = ShowRows(replayed.rows, report);
   shown += ShowSummary(replayed.rows, report);

@@ -11,10 +11,13 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "api/model_source.h"
+#include "api/report.h"
 #include "base/file.h"
 #include "base/status.h"
 #include "base/stopwatch.h"
 #include "gflags/gflags.h"
+#include "ir/exec/footprint.h"
 #include "ir/exec/gears.h"
 #include "ir/exec/kiln_file.h"
 #include "nlohmann/json.hpp"
@@ -22,13 +25,14 @@
 #include "tools/command.h"
 #include "tools/compile_flags.h"
 #include "tools/device.h"
+#include "tools/expectations.h"
 #include "tools/first_stray.h"
 #include "tools/flags.h"
-#include "tools/model_source.h"
+#include "tools/json_report.h"
+#include "tools/page/page.h"
 #include "tools/plugin_flags.h"
 #include "tools/repeat.h"
 #include "tools/replay/profile_csv.h"
-#include "tools/report.h"
 #include "tools/summary.h"
 #include "tools/tensor_files.h"
 
@@ -46,17 +50,17 @@ struct Job {
   std::vector<ir::Tensor> inputs;  // Empty without --inputs.
 
   std::optional<double> compile_seconds;
-  std::optional<ModelSource> source;  // With --compare.
+  std::optional<api::ModelSource> source;  // With --compare.
   ir::DType working_type = ir::DType::kF32;
 };
 
 // Those of the first gear, unless --input_shape says otherwise.
 absl::StatusOr<std::vector<exec::Port>> PortsForRandomInputs(const exec::HostProgram& host) {
-  KILN_ASSIGN_OR_RETURN(const InputShapes shapes, InputShapesFromFlags());
+  KILN_ASSIGN_OR_RETURN(const api::InputShapes shapes, InputShapesFromFlags());
   const bool chosen = !shapes.listed.empty() && shapes.gears.groups.empty();
   std::vector<exec::Port> ports = chosen ? host.inputs : exec::InputsOfGear(host, 0);
   for (const auto& [name, shape] : shapes.listed)
-    KILN_RETURN_IF_ERROR(Annotate(FixShape(ports, name, shape), "--input_shape"));
+    KILN_RETURN_IF_ERROR(Annotate(api::FixShape(ports, name, shape), "--input_shape"));
   std::vector<exec::Port> open;
   std::vector<std::string> example;
   for (const auto& [name, type] : ports) {
@@ -88,19 +92,19 @@ absl::StatusOr<Job> LoadCompiled(const std::string& path) {
 }
 
 absl::StatusOr<Job> CompileForInputs(const std::string& path) {
-  KILN_ASSIGN_OR_RETURN(const InputShapes shapes, InputShapesFromFlags());
+  KILN_ASSIGN_OR_RETURN(const api::InputShapes shapes, InputShapesFromFlags());
   KILN_ASSIGN_OR_RETURN(lowering::CompileOptions options, CompileOptionsFromFlags());
   Job job;
   KILN_ASSIGN_OR_RETURN(job.device, OpenDeviceToCompileFor(options.chip));
   const Stopwatch stopwatch;
-  KILN_ASSIGN_OR_RETURN(ModelSource source, ModelSource::Load(path, shapes));
+  KILN_ASSIGN_OR_RETURN(api::ModelSource source, LoadModel(path, shapes));
   if (!FLAGS_inputs.empty()) {
     KILN_ASSIGN_OR_RETURN(job.inputs, ReadInputs(FLAGS_inputs, source.inputs()));
     KILN_RETURN_IF_ERROR(source.SpecialiseFor(job.inputs));
   }
   if (FLAGS_compare) job.source = source;
   job.working_type = lowering::FloatTypeOf(options.graph.precision);
-  KILN_ASSIGN_OR_RETURN(job.executable, std::move(source).Compile(options));
+  KILN_ASSIGN_OR_RETURN(job.executable, CompileModel(std::move(source), options));
   job.compile_seconds = stopwatch.Seconds();
   return job;
 }
@@ -125,12 +129,14 @@ struct Outcome {
   Json report;
   std::string summary;
   std::string csv;
+  Json page;
+  std::string missed;  // Expectations.
   bool strays = false;
 };
 
 // Makes a run of its own, so that the copies are not in the figures of the one that is reported.
 absl::StatusOr<Comparison> CompareWithReference(
-    ModelSource source, const Job& job, const std::shared_ptr<const runtime::Model>& model) {
+    api::ModelSource source, const Job& job, const std::shared_ptr<const runtime::Model>& model) {
   KILN_ASSIGN_OR_RETURN(const auto session,
                         runtime::Session::Create(model, {.keep_results = true}));
   KILN_ASSIGN_OR_RETURN(const std::vector<ir::Tensor> outputs, session->Run(job.inputs));
@@ -158,18 +164,31 @@ absl::StatusOr<Outcome> RunJob(Job job, hal::Device& device, bool timing_only) {
     KILN_ASSIGN_OR_RETURN(job.inputs, RandomInputs(model->executable().host, *session));
   }
   Outcome outcome;
-  const double seconds = MedianSeconds(FLAGS_repeat, [&] {
+  const double seconds = MedianSeconds(FLAGS_repeat, [&](Progress& progress) {
+    session->Watch(&progress);
     outcome.outputs = session->Run(job.inputs);
+    session->Watch(nullptr);
     return outcome.outputs.ok();
   });
   const runtime::RunRecord& run = session->record();
   outcome.profile = run.profile;
   if (!outcome.outputs.ok() && outcome.profile.hazards.empty()) return outcome.outputs.status();
 
-  outcome.report = RunReport(model->executable(), run);
+  outcome.report = api::RunReport(model->executable(), run);
   if (job.compile_seconds) outcome.report["host_seconds"]["compile"] = *job.compile_seconds;
   outcome.report["host_seconds"]["run"] = seconds;
+  if (!FLAGS_html.empty()) outcome.page = ModelPage(model->executable(), run);
   if (!outcome.outputs.ok()) return outcome;
+
+  const exec::Footprint footprint = exec::FootprintOf(model->executable());
+  KILN_ASSIGN_OR_RETURN(
+      outcome.missed,
+      MissedExpectations({.ports = run.outputs,
+                          .outputs = *outcome.outputs,
+                          .working_type = job.working_type,
+                          .cycles = run.profile.cycles,
+                          .bytes = footprint.arenas + footprint.weights + run.cached_bytes,
+                          .bytes_of = "device memory"}));
 
   if (!FLAGS_csv.empty()) outcome.csv = LaunchesCsv(run, device.chip());
   outcome.summary = absl::StrCat(
@@ -201,18 +220,21 @@ absl::StatusOr<ExitStatus> Run(std::span<const std::string> operands) {
   KILN_ASSIGN_OR_RETURN(Outcome outcome,
                         Annotate(RunJob(std::move(job), *device, timing_only), path));
   AddLeaks(*device, outcome.profile.hazards);
-  outcome.report["hazards"] = HazardsReport(outcome.profile.hazards);
+  outcome.report["hazards"] = api::HazardsReport(outcome.profile.hazards);
 
-  std::cerr << HazardsSummary(outcome.profile);
+  std::cerr << HazardsSummary(outcome.profile) << outcome.missed;
   if (outcome.outputs.ok() && !FLAGS_outputs.empty()) {
     KILN_RETURN_IF_ERROR(WriteOutputs(FLAGS_outputs, *outcome.outputs));
   }
   if (!outcome.csv.empty()) KILN_RETURN_IF_ERROR(WriteFile(FLAGS_csv, outcome.csv));
   KILN_RETURN_IF_ERROR(WriteTrace(outcome.profile, device->chip()));
+  if (!FLAGS_html.empty())
+    KILN_RETURN_IF_ERROR(WriteFile(FLAGS_html, PageText(path, outcome.report, outcome.page)));
   KILN_RETURN_IF_ERROR(WriteJsonReport(outcome.report));
   std::cout << outcome.summary;
-  return outcome.profile.hazards.empty() && !outcome.strays ? ExitStatus::kSuccess
-                                                            : ExitStatus::kFailure;
+  return outcome.profile.hazards.empty() && !outcome.strays && outcome.missed.empty()
+             ? ExitStatus::kSuccess
+             : ExitStatus::kFailure;
 }
 
 }  // namespace
@@ -225,15 +247,16 @@ Command RunCommand() {
           "Run a .kiln file, or compile a model for its inputs and run it. Prints the "
           "outputs in brief, the time, the memory and the costliest launches.",
       .example = "kiln run model.onnx --inputs=x=image.npy --outputs=results --precision=fp16",
-      .flags = WithCompileFlags({kInputsFlag,
-                                 kOutputsFlag,
-                                 {"timing_only"},
-                                 {"compare"},
-                                 kSanitizeFlag,
-                                 kTraceFlag,
-                                 {"csv", "F"},
-                                 kThreadsFlag,
-                                 {"repeat", "N"}}),
+      .flags = WithExpectationFlags(WithCompileFlags({kInputsFlag,
+                                                      kOutputsFlag,
+                                                      {"timing_only"},
+                                                      {"compare"},
+                                                      kSanitizeFlag,
+                                                      kTraceFlag,
+                                                      kHtmlFlag,
+                                                      {"csv", "F"},
+                                                      kThreadsFlag,
+                                                      {"repeat", "N"}})),
       .run = Run,
   };
 }

@@ -1,11 +1,13 @@
 #include <iostream>
 #include <map>
 #include <memory>
+#include <string>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
+#include "api/report.h"
 #include "base/file.h"
 #include "base/status.h"
 #include "gflags/gflags.h"
@@ -17,9 +19,11 @@
 #include "tools/bottleneck.h"
 #include "tools/command.h"
 #include "tools/device.h"
+#include "tools/expectations.h"
 #include "tools/flags.h"
+#include "tools/json_report.h"
+#include "tools/page/page.h"
 #include "tools/repeat.h"
-#include "tools/report.h"
 #include "tools/summary.h"
 #include "tools/tensor_files.h"
 
@@ -91,9 +95,7 @@ absl::Status AddRandomInputs(const tile::Chip& chip, runtime::KernelCall& call) 
 absl::Status BindCall(const std::map<std::string, int64_t>& fields, const tile::Chip& chip,
                       runtime::KernelCall& call) {
   const tile::Program& program = *call.program;
-  call.blocks = FLAGS_blocks > 0          ? FLAGS_blocks
-                : UsesBlockIndex(program) ? chip.Cores(program.core)
-                                          : 1;
+  call.blocks = FLAGS_blocks > 0 ? FLAGS_blocks : runtime::DefaultBlocks(program, chip);
   if (!FLAGS_inputs.empty()) {
     KILN_ASSIGN_OR_RETURN(call.inputs, ReadInputs(FLAGS_inputs, PortsOf(program, Role::kIn)));
   }
@@ -136,28 +138,42 @@ absl::StatusOr<ExitStatus> Sim(std::span<const std::string> operands) {
   runtime::KernelCall call{.program = std::make_shared<const tile::Program>(std::move(program)),
                            .timing_only = timing_only};
   KILN_RETURN_IF_ERROR(Annotate(BindCall(fields, chip, call), path));
-  KILN_ASSIGN_OR_RETURN(const std::unique_ptr<hal::Device> device, OpenDevice(chip));
+  KILN_ASSIGN_OR_RETURN(const std::unique_ptr<hal::Device> device,
+                        OpenDevice(chip, /*trace=*/!FLAGS_html.empty()));
   runtime::KernelRun run;
-  const double run_seconds = MedianSeconds(FLAGS_repeat, [&] {
+  const double run_seconds = MedianSeconds(FLAGS_repeat, [&](Progress& progress) {
+    call.progress = &progress;
     run = runtime::RunKernel(*device, call);
     return run.outputs.ok();
   });
   if (!run.outputs.ok() && run.profile.hazards.empty()) return Annotate(run.outputs.status(), path);
   AddLeaks(*device, run.profile.hazards);
 
-  std::cerr << HazardsSummary(run.profile);
+  std::string missed;
+  if (run.outputs.ok()) {
+    KILN_ASSIGN_OR_RETURN(missed, MissedExpectations({.ports = PortsOf(*call.program, Role::kOut),
+                                                      .outputs = *run.outputs,
+                                                      .cycles = run.profile.cycles,
+                                                      .bytes = run.profile.launches[0].dram_bytes,
+                                                      .bytes_of = "DRAM traffic"}));
+  }
+  std::cerr << HazardsSummary(run.profile) << missed;
   if (run.outputs.ok() && !FLAGS_outputs.empty())
     KILN_RETURN_IF_ERROR(WriteOutputs(FLAGS_outputs, *run.outputs));
   KILN_RETURN_IF_ERROR(WriteTrace(run.profile, chip));
-  Json report = ProfileReport(run.profile, chip);
+  Json report = api::ProfileReport(run.profile, chip);
   report["host_seconds"] = {{"compile", schedule_seconds}, {"run", run_seconds}};
   if (run.outputs.ok()) {
     report["dram_share"] = DramShare(run.profile.launches[0], chip);
     report["bottleneck"] = BottleneckOf(run.profile.launches[0], call.blocks, chip);
   }
+  if (!FLAGS_html.empty())
+    KILN_RETURN_IF_ERROR(
+        WriteFile(FLAGS_html, PageText(path, report, KernelPage(run.profile, call.blocks, chip))));
   KILN_RETURN_IF_ERROR(WriteJsonReport(report));
   if (run.outputs.ok()) PrintSummary(call, run, chip);
-  return run.profile.hazards.empty() ? ExitStatus::kSuccess : ExitStatus::kFailure;
+  return run.profile.hazards.empty() && missed.empty() ? ExitStatus::kSuccess
+                                                       : ExitStatus::kFailure;
 }
 
 }  // namespace
@@ -170,19 +186,20 @@ Command SimCommand() {
           "Schedule and simulate a hand-written kernel. Prints its outputs in brief, each pipe's "
           "busy share and the bottleneck.",
       .example = "kiln sim examples/kernels/vector_add.tile --inputs=x=x.npy,y=y.npy --sanitize",
-      .flags = {kInputsFlag,
-                kOutputsFlag,
-                {"fields", "NAME=N,..."},
-                {"blocks", "N"},
-                {"in_order"},
-                {"timing_only"},
-                kSanitizeFlag,
-                kTraceFlag,
-                kThreadsFlag,
-                {"repeat", "N"},
-                kDeviceFlag,
-                kTargetFlag,
-                kTargetOverridesFlag},
+      .flags = WithExpectationFlags({kInputsFlag,
+                                     kOutputsFlag,
+                                     {"fields", "NAME=N,..."},
+                                     {"blocks", "N"},
+                                     {"in_order"},
+                                     {"timing_only"},
+                                     kSanitizeFlag,
+                                     kTraceFlag,
+                                     kHtmlFlag,
+                                     kThreadsFlag,
+                                     {"repeat", "N"},
+                                     kDeviceFlag,
+                                     kTargetFlag,
+                                     kTargetOverridesFlag}),
       .run = Sim,
   };
 }

@@ -11,10 +11,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "api/planned_launches.h"
 #include "ir/elements.h"
 #include "ir/exec/footprint.h"
 #include "ir/exec/gears.h"
-#include "tools/planned_launches.h"
 
 namespace kiln::tools {
 namespace {
@@ -156,7 +156,7 @@ std::string RunSummary(const exec::Executable& executable, const runtime::RunRec
 std::string LaunchesSummary(const exec::Executable& executable, size_t gear) {
   std::string text = absl::StrFormat("Launches:\n  %6s  %-12s %-12s %-30s %s\n", "stream", "op",
                                      "runs on", "result", "name");
-  for (const PlannedLaunch& launch : LaunchesOfGear(executable, gear)) {
+  for (const api::PlannedLaunch& launch : api::LaunchesOfGear(executable, gear)) {
     const exec::Launch* fixed = launch.fixed;
     const std::string blocks =
         fixed && fixed->tile_call ? absl::StrCat(fixed->tile_call->blocks, " ") : "";

@@ -7,10 +7,12 @@
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "base/file.h"
 #include "base/status.h"
 #include "ir/elements.h"
+#include "ir/exec/gears.h"
 #include "ir/onnx/tensor_file.h"
 #include "tools/npy.h"
 
@@ -46,9 +48,15 @@ absl::StatusOr<ir::Tensor> Convert(const NpyArray& array, ir::DType dtype) {
   return converted;
 }
 
-absl::StatusOr<ir::Tensor> ReadInput(const fs::path& path, const exec::Port& port) {
+// The words for the inputs, or for the expected outputs.
+struct Side {
+  absl::string_view flag;
+  absl::string_view noun;
+};
+
+absl::StatusOr<ir::Tensor> ReadFor(const fs::path& path, const exec::Port& port, Side side) {
   KILN_ASSIGN_OR_RETURN(const NpyArray array, ReadTensor(path));
-  const std::string place = absl::StrCat(path.string(), ": input \"", port.name, "\"");
+  const std::string place = absl::StrCat(path.string(), ": ", side.noun, " \"", port.name, "\"");
   KILN_ASSIGN_OR_RETURN(ir::Tensor tensor, Annotate(Convert(array, port.type.dtype), place));
   if (array.stored_type != NameOf(port.type.dtype)) {
     std::cerr << "note: " << place << ": converted from " << array.stored_type << " to "
@@ -73,68 +81,77 @@ absl::StatusOr<std::vector<fs::path>> NumberedFiles(const fs::path& folder,
 }
 
 absl::StatusOr<std::vector<fs::path>> FilesInFolder(const fs::path& folder,
-                                                    std::span<const exec::Port> ports) {
-  KILN_ASSIGN_OR_RETURN(std::vector<fs::path> files, NumberedFiles(folder, "input"));
+                                                    std::span<const exec::Port> ports, Side side) {
+  KILN_ASSIGN_OR_RETURN(std::vector<fs::path> files, NumberedFiles(folder, side.noun));
   if (files.size() < ports.size()) {
-    return Invalid(folder.string(), ": there is no input_", files.size(), ".npy or input_",
-                   files.size(), ".pb for input \"", ports[files.size()].name, "\"");
+    const std::string stem = absl::StrCat(side.noun, "_", files.size());
+    return Invalid(folder.string(), ": there is no ", stem, ".npy or ", stem, ".pb for ", side.noun,
+                   " \"", ports[files.size()].name, "\"");
   }
   if (files.size() > ports.size()) {
-    return Invalid(folder.string(), ": it holds ", files.size(), " inputs, but the model has ",
-                   exec::Describe(ports));
+    return Invalid(folder.string(), ": it holds ", files.size(), " ", side.noun,
+                   "s, but the model has ", exec::Describe(ports));
   }
   return files;
 }
 
 absl::StatusOr<std::vector<fs::path>> NamedFiles(absl::string_view list,
-                                                 std::span<const exec::Port> ports) {
+                                                 std::span<const exec::Port> ports, Side side) {
   std::vector<fs::path> files(ports.size());
   for (const absl::string_view entry : absl::StrSplit(list, ',', absl::SkipEmpty())) {
     const std::pair<std::string, std::string> named =
         absl::StrSplit(entry, absl::MaxSplits('=', 1));
     const auto& [name, file] = named;
     if (file.empty()) {
-      return AsWrongUsage(Invalid("--inputs: expected NAME=FILE, but found \"", entry, "\""));
+      return AsWrongUsage(Invalid(side.flag, ": expected NAME=FILE, but found \"", entry, "\""));
     }
-    const auto port = std::ranges::find(ports, name, &exec::Port::name);
-    if (port == ports.end()) {
-      return Invalid("--inputs: there is no input \"", name, "\"; the model has ",
-                     exec::Describe(ports));
-    }
-    fs::path& slot = files[port - ports.begin()];
-    if (!slot.empty()) return AsWrongUsage(Invalid("--inputs: \"", name, "\" is given twice"));
-    slot = file;
+    KILN_ASSIGN_OR_RETURN(const size_t port,
+                          Annotate(exec::FindPort(ports, name, side.noun), side.flag));
+    if (!files[port].empty())
+      return AsWrongUsage(Invalid(side.flag, ": \"", name, "\" is given twice"));
+    files[port] = file;
   }
   for (size_t i = 0; i < ports.size(); ++i) {
-    if (files[i].empty()) return Invalid("--inputs: no file for input \"", ports[i].name, "\"");
+    if (files[i].empty())
+      return Invalid(side.flag, ": no file for ", side.noun, " \"", ports[i].name, "\"");
   }
   return files;
 }
 
-absl::StatusOr<std::vector<fs::path>> InputFiles(const std::string& list,
-                                                 std::span<const exec::Port> ports) {
+absl::StatusOr<std::vector<fs::path>> FilesFor(const std::string& list,
+                                               std::span<const exec::Port> ports, Side side) {
   std::error_code ignored;
-  if (fs::is_directory(list, ignored)) return FilesInFolder(list, ports);
+  if (fs::is_directory(list, ignored)) return FilesInFolder(list, ports, side);
   if (!fs::exists(list, ignored)) {
-    if (absl::StrContains(list, '=')) return NamedFiles(list, ports);
+    if (absl::StrContains(list, '=')) return NamedFiles(list, ports, side);
     return Invalid(list, ": there is no such file or folder");
   }
   if (ports.size() == 1) return std::vector<fs::path>{list};
-  return Invalid("--inputs: expected NAME=FILE for each input; the model has ",
+  return Invalid(side.flag, ": expected NAME=FILE for each ", side.noun, "; the model has ",
                  exec::Describe(ports));
+}
+
+absl::StatusOr<std::vector<ir::Tensor>> ReadAll(const std::string& list,
+                                                std::span<const exec::Port> ports, Side side) {
+  KILN_ASSIGN_OR_RETURN(const std::vector<fs::path> files, FilesFor(list, ports, side));
+  std::vector<ir::Tensor> tensors;
+  for (size_t i = 0; i < ports.size(); ++i) {
+    KILN_ASSIGN_OR_RETURN(ir::Tensor tensor, ReadFor(files[i], ports[i], side));
+    tensors.push_back(std::move(tensor));
+  }
+  return tensors;
 }
 
 }  // namespace
 
 absl::StatusOr<std::vector<ir::Tensor>> ReadInputs(const std::string& list,
                                                    std::span<const exec::Port> ports) {
-  KILN_ASSIGN_OR_RETURN(const std::vector<fs::path> files, InputFiles(list, ports));
-  std::vector<ir::Tensor> inputs;
-  for (size_t i = 0; i < ports.size(); ++i) {
-    KILN_ASSIGN_OR_RETURN(ir::Tensor input, ReadInput(files[i], ports[i]));
-    inputs.push_back(std::move(input));
-  }
-  return inputs;
+  return ReadAll(list, ports, {"--inputs", "input"});
+}
+
+absl::StatusOr<std::vector<ir::Tensor>> ReadExpected(const std::string& list,
+                                                     std::span<const exec::Port> ports) {
+  return ReadAll(list, ports, {"--expect", "output"});
 }
 
 absl::StatusOr<std::vector<ir::Tensor>> ReadOutputs(const fs::path& folder) {

@@ -24,6 +24,10 @@ inline constexpr Flag kOutputsFlag{"outputs", "DIR"};
 absl::StatusOr<std::vector<ir::Tensor>> ReadInputs(const std::string& list,
                                                    std::span<const exec::Port> ports);
 
+// Likewise for --expect, whose folder holds output_0.pb and so on.
+absl::StatusOr<std::vector<ir::Tensor>> ReadExpected(const std::string& list,
+                                                     std::span<const exec::Port> ports);
+
 // output_0.pb or output_0.npy and so on, as they are, up to the first that is missing.
 absl::StatusOr<std::vector<ir::Tensor>> ReadOutputs(const std::filesystem::path& folder);
 

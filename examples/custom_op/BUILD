@@ -1,4 +1,5 @@
 load("//api:plugin.bzl", "kiln_plugin")
+load("//tools:kiln.bzl", "kiln_test")
 
 RUN_DEPS = [
     "//api:plugin",
@@ -44,4 +45,12 @@ sh_test(
         "//tests/cann",
         "//tools:kiln",
     ],
+)
+
+kiln_test(
+    name = "values_test",
+    src = "model/model.onnx",
+    expected = {"y": "model/test_data_set_0/output_0.pb"},
+    inputs = {"x": "model/test_data_set_0/input_0.pb"},
+    plugins = [":swiglu.so"],
 )

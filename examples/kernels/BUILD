@@ -1,4 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary")
+load("//tools:kiln.bzl", "kiln_test")
 
 package(default_visibility = ["//tests:__pkg__"])
 
@@ -21,4 +22,19 @@ genrule(
     srcs = [":row_sums"],
     outs = ["row_sums.tile"],
     cmd = "$(location :row_sums) >$@",
+)
+
+# NumPy made the expected values, in float64.
+kiln_test(
+    name = "softmax_test",
+    src = "softmax.tile",
+    expected = {"y": "data/probabilities.npy"},
+    inputs = {"x": "data/logits.npy"},
+)
+
+kiln_test(
+    name = "matmul_budget_test",
+    src = "matmul.tile",
+    byte_budget = 2 * 1024 * 1024 * 2,  # Each factor comes from DRAM once.
+    cycle_budget = 28000,
 )

@@ -82,6 +82,7 @@ cc_library(
     deps = [
         ":host_program",
         "//base:status",
+        "//base:suggest",
         "//ir:tensor",
         "@com_google_absl//:absl",
     ],

@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
+#include "base/suggest.h"
 
 namespace kiln::exec {
 namespace {
@@ -16,11 +17,11 @@ std::vector<Port> WithTypes(std::vector<Port> ports, std::span<const ir::TensorT
   return ports;
 }
 
-absl::Status CheckFit(std::span<const Port> ports, std::span<const ir::Tensor> inputs) {
+absl::Status CheckFit(std::span<const Port> ports, std::span<const ir::TensorType> inputs) {
   std::map<int64_t, int64_t> symbols;
   for (size_t i = 0; i < ports.size(); ++i) {
     ir::TensorType needed = ports[i].type;
-    const ir::TensorType& given = inputs[i].type();
+    const ir::TensorType& given = inputs[i];
     for (int axis = 0; axis < std::min(needed.rank(), given.rank()); ++axis) {
       int64_t& size = needed.shape[axis];
       if (size < ir::kUnknownDim) size = symbols.try_emplace(size, given.shape[axis]).first->second;
@@ -58,17 +59,16 @@ absl::Status VerifyGears(const HostProgram& program) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<size_t> PickGear(const HostProgram& program, std::span<const ir::Tensor> inputs) {
-  if (inputs.size() != program.inputs.size()) {
+absl::StatusOr<size_t> PickGear(const HostProgram& program,
+                                const std::vector<ir::TensorType>& given) {
+  if (given.size() != program.inputs.size()) {
     return Invalid("the wrong number of inputs: the model needs ", program.inputs.size(), " (",
-                   Describe(program.inputs), "), but was given ", inputs.size());
+                   Describe(program.inputs), "), but was given ", given.size());
   }
   if (program.gears.empty()) {
-    KILN_RETURN_IF_ERROR(CheckFit(program.inputs, inputs));
+    KILN_RETURN_IF_ERROR(CheckFit(program.inputs, given));
     return 0;
   }
-  std::vector<ir::TensorType> given;
-  for (const ir::Tensor& input : inputs) given.push_back(input.type());
   const auto gear = std::ranges::find(program.gears, given, &Gear::inputs);
   if (gear != program.gears.end()) return gear - program.gears.begin();
   std::string list;
@@ -76,6 +76,14 @@ absl::StatusOr<size_t> PickGear(const HostProgram& program, std::span<const ir::
     absl::StrAppend(&list, "\n  ", Describe(InputsOfGear(program, i)));
   return Invalid("no gear takes ", Describe(WithTypes(program.inputs, given)),
                  "; the gears are:", list);
+}
+
+absl::StatusOr<size_t> FindPort(std::span<const Port> ports, absl::string_view name,
+                                absl::string_view side) {
+  const auto port = std::ranges::find(ports, std::string(name), &Port::name);
+  if (port != ports.end()) return port - ports.begin();
+  return Invalid("there is no ", side, " \"", name, "\"; the model has ", Describe(ports),
+                 DidYouMean(name, ports, &Port::name));
 }
 
 std::vector<Port> InputsOfGear(const HostProgram& program, size_t gear) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "ir/exec/host_program.h"
 #include "ir/tensor.h"
 
@@ -16,7 +17,12 @@ absl::Status VerifyGears(const HostProgram& program);
 
 // The gear that takes exactly these types, or 0 if there are no gears and they fit. The error lists
 // the gears.
-absl::StatusOr<size_t> PickGear(const HostProgram& program, std::span<const ir::Tensor> inputs);
+absl::StatusOr<size_t> PickGear(const HostProgram& program,
+                                const std::vector<ir::TensorType>& given);
+
+// The error suggests a near name, and lists the ports. `side` is "input" or "output".
+absl::StatusOr<size_t> FindPort(std::span<const Port> ports, absl::string_view name,
+                                absl::string_view side = "input");
 
 // The program's ports with the types that they have in one gear. Without gears, as they are.
 std::vector<Port> InputsOfGear(const HostProgram& program, size_t gear);

@@ -54,6 +54,7 @@ cc_library(
         "//base:enum_names",
         "//base:file",
         "//base:status",
+        "//base:suggest",
         "//ir:dtype",
         "@com_google_absl//:absl",
         "@inih",

@@ -14,6 +14,7 @@
 #include "absl/strings/str_split.h"
 #include "base/file.h"
 #include "base/status.h"
+#include "base/suggest.h"
 #include "ir/tile/chip.h"
 #include "ir/tile/chip_settings.h"
 #include "nlohmann/json.hpp"
@@ -92,7 +93,7 @@ absl::StatusOr<Chip> LoadChip(absl::string_view name_or_path) {
   const absl::StatusOr<std::string> text = ReadTextFile(std::string(name_or_path));
   if (absl::IsNotFound(text.status()))
     return Invalid("\"", name_or_path, "\" is neither a file nor a known chip (", BuiltinNames(),
-                   ")");
+                   ")", DidYouMean(name_or_path, BuiltinChips(), &Chip::name));
   KILN_RETURN_IF_ERROR(text.status());
   return Annotate(absl::EndsWithIgnoreCase(name_or_path, ".ini") ? ChipFromPlatformFile(*text)
                                                                  : ChipFromJson(*text),

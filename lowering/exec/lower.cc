@@ -36,7 +36,8 @@ void Lowering::Begin(const ir::Graph& graph) {
   for (const ir::ValueId id : graph.body.inputs) {
     host.inputs.push_back({graph[id].name, graph[id].type});
     const exec::Register input = host.main.arguments.emplace_back(NewRegister());
-    inputs_.push_back({input, input, input});
+    // A caller may give it on the device alone. If not, fetching it costs nothing.
+    inputs_.push_back({.held = input, .device = input});
   }
   allocator_ = NewRegister();
   host.main.statements.push_back({.verb = Verb::kAllocator, .results = {allocator_}});

@@ -13,6 +13,7 @@ package_group(
 cc_library(
     name = "budget",
     hdrs = ["budget.h"],
+    deps = ["//base:progress"],
 )
 
 cc_library(

@@ -9,6 +9,10 @@
 #include "absl/status/statusor.h"
 #include "lowering/memory/problem.h"
 
+namespace kiln {
+class Progress;
+}
+
 namespace kiln::memory {
 
 struct PlanOptions {
@@ -21,6 +25,7 @@ struct PlanOptions {
   std::optional<int64_t> work;
   // Replaces `work` with a limit on wall time.
   std::optional<std::chrono::duration<double>> timeout;
+  Progress* progress = nullptr;  // Gets the share of the budget that is spent. A stop ends it.
 };
 
 // Returns a plan that has passed CheckPlan. Errors:

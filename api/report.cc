@@ -1,4 +1,4 @@
-#include "tools/report.h"
+#include "api/report.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -6,14 +6,14 @@
 #include <utility>
 #include <vector>
 
+#include "api/planned_launches.h"
 #include "ir/exec/footprint.h"
 #include "ir/exec/gears.h"
 #include "ir/exec/roofline.h"
 #include "ir/storage.h"
 #include "nlohmann/json.hpp"
-#include "tools/planned_launches.h"
 
-namespace kiln::tools {
+namespace kiln::api {
 namespace {
 
 template <NamedEnum Enum>
@@ -75,6 +75,10 @@ void AddFixedCosts(const exec::Executable& executable, Json& report) {
 }
 
 }  // namespace
+
+std::string JsonText(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
 
 Json ModelReport(const exec::Executable& executable) {
   const exec::HostProgram& host = executable.host;
@@ -141,4 +145,4 @@ Json RunReport(const exec::Executable& executable, const runtime::RunRecord& run
   return report;
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::api

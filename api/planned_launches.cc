@@ -1,8 +1,8 @@
-#include "tools/planned_launches.h"
+#include "api/planned_launches.h"
 
 #include <variant>
 
-namespace kiln::tools {
+namespace kiln::api {
 
 std::vector<PlannedLaunch> LaunchesOfGear(const exec::Executable& executable, size_t gear) {
   const auto engine_of = [&](const ir::OpSchema& op, const tile::Program* program) {
@@ -35,4 +35,4 @@ std::vector<PlannedLaunch> LaunchesOfGear(const exec::Executable& executable, si
   return launches;
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::api

@@ -1,6 +1,6 @@
 // A model that is yet to be compiled: an ONNX file, or graph IR text.
-#ifndef KILN_TOOLS_MODEL_SOURCE_H_
-#define KILN_TOOLS_MODEL_SOURCE_H_
+#ifndef KILN_API_MODEL_SOURCE_H_
+#define KILN_API_MODEL_SOURCE_H_
 
 #include <cstdint>
 #include <filesystem>
@@ -11,12 +11,13 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "api/input_shapes.h"
 #include "ir/graph.h"
 #include "ir/onnx/model.h"
+#include "ir/ops/registry.h"
 #include "lowering/pipeline.h"
-#include "tools/compile_flags.h"
 
-namespace kiln::tools {
+namespace kiln::api {
 
 // Gives the named input's open dimensions the known sizes of `shape`. Its other sizes must agree.
 absl::Status FixShape(std::vector<exec::Port>& inputs, const std::string& name,
@@ -27,7 +28,7 @@ class ModelSource {
  public:
   // `shapes` fix open dimensions, and must agree with the others unless they open them with -1.
   static absl::StatusOr<ModelSource> Load(const std::filesystem::path& path,
-                                          const InputShapes& shapes);
+                                          const InputShapes& shapes, const ir::OpRegistry& ops);
 
   // Their types may have open dimensions.
   std::span<const exec::Port> inputs() const { return inputs_; }
@@ -61,6 +62,6 @@ class ModelSource {
   int64_t batch_size_ = 1;  // Of the gear that this copy stands for.
 };
 
-}  // namespace kiln::tools
+}  // namespace kiln::api
 
-#endif  // KILN_TOOLS_MODEL_SOURCE_H_
+#endif  // KILN_API_MODEL_SOURCE_H_

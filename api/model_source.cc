@@ -1,4 +1,4 @@
-#include "tools/model_source.h"
+#include "api/model_source.h"
 
 #include <algorithm>
 #include <utility>
@@ -6,13 +6,13 @@
 #include "base/bytes.h"
 #include "base/file.h"
 #include "base/status.h"
+#include "ir/exec/gears.h"
 #include "ir/exec/kiln_file.h"
 #include "ir/inference.h"
 #include "ir/scanner.h"
 #include "ir/text.h"
-#include "tools/plugin_flags.h"
 
-namespace kiln::tools {
+namespace kiln::api {
 namespace {
 
 bool IsGraphText(const std::filesystem::path& path) {
@@ -45,9 +45,8 @@ absl::Status Narrow(exec::Port& input, const ir::Dims& shape) {
 
 absl::Status FixShape(std::vector<exec::Port>& inputs, const std::string& name,
                       const ir::Dims& shape) {
-  const auto input = std::ranges::find(inputs, name, &exec::Port::name);
-  if (input != inputs.end()) return Narrow(*input, shape);
-  return Invalid("there is no input \"", name, "\"; the model has ", exec::Describe(inputs));
+  KILN_ASSIGN_OR_RETURN(const size_t input, exec::FindPort(inputs, name));
+  return Narrow(inputs[input], shape);
 }
 
 ModelSource::ModelSource(std::filesystem::path path, Contents contents)
@@ -64,7 +63,8 @@ ModelSource::ModelSource(std::filesystem::path path, Contents contents)
 }
 
 absl::StatusOr<ModelSource> ModelSource::Load(const std::filesystem::path& path,
-                                              const InputShapes& shapes) {
+                                              const InputShapes& shapes,
+                                              const ir::OpRegistry& ops) {
   if (exec::IsKilnFile(path)) {
     return Invalid(path.string(), ": this file is already compiled; give the model it came from");
   }
@@ -74,9 +74,9 @@ absl::StatusOr<ModelSource> ModelSource::Load(const std::filesystem::path& path,
   Contents contents;
   if (IsGraphText(path)) {
     KILN_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
-    KILN_ASSIGN_OR_RETURN(contents, Annotate(ir::ParseGraph(text, Plugins().ops()), path.string()));
+    KILN_ASSIGN_OR_RETURN(contents, Annotate(ir::ParseGraph(text, ops), path.string()));
   } else {
-    KILN_ASSIGN_OR_RETURN(contents, ir::OnnxModel::Load(path, Plugins().ops()));
+    KILN_ASSIGN_OR_RETURN(contents, ir::OnnxModel::Load(path, ops));
   }
   ModelSource source(path, std::move(contents));
   source.gears_ = shapes.gears;
@@ -149,14 +149,10 @@ absl::StatusOr<exec::Executable> ModelSource::Compile(const lowering::CompileOpt
     imported = graph.status();
     return graph;
   };
-  std::vector<lowering::PassTime> times;
-  lowering::CompileOptions timed = options;
-  timed.times = &times;
   absl::StatusOr<exec::Executable> executable =
-      lowering::CompileGears(std::max<size_t>(gears_.groups.size(), 1), graph_of, timed);
-  ReportPassTimes(times);
+      lowering::CompileGears(std::max<size_t>(gears_.groups.size(), 1), graph_of, options);
   KILN_RETURN_IF_ERROR(imported);
   return Annotate(std::move(executable), path);
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::api

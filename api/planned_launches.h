@@ -1,6 +1,6 @@
 // The launches that a compiled model may make, as far as they are known without a run.
-#ifndef KILN_TOOLS_PLANNED_LAUNCHES_H_
-#define KILN_TOOLS_PLANNED_LAUNCHES_H_
+#ifndef KILN_API_PLANNED_LAUNCHES_H_
+#define KILN_API_PLANNED_LAUNCHES_H_
 
 #include <cstdint>
 #include <string>
@@ -9,7 +9,7 @@
 #include "hal/profile.h"
 #include "ir/exec/executable.h"
 
-namespace kiln::tools {
+namespace kiln::api {
 
 struct PlannedLaunch {
   std::string name;
@@ -24,6 +24,6 @@ struct PlannedLaunch {
 // In the program's order, with those of all branches and of each loop once.
 std::vector<PlannedLaunch> LaunchesOfGear(const exec::Executable& executable, size_t gear);
 
-}  // namespace kiln::tools
+}  // namespace kiln::api
 
-#endif  // KILN_TOOLS_PLANNED_LAUNCHES_H_
+#endif  // KILN_API_PLANNED_LAUNCHES_H_

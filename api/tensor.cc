@@ -1,0 +1,103 @@
+// The public Tensor and Device.
+#include <cstdint>
+#include <memory>
+#include <mutex>
+
+#include "api/devices.h"
+#include "api/handles.h"
+#include "base/status.h"
+#include "ir/storage.h"
+
+namespace kiln {
+
+using detail::Access;
+using detail::Must;
+using runtime::LiveTensor;
+
+static_assert(static_cast<int>(DataType::kBool) + 1 == kEnumCount<ir::DType>);
+
+ir::TensorType detail::TypeOf(DataType type, const Shape& shape) {
+  ir::TensorType result{static_cast<ir::DType>(type), ir::Dims(shape.begin(), shape.end())};
+  if (!result.is_static()) throw Error("a tensor cannot have a negative size");
+  Must(ir::CheckType(result));
+  return result;
+}
+
+Tensor::Tensor(DataType type, const Shape& shape)
+    : Tensor(detail::NewTensor(
+          LiveTensor::OnHost(Must(ir::Tensor::Allocate(detail::TypeOf(type, shape)))))) {}
+
+Tensor Tensor::Borrow(DataType type, const Shape& shape, std::span<std::byte> bytes) {
+  const ir::TensorType full = detail::TypeOf(type, shape);
+  if (std::ssize(bytes) != ir::StorageBytes(full))
+    Must(Invalid(ToString(full), " needs ", ir::StorageBytes(full), " bytes, but was given ",
+                 bytes.size()));
+  if (reinterpret_cast<intptr_t>(bytes.data()) % ir::SizeOf(full.dtype) != 0)
+    Must(Invalid("the memory is not aligned for ", NameOf(full.dtype)));
+  return detail::NewTensor(
+      LiveTensor::OnHost(ir::Tensor::Wrap(full, {std::shared_ptr<void>(), bytes.data()})));
+}
+
+DataType Tensor::type() const { return static_cast<DataType>(state_->live.type.dtype); }
+Shape Tensor::shape() const {
+  return {state_->live.type.shape.begin(), state_->live.type.shape.end()};
+}
+bool Tensor::on_device() const { return state_->device != nullptr; }
+
+std::span<std::byte> Tensor::bytes() const {
+  std::optional<ir::Tensor>& host = state_->live.host;
+  if (!host) throw Error("the tensor is on a device; ToHost gives a copy");
+  return host->mutable_bytes();
+}
+
+std::span<std::byte> Tensor::BytesOfType(DataType wanted) const {
+  if (wanted != type())
+    Must(Invalid("the tensor is ", ToString(state_->live.type), ", not ",
+                 NameOf(static_cast<ir::DType>(wanted))));
+  return bytes();
+}
+
+Tensor Tensor::ToHost() const {
+  if (!on_device()) return *this;
+  Tensor copy(type(), shape());
+  if (copy.bytes().empty()) return copy;
+  const std::lock_guard lock(state_->device->mutex);
+  Must(state_->device->stream->Download(state_->live.view(), copy.bytes()));
+  Must(state_->device->stream->Synchronize());
+  return copy;
+}
+
+Device::Device(const CompiledModel& suited_to, const DeviceOptions& options)
+    : Handle(std::make_shared<detail::DeviceState>()) {
+  if (options.threads < 0 || options.threads > 1024) throw Error("threads must be from 0 to 1024");
+  // CANN is loaded once for the process.
+  static std::mutex mutex;
+  static auto* const devices = new api::Devices;
+  const std::lock_guard lock(mutex);
+  state_->device = Must(devices->Open(Must(api::DeviceName::Parse(options.name)),
+                                      Access::Of(suited_to)->executable.chip,
+                                      {.threads = options.threads, .sanitize = options.sanitize}));
+  state_->sanitize = options.sanitize;
+  state_->context = Must(state_->device->CreateContext());
+  state_->stream = Must(state_->context->CreateStream());
+}
+
+Tensor Device::Allocate(DataType type, const Shape& shape) const {
+  LiveTensor live{detail::TypeOf(type, shape)};
+  int64_t allocations = 0;
+  live.device = Must(
+      runtime::GrowingBuffer().Reserve(*state_->device, ir::StorageBytes(live.type), allocations));
+  return detail::NewTensor(std::move(live), state_);
+}
+
+Tensor Device::Upload(const Tensor& tensor) const {
+  const Tensor source = tensor.ToHost();
+  Tensor copy = Allocate(source.type(), source.shape());
+  if (source.bytes().empty()) return copy;
+  const std::lock_guard lock(state_->mutex);
+  Must(state_->stream->Upload(source.bytes(), Access::Of(copy)->live.view()));
+  Must(state_->stream->Synchronize());
+  return copy;
+}
+
+}  // namespace kiln

@@ -1,0 +1,121 @@
+"""The installed package."""
+
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+
+import kiln
+
+PRODUCT = "input %a : f32[?,64] input %b : f32[64,32] %c = matmul(%a, %b) output %c"
+ENDLESS = """kernel spin(in x: f32[8], out y: f32[8]) on vector {
+  tile a: ub f32[8]
+  for i in 0 to 1000000000000000 { copy a, x  copy y, a }
+}"""
+A, B = np.random.default_rng(0).standard_normal((2, 64, 64))
+
+
+def test_runs_like_onnxruntime(graph, tmp_path):
+    kiln.compile(graph(PRODUCT), target="Ascend910B2").save(tmp_path / "m.kiln")
+    session = kiln.InferenceSession(tmp_path / "m.kiln", sanitize=True)
+    assert session.get_inputs()[0] == kiln.NodeArg("a", "tensor(float)", [None, 64])
+    (c,) = session.run(None, {"a": A.T, "b": B[:, ::2]})
+    np.testing.assert_allclose(c, A.T @ B[:, ::2], atol=1e-4)
+    assert session.report()["target"] == "Ascend910B2"
+    assert session.run(["c"], {"a": A[:0], "b": B[:, :32]})[0].shape == (0, 32)
+
+
+@pytest.mark.parametrize(
+    ("type", "given", "expected"),
+    [
+        ("bf16[3]", [1.00390625, 1.01171875, np.nan], [-1, -1.015625, np.nan]),
+        ("bf16[]", 2.0, -2),
+        ("i32[]", 7, -7),
+        ("f16[1]", [0.5], [-0.5]),
+    ],
+)
+def test_converts_types(graph, type, given, expected):
+    model = graph(f"input %x : {type} %y = elementwise(%x) {{formula = <neg($0)>}} output %y")
+    np.testing.assert_array_equal(kiln.InferenceSession(model).run(None, {"x": given})[0], expected)
+
+
+def test_errors_name_their_cause(graph):
+    session = kiln.InferenceSession(graph("input %ids : i32[2] output %ids"))
+    for feed, words in [
+        ({"idz": [1, 2]}, 'did you mean "ids"'),
+        ({"ids": [1, 2**40]}, "does not fit"),
+        ({"ids": [0.5, 1]}, "needs the type int32"),
+        ({"ids": [1]}, "wrong shape"),
+        ({}, "is missing"),
+    ]:
+        with pytest.raises(kiln.Error, match=words):
+            session.run(None, feed)
+    with pytest.raises(kiln.Error, match='did you mean "precision"'):
+        kiln.compile(graph(PRODUCT), precison="fp16")
+
+
+def test_clones_run_on_threads(graph):
+    session = kiln.InferenceSession(graph(PRODUCT))
+    with ThreadPoolExecutor(4) as pool:
+        products = pool.map(
+            lambda n: session.clone().run(None, {"a": A[:n], "b": B[:, :32]}), range(1, 40)
+        )
+        for (c,) in products:
+            np.testing.assert_allclose(c, A[: len(c)] @ B[:, :32], atol=1e-4)
+
+
+def test_loads_a_plugin(root):
+    plugin = root / "bazel-bin/examples/custom_op/swiglu.so"
+    compiled = kiln.compile(root / "examples/custom_op/model/model.onnx", plugins=[plugin])
+    assert any("SwiGlu" in launch["op"] for launch in compiled.inspect()["launches"])
+
+
+def test_ctrl_c_stops_endless_work():
+    # The timer's thread needs the GIL, so this also shows that the run has released it.
+    kernel = kiln.Kernel(ENDLESS)
+    with pytest.raises(KeyboardInterrupt):
+        threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
+        kernel.run(np.zeros(8), sanitize=False)
+
+
+def test_kernels_give_values_and_hazards(root):
+    kernels = root / "examples/kernels"
+    run = kiln.Kernel((kernels / "vector_add.tile").read_text()).run(A[0], B[0])
+    np.testing.assert_allclose(run.outputs[0], A[0] + B[0], atol=1e-6)
+    assert run.report["cycles"] > 0
+    with pytest.raises(kiln.Error, match="pipe_race"):
+        kiln.Kernel((kernels / "race.tile").read_text()).run(np.ones(20000), blocks=1)
+
+
+def test_plans():
+    buffers = [(0, 2, 4), (0, 4, 2), (2, 5, 3), (4, 6, 3)]
+    plan = kiln.plan(buffers)
+    assert (plan.height, plan.proven_optimal) == (6, True)
+    assert plan.offsets[0] + 4 <= plan.offsets[1] or plan.offsets[1] + 2 <= plan.offsets[0]
+    with pytest.raises(kiln.Error, match="cannot fit"):
+        kiln.plan(buffers, capacity=5)
+
+
+def test_sweeps_on_a_dask_cluster(graph):
+    model = graph(PRODUCT)
+    grid = {
+        "targets": ["Ascend910B4", "Ascend910A"],
+        "overrides": [{}, {"dram_gbps": 10, "l2_bytes": 2**25}],
+        "input_shapes": [{"a": [8, 64]}, {"a": [512, 64]}],
+        "precisions": ["fp16", "bf16"],
+    }
+    cluster = LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    )
+    with cluster, Client(cluster) as client:
+        table = kiln.sweep(model, executor=client.get_executor(), **grid)
+    assert table == kiln.sweep(model, **grid)
+    assert len(table) == 16
+    for row in table:
+        lacks_type = (row["target"], row["precision"]) == ("Ascend910A", "bf16")
+        assert (row["error"] is not None, row["cycles"] is None) == (lacks_type, lacks_type)
+    assert table[4]["cycles"] > table[0]["cycles"] < table[2]["cycles"]
+    assert len(str(table).splitlines()) >= 17

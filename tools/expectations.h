@@ -1,0 +1,35 @@
+// The flags that make a run into a test: expected outputs, and budgets.
+#ifndef KILN_TOOLS_EXPECTATIONS_H_
+#define KILN_TOOLS_EXPECTATIONS_H_
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "ir/exec/section.h"
+#include "ir/tensor.h"
+#include "tools/command.h"
+
+namespace kiln::tools {
+
+// The command's own flags, followed by those.
+std::vector<Flag> WithExpectationFlags(std::vector<Flag> flags);
+
+struct Measured {
+  std::span<const exec::Port> ports;
+  std::span<const ir::Tensor> outputs;  // Empty if they were not computed.
+  ir::DType working_type = ir::DType::kF32;
+  int64_t cycles = 0;
+  int64_t bytes = 0;
+  absl::string_view bytes_of;  // What they count.
+};
+
+// A line for each expectation that is missed. Fails if the expected files cannot be read.
+absl::StatusOr<std::string> MissedExpectations(const Measured& run);
+
+}  // namespace kiln::tools
+
+#endif  // KILN_TOOLS_EXPECTATIONS_H_

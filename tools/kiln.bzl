@@ -1,0 +1,125 @@
+"""Rules that compile models, and that test models and kernels on the simulator."""
+
+def _tool():
+    # In the target's configuration, so that Kiln is built once for the rules and the tests.
+    return attr.label(default = Label("//tools:kiln"), executable = True, cfg = "target", allow_single_file = True, doc = "The kiln command. To cross-compile, name one that runs here.")
+
+def _common():
+    return {
+        "chip": attr.label(allow_single_file = [".json", ".ini"], doc = "A chip's description."),
+        "data": attr.label_list(allow_files = True, doc = "Such as the model's external data."),
+        "flags": attr.string_list(doc = "Any further flags of the command."),
+        "input_shape": attr.string(doc = "As the flag."),
+        "kiln": _tool(),
+        "plugins": attr.label_list(allow_files = [".so"]),
+        "precision": attr.string(values = ["", "keep", "fp16", "bf16"]),
+        "target": attr.string(doc = "A built-in chip's name."),
+    }
+
+def _flags(ctx, path_of, **more):
+    if ctx.attr.chip and ctx.attr.target:
+        fail("give `chip` or `target`, not both")
+    values = dict(
+        input_shape = ctx.attr.input_shape,
+        plugins = ",".join(["./" + path_of(file) for file in ctx.files.plugins]),
+        precision = ctx.attr.precision,
+        target = path_of(ctx.file.chip) if ctx.attr.chip else ctx.attr.target,
+        **more
+    )
+    return ["--%s=%s" % item for item in values.items() if item[1]] + ctx.attr.flags
+
+def _path(file):
+    return file.path
+
+def _short_path(file):
+    return file.short_path
+
+def _model_impl(ctx):
+    output = ctx.actions.declare_file(ctx.label.name + ".kiln")
+    ctx.actions.run_shell(
+        command = '"$@" >/dev/null',
+        arguments = [ctx.executable.kiln.path, "compile", ctx.file.src.path] + _flags(ctx, _path, output = output.path),
+        inputs = [ctx.file.src] + ctx.files.data + ctx.files.chip + ctx.files.plugins,
+        tools = [ctx.executable.kiln],
+        outputs = [output],
+        mnemonic = "KilnCompile",
+        progress_message = "Compiling model " + ctx.file.src.short_path,
+    )
+    return [DefaultInfo(files = depset([output]), runfiles = ctx.runfiles([output]))]
+
+kiln_model = rule(
+    _model_impl,
+    doc = "Compiles an ONNX model, or graph text, to NAME.kiln.",
+    attrs = dict(_common(), src = attr.label(allow_single_file = True, mandatory = True)),
+)
+
+def _named_files(tensors):
+    pairs = []
+    for target, name in tensors.items():
+        files = target.files.to_list()
+        if len(files) != 1:
+            fail("%s must be one file" % target.label)
+        pairs.append("%s=%s" % (name, files[0].short_path))
+    return ",".join(pairs)
+
+def _test_impl(ctx):
+    src = ctx.file.src
+    words = [ctx.executable.kiln.short_path, "sim" if src.extension == "tile" else "run", src.short_path, "--sanitize"]
+    if not ctx.attr.expected and src.extension not in ["tile", "kiln"]:
+        words.append("--compare")
+    words += _flags(
+        ctx,
+        _short_path,
+        atol = ctx.attr.atol,
+        byte_budget = ctx.attr.byte_budget,
+        cycle_budget = ctx.attr.cycle_budget,
+        expect = _named_files(ctx.attr.expected),
+        inputs = _named_files(ctx.attr.inputs),
+        rtol = ctx.attr.rtol,
+    )
+    quoted = " ".join(["'%s'" % word.replace("'", "'\\''") for word in words])
+    script = ctx.actions.declare_file(ctx.label.name + ".sh")
+    ctx.actions.write(script, '#!/bin/sh\nexec ./%s --html="${TEST_UNDECLARED_OUTPUTS_DIR:-.}/report.html"\n' % quoted, is_executable = True)
+    files = [ctx.executable.kiln, src] + ctx.files.data + ctx.files.chip + ctx.files.plugins + ctx.files.inputs + ctx.files.expected
+    return [DefaultInfo(executable = script, runfiles = ctx.runfiles(files))]
+
+_kiln_test = rule(
+    _test_impl,
+    test = True,
+    attrs = dict(
+        _common(),
+        atol = attr.string(),
+        byte_budget = attr.string(),
+        cycle_budget = attr.string(),
+        expected = attr.label_keyed_string_dict(allow_files = True),
+        inputs = attr.label_keyed_string_dict(allow_files = True),
+        rtol = attr.string(),
+        src = attr.label(allow_single_file = True, mandatory = True),
+    ),
+)
+
+def _by_file(tensors):
+    names = {file: name for name, file in tensors.items()}
+    if len(names) != len(tensors):
+        fail("each tensor needs a file of its own: %s" % tensors)
+    return names
+
+def _text(number):
+    return "" if number == None else str(number)
+
+def kiln_test(name, src, inputs = {}, expected = {}, rtol = None, atol = None, cycle_budget = None, byte_budget = None, **kwargs):
+    """Runs a model or a kernel under the sanitizer. Wrong values, a hazard or a broken budget fail it.
+
+    Args:
+      name: the test's name.
+      src: an ONNX file, graph text, a kiln_model, or a .tile kernel.
+      inputs: a .npy or .pb file for each input's name. Without them, inputs are seeded values.
+      expected: likewise for each output. Without them, an ONNX file or graph text is compared
+        with the reference evaluator, and the values of anything else are not checked.
+      rtol: the relative tolerance for `expected`.
+      atol: the absolute tolerance for `expected`.
+      cycle_budget: the most cycles.
+      byte_budget: the most bytes: of a model's device memory, or of a kernel's DRAM traffic.
+      **kwargs: the attributes of kiln_model, and those of any test.
+    """
+    _kiln_test(name = name, src = src, inputs = _by_file(inputs), expected = _by_file(expected), rtol = _text(rtol), atol = _text(atol), cycle_budget = _text(cycle_budget), byte_budget = _text(byte_budget), **kwargs)

@@ -1,0 +1,96 @@
+"""One model over a grid of chips, overrides, shapes and precisions."""
+
+import itertools
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Executor
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kiln import _kiln
+from kiln._arrays import TYPES
+from kiln._models import CompileOptions, InferenceSession, StrPath
+
+Row = dict[str, Any]
+_RESULTS = ("cycles", "time_us", "roofline_us", "arena_bytes", "weight_bytes", "error")
+
+
+class Table(list[Row]):
+    """Rows with the same keys, which `pandas.DataFrame` and `csv.DictWriter` take as they are."""
+
+    def __str__(self) -> str:
+        def cell(value: object) -> str:
+            return (
+                "" if value is None else f"{value:.2f}" if isinstance(value, float) else str(value)
+            )
+
+        lines = [list(row) for row in self[:1]] + [list(map(cell, row.values())) for row in self]
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
+def _measure(model: Path, content: bytes | None, options: CompileOptions) -> Row:
+    with tempfile.TemporaryDirectory() as folder:
+        if content is not None:
+            model = Path(folder, model.name)
+            model.write_bytes(content)
+        try:
+            session = InferenceSession(model, threads=1, timing_only=True, **options)
+        except _kiln.Error as error:
+            raise _kiln.Error(str(error).replace(f"{folder}/", "")) from None
+    feed = {}
+    for port in session._inputs:
+        if port.shape is None or min(port.shape, default=0) < 0:
+            raise _kiln.Error(f'input "{port.name}" has open sizes; give them in input_shapes')
+        feed[port.name] = np.ones(port.shape, TYPES[port.type][1])
+    session.run(None, feed)
+    report = session.report()
+    return {key: (report | report["memory"]).get(key) for key in _RESULTS}
+
+
+def _outcome(result: Callable[[], Row]) -> Row:
+    try:
+        return result()
+    except Exception as error:  # Also an executor's own, such as for a worker that died.
+        return dict.fromkeys(_RESULTS) | {"error": str(error) or repr(error)}
+
+
+def sweep(
+    model: StrPath,
+    *,
+    targets: Sequence[str] = ("Ascend910B4",),
+    overrides: Sequence[Mapping[str, float]] = ({},),
+    input_shapes: Sequence[Mapping[str, Sequence[int]]] = ({},),
+    precisions: Sequence[str] = ("keep",),
+    executor: Executor | None = None,
+    send_model: bool = True,
+) -> Table:
+    """Times each combination on inputs of ones, and gives a row for each, in the grid's order.
+
+    A point that fails has its `error`, and None for its figures. Each task carries the model's
+    bytes, so workers need no shared folder. With `send_model=False` they open its path instead,
+    which a model with external data needs. Without an executor, points run one after another.
+    """
+    if any(
+        isinstance(axis, str | Mapping) for axis in (targets, overrides, input_shapes, precisions)
+    ):
+        raise TypeError("each axis of a sweep is a list, even if it has one value")
+    path = Path(model).absolute()
+    content = path.read_bytes() if send_model else None
+    points = [
+        CompileOptions(target=target, target_overrides=changes, input_shape=shape, precision=kind)
+        for target, changes, shape, kind in itertools.product(
+            targets, overrides, input_shapes, precisions
+        )
+    ]
+    tasks = [partial(_measure, path, content, point) for point in points]
+    futures = [executor.submit(task) for task in tasks] if executor else []
+    try:
+        results = [future.result for future in futures] or tasks
+        return Table({**point, **_outcome(r)} for point, r in zip(points, results, strict=True))
+    finally:
+        for future in futures:
+            future.cancel()
