@@ -11,7 +11,7 @@ from benchmarks import workloads
 from benchmarks.harness import BenchmarkError, Context, Run, print_table, time_row, verdict
 from benchmarks.workloads import Workload
 
-REPEAT = 9
+ROUNDS, REPEAT = 3, 7
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ def seconds(run: Run, phase: str = "run") -> float:
     return float(run.report["host_seconds"][phase])
 
 
-def race(context: Context, work: Workload, threads: int) -> Race:
+def race_once(context: Context, work: Workload, threads: int) -> Race:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     start = time.perf_counter()
@@ -44,6 +44,12 @@ def race(context: Context, work: Workload, threads: int) -> Race:
     if not cosine >= 0.999:
         raise BenchmarkError(f"{work.name} is wrong: its cosine similarity is {cosine}")
     return Race(kiln, load_seconds, statistics.median(times))
+
+
+def race(context: Context, work: Workload, threads: int) -> Race:
+    """The round with the median ratio, since a shared machine's pace drifts."""
+    rounds = [race_once(context, work, threads) for _ in range(ROUNDS)]
+    return sorted(rounds, key=lambda one: seconds(one.kiln) / one.peer_seconds)[ROUNDS // 2]
 
 
 def memory_row(name: str, run: Run) -> list[str]:

@@ -18,6 +18,7 @@ cc_library(
         ":cross_flags",
         ":lazy_array",
         ":scalar_unit",
+        "//base:arithmetic",
         "//ir:elements",
         "//simulator/sanitizer:core_sanitizer",
         "//simulator/units:cube_unit",

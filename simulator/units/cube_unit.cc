@@ -56,10 +56,17 @@ void Mmad(const tile::Issue& issue, const Arrays& arrays) {
   const auto widen = [](const Array& matrix, int64_t row, int64_t column, int64_t rows,
                         int64_t columns, float* piece) {
     const int64_t block_stride = (rows | 1) * kBlock;
-    for (int64_t c = 0; c < columns; c += kBlock, piece += block_stride) {
-      const bool dense = matrix.strides[0] == kBlock;
-      Widen(matrix.dtype, BlockOf(matrix, row, column + c).data,
-            dense ? Rows{1, rows * kBlock, 0} : Rows{rows, kBlock, matrix.strides[0]}, piece);
+    const int64_t size = ir::SizeOf(matrix.dtype);
+    const std::byte* source =
+        matrix.At(row * matrix.strides[0] + column / kBlock * matrix.strides[1]);
+    const int64_t blocks = CeilDiv(columns, kBlock);
+    if (matrix.strides[0] == kBlock) {
+      Widen(matrix.dtype, source, {blocks, rows * kBlock, matrix.strides[1]}, piece);
+      return rows * kBlock;
+    }
+    for (int64_t i = 0; i < blocks; ++i) {
+      Widen(matrix.dtype, source + i * matrix.strides[1] * size, {rows, kBlock, matrix.strides[0]},
+            piece + i * block_stride);
     }
     return block_stride;
   };
@@ -70,6 +77,23 @@ void Mmad(const tile::Issue& issue, const Arrays& arrays) {
                       .b = b_piece.data(),
                       .c_row_stride = arrays[0].strides[0],
                       .c_block_stride = arrays[0].strides[1]};
+  if (n <= kWidth) {
+    // One piece of B serves all of A, whose strips then fit the first-level cache too.
+    constexpr int64_t kStrip = 24;
+    problem.n = n;
+    for (int64_t depth = 0; depth < std::max<int64_t>(k, 1); depth += kDepth) {
+      problem.k = std::min(kDepth, k - depth);
+      problem.accumulate = depth > 0 || issue.parameters[Parameter::kAccumulate] != 0;
+      problem.b_block_stride = widen(arrays[2], depth, 0, problem.k, n, b_piece.data());
+      for (int64_t row = 0; row < m; row += problem.m) {
+        problem.m = m - row < kStrip + kStrip / 2 ? m - row : kStrip;
+        problem.a_block_stride = widen(arrays[1], row, depth, problem.m, problem.k, a_piece.data());
+        problem.c = reinterpret_cast<float*>(arrays[0].At(row * problem.c_row_stride));
+        Gemm(problem);
+      }
+    }
+    return;
+  }
   for (int64_t row = 0; row < m; row += kHeight) {
     for (int64_t depth = 0; depth < std::max<int64_t>(k, 1); depth += kDepth) {
       problem.m = std::min(kHeight, m - row);
