@@ -60,15 +60,15 @@ check_pip_git() { run_in_python "git+$(snapshot)"; }
 
 # The arguments are the command that starts Bazel.
 in_workspace() {
-  local url
+  local url file
   url=$(snapshot)
   mkdir user && cd user
   cp "$model" "$root/examples/kernels/race.tile" "$root/examples/sdk/run_model.cc" .
   # The manual's own text is what is tried.
-  from_manual() { sed -n "/^# $1\$/,/^\`\`\`/p" "$root/docs/sdk.md" | sed '$d'; }
-  from_manual WORKSPACE | sed "s|URL|$url|; s|COMMIT|$(git -C ../source rev-parse HEAD)|" >WORKSPACE
-  from_manual .bazelrc >.bazelrc
-  from_manual BUILD >BUILD
+  for file in WORKSPACE .bazelrc BUILD; do
+    sed -n "/^# $file\$/,/^\`\`\`/p" "$root/docs/sdk.md" |
+      sed "\$d; s|URL|$url|; s|COMMIT|$(git -C ../source rev-parse HEAD)|" >"./$file"
+  done
   echo 'kiln_test(name = "race", src = "race.tile", tags = ["manual"])' >>BUILD
   # Without optimisation, Kiln builds in half the time.
   local flags=(--compilation_mode=fastbuild --disk_cache="$HOME/.cache/kiln/bazel" --noshow_progress)

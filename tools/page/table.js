@@ -7,7 +7,7 @@
     ["Time", "time", duration], ["Share", "cycles", (cycles) => percent(cycles / Math.max(data.cycles, 1))],
     ["MACs", "macs", (macs) => macs.toLocaleString("en", { notation: "compact" })], ["DRAM", "dram_bytes", bytes],
     ["Limited by", "limit"],
-  ];
+  ].filter(([, key]) => key !== "macs" || data.memory); // A hand-written kernel's are not known.
   const names = new Intl.Collator("en", { numeric: true });
   let [sorted, descending, first] = ["time", true, 0];
 

@@ -45,7 +45,9 @@ const zoomTo = (() => {
         const [left, wide, tall] = [x(start), x(end) - x(start), share * (ROW - 4)];
         pen.box(left, floor - tall, wide > 3 ? wide - 1 : Math.max(wide, 0.3), tall, color);
         pen.explain(left, floor - ROW, Math.max(wide, 1), ROW, tip);
-        if (label && wide > 45) pen.text(label.slice(0, wide / 7.5), left + 3, floor - tall / 2, "left", "#fff");
+        if (!label || wide < 45) continue;
+        const fitted = label.length > wide / 7.5 ? `${label.slice(0, wide / 7.5 - 1)}\u2026` : label;
+        pen.text(fitted, left + 3, floor - tall / 2, "left", "#fff");
       }
     });
   });

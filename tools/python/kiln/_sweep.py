@@ -86,10 +86,10 @@ def sweep(
             targets, overrides, input_shapes, precisions
         )
     ]
-    tasks = [partial(_measure, path, content, point) for point in points]
-    futures = [executor.submit(task) for task in tasks] if executor else []
+    tasks: list[Callable[[], Row]] = [partial(_measure, path, content, point) for point in points]
+    futures = [executor.submit(_outcome, task) for task in tasks] if executor else []
     try:
-        results = [future.result for future in futures] or tasks
+        results: list[Callable[[], Row]] = [future.result for future in futures] or tasks
         return Table({**point, **_outcome(r)} for point, r in zip(points, results, strict=True))
     finally:
         for future in futures:
