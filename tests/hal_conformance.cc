@@ -71,7 +71,7 @@ class Conformance : public testing::Test {
       for (const ir::ValueId id : graph.body.inputs) {
         ir::TensorType type = graph[id].type;
         std::ranges::replace_if(type.shape, std::not_fn(ir::IsKnown), 5);
-        inputs.push_back(tools::RandomTensor(type, 10 * seed + inputs.size()).value());
+        inputs.push_back(tools::RandomTensor(type, size_t{10} * seed + inputs.size()).value());
       }
       KILN_RETURN_IF_ERROR(CompareWithReference(text, *session, inputs));
     }
@@ -196,6 +196,7 @@ TEST_F(Conformance, AProfileHasEachLaunchInOrder) {
 // Products are in f16, which every cube takes.
 TEST_F(Conformance, EachKindOfOpEqualsTheReference) {
   constexpr absl::string_view kGraphs[] = {
+      // NOLINTNEXTLINE(bugprone-suspicious-missing-comma): long graphs take several lines.
       "input %a : f32[3,?] input %b : f32[3,1] %y = elementwise(%a, %b) {formula = "
       "<max(mul_add($0, $1, 0.25), 0)>}",
       "input %a : f32[70] %y = elementwise(%a) {formula = <mul($0, mul_add(erf(mul($0, "

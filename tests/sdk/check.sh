@@ -33,7 +33,7 @@ check_tarball() {
   tar -xf "$root/bazel-bin/tools/kiln-sdk.tar.gz"
   kiln-sdk/bin/kiln run "$model" --compare
   # Nothing comes from this machine but the C and C++ runtimes.
-  [[ -z $(ldd kiln-sdk/bin/kiln | awk '/=>/ && !/kiln-sdk|lib(c|m|gcc_s|stdc\+\+)\.so/') ]]
+  [[ -z $(ldd kiln-sdk/bin/kiln | awk '/=>/ && !/kiln-sdk|lib(c|m|pthread|gcc_s|stdc\+\+)\.so/') ]]
 }
 
 check_pkg_config() {
