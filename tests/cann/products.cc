@@ -145,7 +145,8 @@ void Pool(Phase& p, Pooling kind, const View& x, const Shape& kernel, const Shap
     const Values images = Load(x);
     Values result;
     for (int64_t plane = 0; plane < x.shape[0] * x.shape[1]; ++plane) {
-      Values totals(h.output() * w.output(), kind == Pooling::kMax ? -HUGE_VALL : 0);
+      Values totals(h.output() * w.output());
+      if (kind == Pooling::kMax) totals.assign(totals.size(), -HUGE_VALL);
       Values counts(totals.size());
       for (int64_t tap = 0; tap < Count(kernel); ++tap) {
         ForEachTap(h, w, tap, [&](int64_t to, int64_t from) {
