@@ -41,9 +41,14 @@ absl::StatusOr<int> Devices::CountBoards() {
 
 absl::StatusOr<std::unique_ptr<hal::Device>> Devices::Open(DeviceName name, const tile::Chip& chip,
                                                            const DeviceOptions& options) {
+  if (options.max_cycles < 0) return Invalid("max_cycles cannot be negative");
   if (name.backend == ir::Backend::kSim)
     return simulator::CreateDevice(
-        chip, {.threads = options.threads, .sanitize = options.sanitize, .trace = options.trace});
+        chip, {.threads = options.threads,
+               .sanitize = options.sanitize,
+               .trace = options.trace,
+               .max_cycles = options.max_cycles > 0 ? options.max_cycles : INT64_MAX});
+  if (options.max_cycles > 0) return Invalid("max_cycles needs the simulator");
   KILN_RETURN_IF_ERROR(Annotate(LoadCann(), name.ToString()));
   return Annotate(hal::ascend::OpenDevice(
                       cann_, name.index,

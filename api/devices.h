@@ -26,6 +26,7 @@ struct DeviceOptions {
   int threads = 0;  // The simulator's; 0 is one for each processor.
   bool sanitize = false;
   bool trace = false;
+  int64_t max_cycles = 0;     // The simulator's; 0 sets no limit.
   bool time_launches = true;  // On a board.
 };
 

@@ -76,7 +76,9 @@ Device::Device(const CompiledModel& suited_to, const DeviceOptions& options)
   const std::lock_guard lock(mutex);
   state_->device = Must(devices->Open(Must(api::DeviceName::Parse(options.name)),
                                       Access::Of(suited_to)->executable.chip,
-                                      {.threads = options.threads, .sanitize = options.sanitize}));
+                                      {.threads = options.threads,
+                                       .sanitize = options.sanitize,
+                                       .max_cycles = options.max_cycles}));
   state_->sanitize = options.sanitize;
   state_->context = Must(state_->device->CreateContext());
   state_->stream = Must(state_->context->CreateStream());

@@ -44,6 +44,8 @@ class Device {
 
   virtual ir::Backend backend() const = 0;
   virtual const tile::Chip& chip() const = 0;
+  // Work fails once its run has taken more.
+  virtual int64_t max_cycles() const { return INT64_MAX; }
 
   // Uninitialised memory, aligned as the chip needs. The size must be positive.
   virtual absl::StatusOr<std::shared_ptr<Buffer>> Allocate(int64_t bytes, ir::MemoryKind kind) = 0;

@@ -20,11 +20,11 @@ namespace {
 ir::TensorType TypeOf(const hal::BufferView& bytes) { return {ir::DType::kU8, {bytes.size}}; }
 
 absl::Status Reserve(hal::Device& device, int64_t bytes, hal::BufferView& view, RunRecord& record) {
-  if (view.size == bytes) return absl::OkStatus();
+  if (!view.buffer || view.buffer->size() < bytes) {
+    KILN_ASSIGN_OR_RETURN(view.buffer, device.Allocate(bytes, ir::MemoryKind::kLocal));
+    ++record.device_allocations;
+  }
   view.size = bytes;
-  if (view.buffer && view.buffer->size() >= bytes) return absl::OkStatus();
-  ++record.device_allocations;
-  KILN_ASSIGN_OR_RETURN(view.buffer, device.Allocate(bytes, ir::MemoryKind::kLocal));
   return absl::OkStatus();
 }
 

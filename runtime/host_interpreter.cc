@@ -356,6 +356,19 @@ class Interpreter {
     return ir::ops::SingleNumber(tensor);
   }
 
+  // The device sees its limit on cycles only in work that it runs. A loop may queue work without
+  // ever waiting for it, or queue none, so each round also counts as less than any host would take.
+  absl::Status CountRound() {
+    constexpr int64_t kRoundCycles = 100;
+    constexpr int64_t kRoundsBetweenWaits = 1024;
+    const int64_t limit = model_.device().max_cycles();
+    if (limit == INT64_MAX) return absl::OkStatus();
+    if (++rounds_ % kRoundsBetweenWaits == 0) KILN_RETURN_IF_ERROR(queues_.first().Synchronize());
+    if (rounds_ <= limit / kRoundCycles) return absl::OkStatus();
+    return absl::FailedPreconditionError(absl::StrCat("cycle_limit: ", hal::PastLimit(limit),
+                                                      ", after ", rounds_, " rounds of loops"));
+  }
+
   absl::StatusOr<Cells> Loop(const Statement& statement) {
     const auto limit = [&](size_t i) {
       return statement.operands[i] == Register::kAbsent ? INT64_MAX
@@ -367,6 +380,7 @@ class Interpreter {
     const int64_t carried = std::ssize(state);
     std::vector<Scan> scans(statement.types.size(), {memory_, count});
     for (int64_t i = 0; i < count && go != 0; ++i) {
+      KILN_RETURN_IF_ERROR(CountRound());
       state.insert(state.begin(), NumberCell(i));
       KILN_ASSIGN_OR_RETURN(state, RunBlock(statement.blocks[0], std::move(state)));
       KILN_ASSIGN_OR_RETURN(go, NumberIn(state[0]));
@@ -389,7 +403,8 @@ class Interpreter {
   RunMemory& memory_;
   RunRecord& record_;
   exec::Roofline roofline_;
-  Cells cells_;  // By register.
+  Cells cells_;         // By register.
+  int64_t rounds_ = 0;  // Of all loops.
 };
 
 }  // namespace

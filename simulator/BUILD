@@ -192,9 +192,12 @@ cc_library(
     deps = [
         ":bytecode",
         ":device_memory",
+        ":hazard",
+        "//base:arithmetic",
         "//base:progress",
         "//base:status",
         "//hal:launch",
+        "//hal:profile",
         "//ir:storage",
         "//ir/tile:chip",
         "//ir/tile:text",
@@ -205,6 +208,7 @@ cc_library(
 cc_library(
     name = "lazy_array",
     hdrs = ["lazy_array.h"],
+    deps = ["@com_google_absl//:absl"],
 )
 
 cc_library(
@@ -236,6 +240,7 @@ cc_library(
         ":step",
         ":step_cache",
         "//base:arithmetic",
+        "//hal:profile",
         "//ir:elements",
         "//ir/tile:latency",
     ],

@@ -31,6 +31,7 @@ class BlockRunner {
   // The fault that stopped it, or a deadlock if it still awaits a signal.
   std::optional<Hazard> Outcome() const;
 
+  int64_t work() const { return scalar_.work(); }
   // Call it before the first block of each launch.
   void Forget() { steps_.Clear(); }
 

@@ -91,7 +91,8 @@ std::optional<ChipTimeline::Finished> ChipTimeline::Advance() {
     const auto [cycle, index] = events_.top();
     events_.pop();
     Core& core = cores_[index];
-    if (CoreTimeline* next = NextTransfer(core)) {
+    CoreTimeline* const next = NextTransfer(core);
+    if (next != nullptr && cycle <= core.launch->result.job->controls.max_cycles) {
       next->RunTransfer(memory_);
       for (const int mate : core.crew) {
         if (&cores_[mate].timeline != next) cores_[mate].timeline.Advance();
@@ -103,7 +104,9 @@ std::optional<ChipTimeline::Finished> ChipTimeline::Advance() {
     const Launch launch = core.launch;
     Finished& result = launch->result;
     result.end = std::max(result.end, cycle);
-    result.fault = EndBlock(core);
+    if (next == nullptr) result.fault = EndBlock(core);
+    if (!result.fault && cycle > result.job->controls.max_cycles)
+      result.fault = result.job->OverLimit();
     if (result.fault) return result;
     for (const tile::CoreKind kind : AllOf<tile::CoreKind>()) Dispatch(kind, cycle);
     result.job->CountBlock();

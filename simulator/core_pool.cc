@@ -75,12 +75,17 @@ std::optional<Hazard> CorePool::Run(const Job& job, std::vector<BlockFindings>* 
   if (findings != nullptr) findings->resize(blocks);
   std::vector<std::optional<Hazard>> faults(blocks);
   std::atomic<int64_t> next = 0;
+  // The timeline has the last word on the limit. This spares the values of a launch far past it.
+  const int64_t most_work = job.MostWork(job.chip->Cores(job.program().core));
+  std::atomic<int64_t> spent = 0;
   const auto work = [&] {
     std::unique_ptr<Worker> worker = TakeWorker();
     for (Worker::Core& core : worker->cores) core.runner.Forget();
     for (int64_t block = next++; block < blocks; block = next++) {
       faults[block] = worker->Run(job, block, findings ? &(*findings)[block] : nullptr);
       job.CountBlock();
+      if (!faults[block] && (spent += worker->cores[0].runner.work()) > most_work)
+        faults[block] = job.OverLimit();
       if (faults[block]) next = blocks;  // All earlier blocks have started, and will finish.
     }
     ReturnWorker(std::move(worker));

@@ -71,7 +71,7 @@ absl::Status RunTilingFunction(const Job& job) {
 absl::StatusOr<Job> ApplyTiling(const Job& job) {
   KILN_ASSIGN_OR_RETURN(hal::Launch launch, Annotate(Tiled(job.launch), job.Title()));
   KILN_ASSIGN_OR_RETURN(Job tiled, Bind(std::move(launch), *job.chip));
-  tiled.Control(job.keep_going, job.progress);
+  tiled.Control(job.controls);
   return tiled;
 }
 

@@ -41,7 +41,7 @@ void Dispatcher::Enqueue(int stream, decltype(Command::work) work) {
   if (const auto* record = std::get_if<Record>(&work)) record->marker->clock = queue.clock;
   const int launch = static_cast<int>(profile_.launches.size());
   if (auto* job = std::get_if<Job>(&work)) {
-    job->Control(options_.sanitize, progress_);
+    job->Control({options_.sanitize, progress_, options_.max_cycles});
     if (progress_ != nullptr && job->kernel->bytecode)
       progress_->Expect(job->launch.blocks * (job->launch.needs_values || sanitizer_ ? 2 : 1));
     profile_.launches.push_back(
@@ -74,6 +74,9 @@ absl::StatusOr<bool> Dispatcher::StartJob(Queue& queue, const Command& command) 
   profile.start_cycle = queue.cycle;
   if (sanitizer_) sanitizer_->BeginLaunch(job);
   if (!job.kernel->bytecode) {
+    profile.cycles = ControlCpuCycles(job);
+    queue.cycle += profile.cycles;
+    if (queue.cycle > options_.max_cycles) return Fail(job.OverLimit());
     if (sanitizer_) sanitizer_->CheckControlCpu(command, profile_.hazards);
     if (job.kernel->spec.tiling != nullptr) {
       const absl::Status status = Annotate(RunTilingFunction(job), job.Title());
@@ -83,8 +86,7 @@ absl::StatusOr<bool> Dispatcher::StartJob(Queue& queue, const Command& command) 
     } else if (job.launch.needs_values) {
       KILN_RETURN_IF_ERROR(Annotate(RunOnControlCpu(job), job.Title()));
     }
-    profile.cycles = ControlCpuCycles(job);
-    queue.cycle += profile.cycles;
+
     return true;
   }
   if (!timeline_) timeline_.emplace(chip_, trace_ ? &*trace_ : nullptr);
@@ -118,6 +120,8 @@ absl::StatusOr<bool> Dispatcher::Start(Queue& queue, Command& command) {
     record->marker->cycle = queue.cycle;
   } else {
     RunTransfer(queue, command);
+    if (queue.cycle > options_.max_cycles)
+      return Fail({HazardKind::kCycleLimit, "a copy: " + hal::PastLimit(options_.max_cycles)});
   }
   return true;
 }

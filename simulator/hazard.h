@@ -21,6 +21,7 @@ enum class HazardKind : uint8_t {
   kBadIndex,
   kBadOperand,
   kDeadlock,
+  kCycleLimit,
   // Checked by the sanitizer.
   kUninitializedRead,
   kUseAfterFree,
@@ -34,9 +35,9 @@ enum class HazardKind : uint8_t {
 };
 constexpr auto EnumNames(HazardKind) {
   return std::array{
-      "out_of_bounds",      "misaligned",     "bad_index",       "bad_operand", "deadlock",
-      "uninitialized_read", "use_after_free", "overlap",         "pipe_race",   "core_race",
-      "stream_race",        "flag_set_twice", "flag_not_waited", "leak"};
+      "out_of_bounds", "misaligned",         "bad_index",      "bad_operand",     "deadlock",
+      "cycle_limit",   "uninitialized_read", "use_after_free", "overlap",         "pipe_race",
+      "core_race",     "stream_race",        "flag_set_twice", "flag_not_waited", "leak"};
 }
 
 struct Hazard {

@@ -1,6 +1,8 @@
 #include "simulator/job.h"
 
+#include "base/arithmetic.h"
 #include "base/status.h"
+#include "hal/profile.h"
 #include "ir/storage.h"
 #include "ir/tile/text.h"
 
@@ -79,6 +81,16 @@ absl::Status BindAll(Job& job) {
 }
 
 }  // namespace
+
+int64_t Job::MostWork(int64_t cores) const {
+  return CheckedMul(controls.max_cycles, cores * std::ssize(AllOf<tile::Pipe>()))
+      .value_or(INT64_MAX);
+}
+
+Hazard Job::OverLimit() const {
+  return {HazardKind::kCycleLimit,
+          absl::StrCat(Title(), ": ", hal::PastLimit(controls.max_cycles))};
+}
 
 std::string Job::Title() const { return absl::StrCat("launch \"", launch.name, "\""); }
 

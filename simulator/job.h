@@ -14,6 +14,7 @@
 #include "ir/tile/chip.h"
 #include "simulator/bytecode.h"
 #include "simulator/device_memory.h"
+#include "simulator/hazard.h"
 
 namespace kiln::simulator {
 
@@ -38,9 +39,11 @@ struct Job {
   hal::Launch launch;
   const SimulatedKernel* kernel = nullptr;  // `launch` keeps it alive.
   std::vector<BoundArgument> arguments;     // On the control CPU: the tensors in device memory.
-  bool keep_going = false;                  // Past an access that is out of bounds or misaligned.
-
-  Progress* progress = nullptr;  // A block counts once for its values, and once for its timing.
+  struct Controls {
+    bool keep_going = false;         // Past an access that is out of bounds or misaligned.
+    Progress* progress = nullptr;    // A block counts once for its values, and once for its timing.
+    int64_t max_cycles = INT64_MAX;  // Of the whole run.
+  } controls;
 
   // For a mixed kernel: how many vector cores each block takes, and the job that they run.
   int64_t lanes = 0;
@@ -55,15 +58,17 @@ struct Job {
     return core == 0 ? Part{*this, block} : Part{*partner, block * lanes + core - 1};
   }
 
-  void Control(bool going, Progress* watcher) {
-    keep_going = going;
-    progress = watcher;
-    if (partner) partner->Control(going, watcher);
+  void Control(const Controls& given) {
+    controls = given;
+    if (partner) partner->Control(given);
   }
-  bool stopped() const { return progress != nullptr && progress->stopped(); }
+  bool stopped() const { return controls.progress != nullptr && controls.progress->stopped(); }
   void CountBlock() const {
-    if (progress != nullptr) progress->Advance();
+    if (controls.progress != nullptr) controls.progress->Advance();
   }
+  // The most cycles that all pipes of so many cores can be busy for, within the limit.
+  int64_t MostWork(int64_t cores) const;
+  Hazard OverLimit() const;
 
   const Bytecode& bytecode() const { return *kernel->bytecode; }
   const tile::Program& program() const { return *kernel->spec.program; }

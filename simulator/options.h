@@ -2,6 +2,7 @@
 #ifndef KILN_SIMULATOR_OPTIONS_H_
 #define KILN_SIMULATOR_OPTIONS_H_
 
+#include <cstdint>
 namespace kiln::simulator {
 
 struct Options {
@@ -9,7 +10,8 @@ struct Options {
   // Looks for races, reads of memory never written and misused flags. An access that is out of
   // bounds is then skipped and the run goes on, so that one run finds all it can.
   bool sanitize = false;
-  bool trace = false;  // Fills in Profile::trace.
+  bool trace = false;              // Fills in Profile::trace.
+  int64_t max_cycles = INT64_MAX;  // A run that takes longer fails.
 };
 
 }  // namespace kiln::simulator

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/arithmetic.h"
+#include "hal/profile.h"
 #include "ir/elements.h"
 #include "ir/tile/latency.h"
 #include "simulator/checks.h"
@@ -17,6 +18,7 @@ void ScalarUnit::Start(const Job& job, int64_t block, StepCache& cache, HazardLi
   job_ = &job;
   block_ = block;
   skipped_ = skipped;
+  work_left_ = job.MostWork(1);
   next_ = job.bytecode().code.data();
   registers_ = job.bytecode().registers;
   registers_[kBlock] = block;
@@ -28,6 +30,13 @@ bool ScalarUnit::Fail(HazardKind kind, const std::string& what) {
   step_.pipe = tile::Pipe::kScalar;
   fault_ = HazardAt(kind, *job_, block_, step_, what);
   return false;
+}
+
+bool ScalarUnit::Spend(int64_t cycles) {
+  if (cycles > work_left_)
+    return Fail(HazardKind::kCycleLimit, hal::PastLimit(job_->controls.max_cycles));
+  work_left_ -= cycles;
+  return true;
 }
 
 const Step* ScalarUnit::Issue(const Code& code) {
@@ -82,7 +91,7 @@ const Step* ScalarUnit::IssueAnew(const DecodedInstruction& decoded, StepCache::
   // What goes on past a skipped signal would only wait for it.
   const bool exchanges = issue.parameters[tile::Parameter::kAwait] != 0 ||
                          issue.parameters[tile::Parameter::kSignal] != 0;
-  if (!job_->keep_going || exchanges) {
+  if (!job_->controls.keep_going || exchanges) {
     fault_ = std::move(hazard);
     return nullptr;
   }
@@ -156,6 +165,7 @@ const Step* ScalarUnit::Next() {
         break;
       case Op::kRepeatLoop:
         if (job_->stopped()) Fail(HazardKind::kBadOperand, "it was cancelled");
+        Spend(1);
         r[code.out] = CheckedAdd(r[code.out], r[code.c]).value_or(INT64_MAX);
         if (r[code.out] < r[code.b]) next_ += code.target;
         break;
@@ -163,7 +173,9 @@ const Step* ScalarUnit::Next() {
         if (r[code.a] == 0) next_ += code.target;
         break;
       case Op::kInstruction:
-        if (const Step* step = Issue(code)) return step;
+        if (const Step* step = Issue(code);
+            step != nullptr && (step->kind == Step::Kind::kSkipped || Spend(step->cycles)))
+          return step;
         break;
       case Op::kFlag:
         if (Flag(code)) return &step_;

@@ -25,6 +25,8 @@ class ScalarUnit {
   const Step* Next();
 
   const std::optional<Hazard>& fault() const { return fault_; }
+  // The cycles of its instructions so far, over all pipes, and one for each pass of a loop.
+  int64_t work() const { return job_->MostWork(1) - work_left_; }
 
  private:
   // Null if there is no step.
@@ -34,9 +36,12 @@ class ScalarUnit {
   bool Read(const Code& code);
   bool Flag(const Code& code);
   bool Fail(HazardKind kind, const std::string& what);
+  // Gives whether the block can still end within the limit on cycles.
+  bool Spend(int64_t cycles);
 
   const Job* job_ = nullptr;
   int64_t block_ = 0;
+  int64_t work_left_ = 0;
   StepCache* cache_ = nullptr;
   HazardList* skipped_ = nullptr;
   const Code* next_ = nullptr;

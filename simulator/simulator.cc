@@ -124,6 +124,7 @@ class Device final : public hal::Device {
 
   ir::Backend backend() const override { return ir::Backend::kSim; }
   const tile::Chip& chip() const override { return chip_; }
+  int64_t max_cycles() const override { return options_.max_cycles; }
 
   // With no other device to reach it, peer memory is like any other.
   absl::StatusOr<std::shared_ptr<hal::Buffer>> Allocate(int64_t bytes,

@@ -33,7 +33,8 @@ absl::StatusOr<std::unique_ptr<hal::Device>> OpenDevice(const tile::Chip& chip, 
   return CommandDevices().Open(name, chip,
                                {.threads = FLAGS_threads,
                                 .sanitize = FLAGS_sanitize,
-                                .trace = trace || !FLAGS_trace.empty()});
+                                .trace = trace || !FLAGS_trace.empty(),
+                                .max_cycles = FLAGS_max_cycles});
 }
 
 absl::StatusOr<std::unique_ptr<hal::Device>> OpenDeviceToCompileFor(tile::Chip& chip) {

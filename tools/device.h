@@ -17,6 +17,7 @@ inline constexpr Flag kTargetFlag{"target", "NAME|FILE"};
 inline constexpr Flag kTargetOverridesFlag{"target_overrides", "KEY=VALUE,..."};
 inline constexpr Flag kDeviceFlag{"device", "sim|ascend:N"};
 inline constexpr Flag kThreadsFlag{"threads", "N"};
+inline constexpr Flag kMaxCyclesFlag{"max_cycles", "N"};
 inline constexpr Flag kSanitizeFlag{"sanitize"};
 inline constexpr Flag kTraceFlag{"trace", "F"};
 inline constexpr Flag kHtmlFlag{"html", "F"};
@@ -29,7 +30,7 @@ api::DeviceName DeviceFromFlags();
 // For the one use of CANN in a run of the command.
 api::Devices CommandDevices();
 
-// From --device, --threads, --sanitize and --trace. `chip` is that of a simulator.
+// From --device, --threads, --max_cycles, --sanitize and --trace. `chip` is that of a simulator.
 absl::StatusOr<std::unique_ptr<hal::Device>> OpenDevice(const tile::Chip& chip, bool trace = false);
 
 // Opens the device. On a board, `chip` becomes the board's own unless --target names one.

@@ -35,3 +35,7 @@ DEFINE_int32(threads, 0, "Host threads, up to 1024. The default, 0, is one for e
 DEFINE_validator(threads, [](const char*, int32_t count) { return count >= 0 && count <= 1024; });
 DEFINE_int32(repeat, 1, "Run this many times, at least once, and report the median host time.");
 DEFINE_validator(repeat, [](const char*, int32_t count) { return count >= 1; });
+DEFINE_int64(max_cycles, 0,
+             "Stop a simulated run, and fail, once it has taken this many cycles. The default, 0, "
+             "sets no limit.");
+DEFINE_validator(max_cycles, [](const char*, int64_t count) { return count >= 0; });

@@ -19,5 +19,6 @@ DECLARE_string(trace);
 DECLARE_string(html);
 DECLARE_int32(threads);
 DECLARE_int32(repeat);
+DECLARE_int64(max_cycles);
 
 #endif  // KILN_TOOLS_FLAGS_H_

@@ -19,6 +19,7 @@ cc_binary(
         "//api:devices",
         "//api:handles",
         "//api:report",
+        "//base:file",
         "//base:progress",
         "//ir/tile:text",
         "//lowering/memory:planner",

@@ -4,6 +4,7 @@
 #include "api/devices.h"
 #include "api/handles.h"
 #include "api/report.h"
+#include "base/file.h"
 #include "ir/tile/text.h"
 #include "lowering/schedule/schedule.h"
 #include "runtime/kernel_run.h"
@@ -23,7 +24,7 @@ Kernel NewKernel(const std::string& text, const std::string& target, const std::
   const py::gil_scoped_release released;
   const tile::Chip chip = Must(tile::WithOverrides(Must(tile::LoadChip(target)), overrides));
   return {chip, std::make_shared<const tile::Program>(
-                    Must(lowering::Schedule(Must(tile::Parse(text)), chip)))};
+                    Must(lowering::Schedule(Must(tile::Parse(WithoutByteOrderMark(text))), chip)))};
 }
 
 std::vector<TensorInfo> InputsOf(const Kernel& kernel) {
@@ -39,7 +40,8 @@ std::vector<TensorInfo> InputsOf(const Kernel& kernel) {
 std::pair<std::vector<Tensor>, std::string> Run(const Kernel& kernel,
                                                 const std::vector<Tensor>& inputs,
                                                 const std::map<std::string, int64_t>& fields,
-                                                std::optional<int64_t> blocks, bool sanitize) {
+                                                std::optional<int64_t> blocks, bool sanitize,
+                                                int64_t max_cycles) {
   if (inputs.size() != InputsOf(kernel).size()) throw Error("the wrong number of inputs");
   Progress progress;
   runtime::KernelCall call{
@@ -54,8 +56,10 @@ std::pair<std::vector<Tensor>, std::string> Run(const Kernel& kernel,
   call.fields = Must(runtime::ChooseFields(*kernel.program, fields, types));
   const runtime::KernelRun run = Interruptibly([&](const std::stop_token& stop) {
     const std::stop_callback on_stop(stop, [&] { progress.Stop(); });
-    return runtime::RunKernel(*Must(api::Devices().Open({}, kernel.chip, {.sanitize = sanitize})),
-                              call);
+    return runtime::RunKernel(
+        *Must(
+            api::Devices().Open({}, kernel.chip, {.sanitize = sanitize, .max_cycles = max_cycles})),
+        call);
   });
   std::vector<Tensor> outputs;
   if (run.outputs.ok() || run.profile.hazards.empty()) {

@@ -64,11 +64,11 @@ void BindModels(py::module_& module) {
   BindTensors(module);
   BindCompiler(module);
   py::class_<Model>(module, "Model")
-      .def(py::init(
-          [](const CompiledModel& compiled, const std::string& device, int threads, bool sanitize) {
-            const py::gil_scoped_release released;
-            return Model(compiled, DeviceOptions{device, threads, sanitize});
-          }));
+      .def(py::init([](const CompiledModel& compiled, const std::string& device, int threads,
+                       bool sanitize, int64_t max_cycles) {
+        const py::gil_scoped_release released;
+        return Model(compiled, DeviceOptions{device, threads, sanitize, max_cycles});
+      }));
   py::class_<Session>(module, "Session")
       .def(py::init(
           [](const Model& model, bool timing_only) { return Session(model, {timing_only}); }))

@@ -129,6 +129,7 @@ struct DeviceOptions {
   std::string name = "sim";  // Or "ascend:N".
   int threads = 0;           // The simulator's, up to 1024; 0 is one for each processor.
   bool sanitize = false;     // Every hazard check.
+  int64_t max_cycles = 0;    // A simulated run that takes longer is stopped. 0 sets no limit.
 };
 
 class Device : public detail::Handle<detail::DeviceState> {

@@ -40,13 +40,14 @@ class Kernel:
         fields: Mapping[str, int] | None = None,
         blocks: int | None = None,
         sanitize: bool = True,
+        max_cycles: int = 0,
     ) -> KernelRun:
         """Takes the inputs in their declared order. Raises, with all of them, on any hazard."""
         ports = self._native.inputs()
         if len(inputs) != len(ports):
             raise _kiln.Error(f"the kernel takes {len(ports)} inputs, but was given {len(inputs)}")
         tensors = [to_tensor(value, port) for value, port in zip(inputs, ports, strict=True)]
-        outputs, text = self._native.run(tensors, dict(fields or {}), blocks, sanitize)
+        outputs, text = self._native.run(tensors, dict(fields or {}), blocks, sanitize, max_cycles)
         report = json.loads(text)
         if hazards := [f"hazard ({h['kind']}): {h['message']}" for h in report["hazards"]]:
             raise _kiln.Error("\n".join(hazards))

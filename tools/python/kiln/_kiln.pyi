@@ -25,7 +25,7 @@ class CompiledModel:
 
 class Model:
     def __init__(
-        self, model: CompiledModel, device: str, threads: int, sanitize: bool, /
+        self, model: CompiledModel, device: str, threads: int, sanitize: bool, max_cycles: int, /
     ) -> None: ...
 
 class Session:
@@ -38,7 +38,7 @@ class Kernel:
     def inputs(self) -> list[TensorInfo]: ...
     def text(self) -> str: ...
     def run(
-        self, inputs: list[Tensor], fields: dict[str, int], blocks: int | None, sanitize: bool, /
+        self, inputs: list[Tensor], fields: dict[str, int], blocks: int | None, sanitize: bool, max_cycles: int, /
     ) -> tuple[list[Tensor], str]: ...
 
 def load(path: _Path, plugins: list[_Path], /) -> CompiledModel: ...

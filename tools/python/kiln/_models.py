@@ -120,6 +120,7 @@ class InferenceSession:
         threads: int = 0,
         sanitize: bool = False,
         timing_only: bool = False,
+        max_cycles: int = 0,
         **options: Unpack[CompileOptions],
     ) -> None:
         """Takes an ONNX file or graph text, which it compiles, or what is already compiled."""
@@ -130,7 +131,8 @@ class InferenceSession:
         elif not isinstance(model, CompiledModel):
             model = load(model, options.get("plugins", ()))
         self._inputs, self._outputs = model._native.inputs(), model._native.outputs()
-        self._model = _kiln.Model(model._native, options.get("device", "sim"), threads, sanitize)
+        device = options.get("device", "sim")
+        self._model = _kiln.Model(model._native, device, threads, sanitize, max_cycles)
         self._timing_only = timing_only
         self._session = _kiln.Session(self._model, timing_only)
 
