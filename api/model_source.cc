@@ -19,7 +19,8 @@ bool IsGraphText(const std::filesystem::path& path) {
   if (path.extension() == ".graph") return true;
   const auto file = MappedFile::Open(path);
   if (!file.ok()) return false;
-  const absl::string_view word = ir::Scanner(AsText((*file)->bytes())).PeekWord();
+  const absl::string_view word =
+      ir::Scanner(WithoutByteOrderMark(AsText((*file)->bytes()))).PeekWord();
   return word == "input" || word == "const";
 }
 

@@ -33,7 +33,10 @@ cc_library(
     name = "file",
     srcs = ["file.cc"],
     hdrs = ["file.h"],
-    deps = [":status"],
+    deps = [
+        ":status",
+        "@com_google_absl//:absl",
+    ],
 )
 
 cc_test(

@@ -10,6 +10,7 @@
 #include <system_error>
 
 #include "absl/strings/match.h"
+#include "absl/strings/strip.h"
 #include "base/status.h"
 
 namespace kiln {
@@ -65,10 +66,13 @@ absl::StatusOr<std::string> ReadFile(const fs::path& path) {
   return content;
 }
 
+absl::string_view WithoutByteOrderMark(absl::string_view utf8) {
+  return absl::StripPrefix(utf8, "\xEF\xBB\xBF");
+}
+
 absl::StatusOr<std::string> ReadTextFile(const fs::path& path) {
-  constexpr absl::string_view kByteOrderMark = "\xEF\xBB\xBF";
   KILN_ASSIGN_OR_RETURN(std::string text, ReadFile(path));
-  if (absl::StartsWith(text, kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  text.erase(0, text.size() - WithoutByteOrderMark(text).size());
   return text;
 }
 

@@ -15,7 +15,8 @@ namespace kiln {
 
 absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path);
 
-// As ReadFile, less a leading UTF-8 byte-order mark.
+absl::string_view WithoutByteOrderMark(absl::string_view utf8);
+// As ReadFile, less a leading byte-order mark.
 absl::StatusOr<std::string> ReadTextFile(const std::filesystem::path& path);
 
 // Writes the pieces under a temporary name and then renames it, so that `path` holds either its

@@ -1,5 +1,12 @@
 #include "base/file.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <iostream>
+#include <string>
+
 #include "base/status_matchers.h"
 
 namespace kiln {
@@ -33,6 +40,27 @@ TEST(WriteFile, WritesThroughASymbolicLink) {
 
 TEST(WriteFile, NamesAPathThatCannotBeWritten) {
   EXPECT_THAT(WriteFile(EmptyFolder() / "no/such", ""), FailsWith("no/such: cannot write"));
+}
+
+// Past this limit on its size, a write fails as on a full disk, or else the signal kills the
+// writer.
+void WriteTooMuch(const fs::path& path, sighandler_t on_signal) {
+  const rlimit limit = {4096, 4096};
+  setrlimit(RLIMIT_FSIZE, &limit);
+  std::signal(SIGXFSZ, on_signal);
+  std::cerr << WriteFile(path, std::string(10000, 'x')).message();
+  _exit(0);
+}
+
+TEST(WriteFile, LeavesTheEarlierFileWholeAfterAFailureOrAKill) {
+  const fs::path folder = EmptyFolder();
+  KILN_ASSERT_OK(WriteFile(folder / "file", "old"));
+  EXPECT_EXIT(WriteTooMuch(folder / "file", SIG_IGN), testing::ExitedWithCode(0),
+              "file: cannot write");
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder), {}), 1);
+  EXPECT_EXIT(WriteTooMuch(folder / "file", [](int) { std::raise(SIGKILL); }),
+              testing::KilledBySignal(SIGKILL), "");
+  EXPECT_EQ(*ReadFile(folder / "file"), "old");
 }
 
 TEST(ReadTextFile, DropsAByteOrderMark) {

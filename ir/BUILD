@@ -334,3 +334,9 @@ cc_test(
         "//ir/ops:core_ops",
     ],
 )
+
+cc_library(
+    name = "stored_tensor",
+    hdrs = ["stored_tensor.h"],
+    deps = [":tensor"],
+)

@@ -232,6 +232,7 @@ class Parser {
     if (scanner_.TryConsume("@")) {
       KILN_ASSIGN_OR_RETURN(node.name, scanner_.Name());
     }
+    if (++nodes_ > kMaxNodes) return Exhausted("the graph has over ", kMaxNodes, " nodes");
     graph().body.nodes.push_back(std::move(node));
     return absl::OkStatus();
   }
@@ -245,6 +246,7 @@ class Parser {
   }
 
   Scanner scanner_;
+  int64_t nodes_ = 0;  // With those of subgraphs.
   const OpRegistry& registry_;
   Scopes scopes_;
 };

@@ -2,7 +2,7 @@ load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 load("//tools/sdk:version.bzl", "VERSION")
 
 package(default_visibility = [
-    "//tests:__pkg__",
+    "//tests:__subpackages__",
     "//tools:__subpackages__",
 ])
 
@@ -259,6 +259,7 @@ cc_library(
     deps = [
         "//base:arithmetic",
         "//base:status",
+        "//ir:stored_tensor",
         "//ir:tensor",
         "@com_google_absl//:absl",
     ],
@@ -421,6 +422,7 @@ cc_library(
         ":flags",
         ":json_report",
         ":plugin_flags",
+        ":random_tensor",
         ":repeat",
         ":summary",
         ":tensor_files",
@@ -451,6 +453,7 @@ cc_library(
         ":expectations",
         ":flags",
         ":json_report",
+        ":random_tensor",
         ":repeat",
         ":summary",
         ":tensor_files",
@@ -505,6 +508,7 @@ cc_library(
     deps = [
         ":command",
         ":npy",
+        ":npz",
         "//base:file",
         "//base:status",
         "//ir:elements",
@@ -540,4 +544,30 @@ genrule(
     cmd = "/usr/bin/python3 $(location //tools/sdk:pack.py) tarball $@ %s $(SRCS)" % VERSION,
     tools = ["//tools/sdk:pack.py"],
     visibility = ["//visibility:public"],
+)
+
+cc_library(
+    name = "npz",
+    srcs = ["npz.cc"],
+    hdrs = ["npz.h"],
+    deps = [
+        ":npy",
+        "//base:file",
+        "//base:status",
+        "//ir:stored_tensor",
+        "@com_google_absl//:absl",
+        "@minizip",
+    ],
+)
+
+cc_library(
+    name = "random_tensor",
+    srcs = ["random_tensor.cc"],
+    hdrs = ["random_tensor.h"],
+    deps = [
+        "//base:status",
+        "//ir:elements",
+        "//ir:tensor",
+        "@com_google_absl//:absl",
+    ],
 )

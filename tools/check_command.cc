@@ -30,9 +30,7 @@ namespace {
 namespace fs = std::filesystem;
 
 Tolerance ToleranceFor(const TestFolder& folder, ir::DType dtype, lowering::Precision precision) {
-  if (precision == lowering::Precision::kBf16) dtype = ir::DType::kBF16;
-  if (precision == lowering::Precision::kFp16 && dtype != ir::DType::kBF16) dtype = ir::DType::kF16;
-  const Tolerance fallback = DefaultTolerance(dtype);
+  const Tolerance fallback = DefaultTolerance(dtype, lowering::FloatTypeOf(precision));
   return {folder.rtol.value_or(fallback.rtol), folder.atol.value_or(fallback.atol)};
 }
 
@@ -202,7 +200,8 @@ Command CheckCommand() {
           "model.onnx and test_data_set_N, and DIR may also be a folder of them. Tolerances "
           "come from data.json, else rtol 1e-3 and atol 1e-5, wider for 16-bit floats.",
       .example = "kiln check models/mnist models/yunet",
-      .flags = WithCompileFlags({{"compiled", "FILE.kiln"}, kSanitizeFlag, kThreadsFlag}),
+      .flags = WithCompileFlags(
+          {{"compiled", "FILE.kiln"}, kSanitizeFlag, kThreadsFlag, kMaxCyclesFlag}),
       .run = Check,
   };
 }

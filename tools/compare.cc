@@ -56,9 +56,10 @@ absl::Status CompareElements(const std::vector<Element>& actual,
 
 }  // namespace
 
-Tolerance DefaultTolerance(ir::DType dtype) {
-  if (dtype == ir::DType::kF16) return {.rtol = 5e-3, .atol = 1e-3};
-  if (dtype == ir::DType::kBF16) return {.rtol = 2e-2, .atol = 1e-2};
+Tolerance DefaultTolerance(ir::DType dtype, ir::DType working_type) {
+  const auto either = [&](ir::DType type) { return dtype == type || working_type == type; };
+  if (either(ir::DType::kBF16)) return {.rtol = 2e-2, .atol = 1e-2};
+  if (either(ir::DType::kF16)) return {.rtol = 5e-3, .atol = 1e-3};
   return {.rtol = 1e-3, .atol = 1e-5};
 }
 

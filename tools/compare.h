@@ -13,8 +13,9 @@ struct Tolerance {
   double atol = 0;
 };
 
-// rtol 1e-3 and atol 1e-5, and wider for 16-bit floats.
-Tolerance DefaultTolerance(ir::DType dtype);
+// rtol 1e-3 and atol 1e-5, and wider if the result, or the work that led to it, is in 16-bit
+// floats.
+Tolerance DefaultTolerance(ir::DType dtype, ir::DType working_type = ir::DType::kF32);
 
 // The types and shapes must be equal, and so must integers and bools. NaN matches only NaN, and an
 // infinity only itself. The error counts the mismatches and shows the worst. Both are in format nd.

@@ -22,10 +22,9 @@ namespace kiln::tools {
 namespace {
 
 Tolerance ToleranceFor(ir::DType dtype, ir::DType working_type) {
-  const Tolerance own = DefaultTolerance(dtype);
-  const Tolerance working = DefaultTolerance(working_type);
-  return {FLAGS_rtol >= 0 ? FLAGS_rtol : std::max(own.rtol, working.rtol),
-          FLAGS_atol >= 0 ? FLAGS_atol : std::max(own.atol, working.atol)};
+  const Tolerance fallback = DefaultTolerance(dtype, working_type);
+  return {FLAGS_rtol >= 0 ? FLAGS_rtol : fallback.rtol,
+          FLAGS_atol >= 0 ? FLAGS_atol : fallback.atol};
 }
 
 }  // namespace

@@ -27,11 +27,8 @@ double AllowedError(const ir::Tensor& actual, const std::vector<double>& expecte
   for (const double value : expected) {
     if (std::isfinite(value) && value > kMaskLevel) largest = std::max(largest, std::abs(value));
   }
-  const auto allowed = [&](ir::DType of) {
-    const Tolerance tolerance = DefaultTolerance(of);
-    return tolerance.atol + tolerance.rtol * largest;
-  };
-  return std::max(allowed(dtype), allowed(working));
+  const Tolerance tolerance = DefaultTolerance(dtype, working);
+  return tolerance.atol + tolerance.rtol * largest;
 }
 
 // Empty if the result is within the tolerance.

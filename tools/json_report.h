@@ -3,11 +3,11 @@
 #define KILN_TOOLS_JSON_REPORT_H_
 
 #include "absl/status/status.h"
-#include "nlohmann/json_fwd.hpp"
+#include "api/report.h"
 
 namespace kiln::tools {
 
-using Json = nlohmann::ordered_json;
+using api::Json;
 
 // Does nothing without --json.
 absl::Status WriteJsonReport(const Json& report);

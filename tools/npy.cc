@@ -151,7 +151,7 @@ absl::StatusOr<ir::Tensor> ToTensor(const Header& header, const std::string& dat
 
 }  // namespace
 
-absl::StatusOr<NpyArray> ParseNpy(absl::string_view file) {
+absl::StatusOr<ir::StoredTensor> ParseNpy(absl::string_view file) {
   KILN_ASSIGN_OR_RETURN(const Header header, ConsumeHeader(file));
   const ir::TensorType widest{ir::DType::kI64, header.shape};
   KILN_RETURN_IF_ERROR(ir::CheckType(widest));
@@ -162,7 +162,7 @@ absl::StatusOr<NpyArray> ParseNpy(absl::string_view file) {
                    " bytes, but it has ", file.size());
   }
   KILN_ASSIGN_OR_RETURN(ir::Tensor tensor, ToTensor(header, Normalised(header, file)));
-  return NpyArray{std::move(tensor), header.TypeName()};
+  return ir::StoredTensor{std::move(tensor), header.TypeName()};
 }
 
 std::string EncodeNpy(const ir::Tensor& tensor) {

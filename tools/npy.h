@@ -6,18 +6,12 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "ir/tensor.h"
+#include "ir/stored_tensor.h"
 
 namespace kiln::tools {
 
-struct NpyArray {
-  // Row-major. Types that Kiln lacks become f32 (from f64) or i64 (from other integers).
-  ir::Tensor tensor;
-  std::string stored_type;  // What the file holds, spelled as Kiln's types are: "f64", "u16".
-};
-
 // Takes versions 1 to 3, either byte order, and either order of axes.
-absl::StatusOr<NpyArray> ParseNpy(absl::string_view file);
+absl::StatusOr<ir::StoredTensor> ParseNpy(absl::string_view file);
 
 // The tensor is in format nd. bf16, which NumPy lacks, is widened to f32.
 std::string EncodeNpy(const ir::Tensor& tensor);

@@ -22,15 +22,16 @@ std::string File(absl::string_view descriptor, absl::string_view fortran, absl::
 
 TEST(Npy, ReadsEachVersion) {
   for (const char version : {'\1', '\2', '\3'}) {
-    KILN_ASSERT_OK_AND_ASSIGN(const NpyArray array, ParseNpy(File("'<f4'", "False", "(2,)",
-                                                                  "0000803f000000c0", version)));
+    KILN_ASSERT_OK_AND_ASSIGN(
+        const ir::StoredTensor array,
+        ParseNpy(File("'<f4'", "False", "(2,)", "0000803f000000c0", version)));
     EXPECT_THAT(array.tensor.ToDoubles(), ElementsAre(1, -2));
   }
   EXPECT_THAT(ParseNpy(File("'<f4'", "False", "(0,)", "", 4)), FailsWith("version 4"));
 }
 
 TEST(Npy, ReadsBigEndianFortranOrder) {
-  KILN_ASSERT_OK_AND_ASSIGN(const NpyArray array,
+  KILN_ASSERT_OK_AND_ASSIGN(const ir::StoredTensor array,
                             ParseNpy(File("'>i2'", "True", "(2, 3)", "00010004000200050003fffa")));
   EXPECT_EQ(ir::ToString(array.tensor.type()), "i64[2,3]");
   EXPECT_EQ(array.stored_type, "i16");
@@ -38,11 +39,12 @@ TEST(Npy, ReadsBigEndianFortranOrder) {
 }
 
 TEST(Npy, NarrowsDoublesAndNormalisesBools) {
-  KILN_ASSERT_OK_AND_ASSIGN(const NpyArray scalar,
+  KILN_ASSERT_OK_AND_ASSIGN(const ir::StoredTensor scalar,
                             ParseNpy(File("'<f8'", "False", "()", "000000000000f83f")));
   EXPECT_EQ(ir::ToString(scalar.tensor.type()), "f32[]");
   EXPECT_THAT(scalar.tensor.ToDoubles(), ElementsAre(1.5));
-  KILN_ASSERT_OK_AND_ASSIGN(const NpyArray mask, ParseNpy(File("'|b1'", "False", "(2,)", "00ff")));
+  KILN_ASSERT_OK_AND_ASSIGN(const ir::StoredTensor mask,
+                            ParseNpy(File("'|b1'", "False", "(2,)", "00ff")));
   EXPECT_THAT(mask.tensor.bytes(), ElementsAre(std::byte{0}, std::byte{1}));
 }
 
@@ -65,7 +67,7 @@ TEST(Npy, ReadsWhatItWrites) {
       if (values.size() > 1) values[1] = 0;
       const std::string file = EncodeNpy(ir::Tensor::FromInts(dtype, shape, values));
       EXPECT_EQ((file.find('\n') + 1) % 64, 0U);
-      KILN_ASSERT_OK_AND_ASSIGN(const NpyArray array, ParseNpy(file));
+      KILN_ASSERT_OK_AND_ASSIGN(const ir::StoredTensor array, ParseNpy(file));
       EXPECT_EQ(array.tensor.type(),
                 (ir::TensorType{dtype == ir::DType::kBF16 ? ir::DType::kF32 : dtype, shape}));
       EXPECT_EQ(array.tensor.ToInts(), values);

@@ -31,6 +31,7 @@
 #include "tools/json_report.h"
 #include "tools/page/page.h"
 #include "tools/plugin_flags.h"
+#include "tools/random_tensor.h"
 #include "tools/repeat.h"
 #include "tools/replay/profile_csv.h"
 #include "tools/summary.h"
@@ -256,6 +257,7 @@ Command RunCommand() {
                                                       kHtmlFlag,
                                                       {"csv", "F"},
                                                       kThreadsFlag,
+                                                      kMaxCyclesFlag,
                                                       {"repeat", "N"}})),
       .run = Run,
   };

@@ -23,6 +23,7 @@
 #include "tools/flags.h"
 #include "tools/json_report.h"
 #include "tools/page/page.h"
+#include "tools/random_tensor.h"
 #include "tools/repeat.h"
 #include "tools/summary.h"
 #include "tools/tensor_files.h"
@@ -196,6 +197,7 @@ Command SimCommand() {
                                      kTraceFlag,
                                      kHtmlFlag,
                                      kThreadsFlag,
+                                     kMaxCyclesFlag,
                                      {"repeat", "N"},
                                      kDeviceFlag,
                                      kTargetFlag,

@@ -2,35 +2,36 @@
 
 #include <algorithm>
 #include <iostream>
-#include <random>
 #include <system_error>
 #include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "base/file.h"
 #include "base/status.h"
-#include "ir/elements.h"
 #include "ir/exec/gears.h"
 #include "ir/onnx/tensor_file.h"
 #include "tools/npy.h"
+#include "tools/npz.h"
 
 namespace kiln::tools {
 namespace {
 
 namespace fs = std::filesystem;
 
-absl::StatusOr<NpyArray> ReadTensor(const fs::path& path) {
-  if (absl::EqualsIgnoreCase(path.extension().string(), ".pb")) {
-    KILN_ASSIGN_OR_RETURN(const ir::OnnxTensor stored, ir::ReadOnnxTensor(path));
-    return NpyArray{stored.tensor, std::string(NameOf(stored.tensor.type().dtype))};
-  }
+bool HasExtension(const fs::path& path, absl::string_view extension) {
+  return absl::EqualsIgnoreCase(path.extension().string(), extension);
+}
+
+absl::StatusOr<ir::StoredTensor> ReadTensor(const fs::path& path) {
+  if (HasExtension(path, ".pb")) return ir::ReadOnnxTensor(path);
   KILN_ASSIGN_OR_RETURN(const std::string file, ReadFile(path));
   return Annotate(ParseNpy(file), path.string());
 }
 
-absl::StatusOr<ir::Tensor> Convert(const NpyArray& array, ir::DType dtype) {
+absl::StatusOr<ir::Tensor> Convert(const ir::StoredTensor& array, ir::DType dtype) {
   const ir::TensorType& type = array.tensor.type();
   if (type.dtype == dtype) return array.tensor;
   if (ir::IsFloat(type.dtype) && ir::IsFloat(dtype)) {
@@ -54,8 +55,32 @@ struct Side {
   absl::string_view noun;
 };
 
-absl::StatusOr<ir::Tensor> ReadFor(const fs::path& path, const exec::Port& port, Side side) {
-  KILN_ASSIGN_OR_RETURN(const NpyArray array, ReadTensor(path));
+// The array with the port's name. Failing that, the only array of a file that is the port's `own`,
+// or the one in the port's place if np.savez was given no names.
+absl::StatusOr<ir::StoredTensor> ReadFromNpz(const fs::path& path,
+                                             std::span<const exec::Port> ports, size_t index,
+                                             bool own, Side side) {
+  KILN_ASSIGN_OR_RETURN(NpzFile file, NpzFile::Open(path));
+  const std::vector<std::string>& names = file.names();
+  const std::string& name = ports[index].name;
+  if (std::ranges::count(names, name) > 0) return file.Read(name);
+  if (own && names.size() == 1) return file.Read(names[0]);
+  const auto unnamed = [](const std::string& stem) { return absl::StartsWith(stem, "arr_"); };
+  if (names.size() == ports.size() && std::ranges::all_of(names, unnamed))
+    return file.Read(names[index]);
+  return Invalid(path.string(), ": no array is named after ", side.noun, " \"", name, "\"; it has ",
+                 names.empty() ? "none" : absl::StrJoin(names, ", "));
+}
+
+absl::StatusOr<ir::Tensor> ReadFor(std::span<const fs::path> files,
+                                   std::span<const exec::Port> ports, size_t index, Side side) {
+  const fs::path& path = files[index];
+  const exec::Port& port = ports[index];
+  KILN_ASSIGN_OR_RETURN(
+      const ir::StoredTensor array,
+      HasExtension(path, ".npz")
+          ? ReadFromNpz(path, ports, index, std::ranges::count(files, path) == 1, side)
+          : ReadTensor(path));
   const std::string place = absl::StrCat(path.string(), ": ", side.noun, " \"", port.name, "\"");
   KILN_ASSIGN_OR_RETURN(ir::Tensor tensor, Annotate(Convert(array, port.type.dtype), place));
   if (array.stored_type != NameOf(port.type.dtype)) {
@@ -126,7 +151,8 @@ absl::StatusOr<std::vector<fs::path>> FilesFor(const std::string& list,
     if (absl::StrContains(list, '=')) return NamedFiles(list, ports, side);
     return Invalid(list, ": there is no such file or folder");
   }
-  if (ports.size() == 1) return std::vector<fs::path>{list};
+  if (ports.size() == 1 || HasExtension(list, ".npz"))
+    return std::vector<fs::path>(ports.size(), list);
   return Invalid(side.flag, ": expected NAME=FILE for each ", side.noun, "; the model has ",
                  exec::Describe(ports));
 }
@@ -136,7 +162,7 @@ absl::StatusOr<std::vector<ir::Tensor>> ReadAll(const std::string& list,
   KILN_ASSIGN_OR_RETURN(const std::vector<fs::path> files, FilesFor(list, ports, side));
   std::vector<ir::Tensor> tensors;
   for (size_t i = 0; i < ports.size(); ++i) {
-    KILN_ASSIGN_OR_RETURN(ir::Tensor tensor, ReadFor(files[i], ports[i], side));
+    KILN_ASSIGN_OR_RETURN(ir::Tensor tensor, ReadFor(files, ports, i, side));
     tensors.push_back(std::move(tensor));
   }
   return tensors;
@@ -158,7 +184,7 @@ absl::StatusOr<std::vector<ir::Tensor>> ReadOutputs(const fs::path& folder) {
   KILN_ASSIGN_OR_RETURN(const std::vector<fs::path> files, NumberedFiles(folder, "output"));
   std::vector<ir::Tensor> outputs;
   for (const fs::path& file : files) {
-    KILN_ASSIGN_OR_RETURN(NpyArray array, ReadTensor(file));
+    KILN_ASSIGN_OR_RETURN(ir::StoredTensor array, ReadTensor(file));
     outputs.push_back(std::move(array.tensor));
   }
   return outputs;
@@ -173,27 +199,6 @@ absl::Status WriteOutputs(const fs::path& folder, std::span<const ir::Tensor> ou
         WriteFile(folder / absl::StrCat("output_", i, ".npy"), EncodeNpy(outputs[i])));
   }
   return absl::OkStatus();
-}
-
-absl::StatusOr<ir::Tensor> RandomTensor(const ir::TensorType& type, uint32_t seed) {
-  KILN_ASSIGN_OR_RETURN(ir::Tensor tensor, ir::Tensor::Allocate(type));
-  std::mt19937 bits(seed);  // The standard fixes its values, but not those of its distributions.
-  const auto draw = [&] {
-    if (ir::IsFloat(type.dtype)) return static_cast<float>(bits() >> 8) / (1 << 23) - 1;
-    if (type.dtype == ir::DType::kU8) return static_cast<float>(bits() % 256);
-    if (type.dtype == ir::DType::kI8) return static_cast<float>(bits() % 256) - 128;
-    return static_cast<float>(bits() % 2);
-  };
-  constexpr int64_t kChunk = 4096;
-  const int64_t count = type.elements();
-  std::vector<float> chunk;
-  for (int64_t done = 0; done < count; done += kChunk) {
-    chunk.resize(std::min(kChunk, count - done));
-    std::ranges::generate(chunk, draw);
-    ir::StoreElements<float>(chunk, type.dtype,
-                             &tensor.mutable_bytes()[done * ir::SizeOf(type.dtype)]);
-  }
-  return tensor;
 }
 
 }  // namespace kiln::tools

@@ -19,8 +19,9 @@ inline constexpr Flag kInputsFlag{"inputs", "NAME=FILE,...|DIR"};
 inline constexpr Flag kOutputsFlag{"outputs", "DIR"};
 
 // One tensor for each port, of its element type. `list` is "x=x.npy,y=y.pb", or a folder that holds
-// input_0.pb or input_0.npy and so on, or the file for the only port. Floats of another width, and
-// integers of another width that fit, are converted, with a note on standard error.
+// input_0.pb or input_0.npy and so on, or a .npz file with an array for each port, or the file for
+// the only port. Floats of another width, and integers of another width that fit, are converted,
+// with a note on standard error.
 absl::StatusOr<std::vector<ir::Tensor>> ReadInputs(const std::string& list,
                                                    std::span<const exec::Port> ports);
 
@@ -33,10 +34,6 @@ absl::StatusOr<std::vector<ir::Tensor>> ReadOutputs(const std::filesystem::path&
 
 // Writes output_0.npy and so on, and makes the folder if need be.
 absl::Status WriteOutputs(const std::filesystem::path& folder, std::span<const ir::Tensor> outputs);
-
-// Floats lie in [-1, 1] and bytes anywhere. Wider integers are 0 or 1, which suits most indices
-// and masks. The values are the same on every machine.
-absl::StatusOr<ir::Tensor> RandomTensor(const ir::TensorType& type, uint32_t seed);
 
 }  // namespace kiln::tools
 

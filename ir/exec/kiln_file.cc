@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/match.h"
@@ -64,14 +65,18 @@ absl::string_view ZerosAfter(int64_t size, int64_t alignment) {
 absl::StatusOr<Header> ReadHeader(absl::string_view file) {
   if (file.empty()) return Invalid("the file is empty");
   if (!absl::StartsWith(kMagic, file.substr(0, kMagic.size()))) {
-    return Invalid("not a .kiln file; `kiln compile` makes one");
+    return Invalid(
+        "not a .kiln file, or one whose first bytes are damaged; `kiln compile` makes one");
   }
   if (file.size() < kProgramOffset) return Invalid("the file is cut short in its header");
   Header header;
   std::memcpy(&header, &file[kMagic.size()], sizeof(header));
   if (header.version > kFormatVersion) {
-    return Unsupported("the file has format version ", header.version,
+    const uint64_t stated = std::exchange(header.version, kFormatVersion);
+    const bool flipped = header.header_checksum == HeaderChecksum(header);
+    return Unsupported("the file has format version ", stated,
                        ", which is newer than this Kiln's version ", kFormatVersion,
+                       flipped ? ", or that number is damaged" : "",
                        "; update Kiln or compile the model again");
   }
   if (header.header_checksum != HeaderChecksum(header) || header.weights_offset % kPageBytes != 0 ||

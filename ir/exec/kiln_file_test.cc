@@ -68,6 +68,8 @@ TEST_F(KilnFile, RefusesAFileThatIsCutShort) {
 }
 
 TEST_F(KilnFile, RefusesAFlippedBitAnywhere) {
+  for (size_t index = 0; index < 16; ++index)
+    EXPECT_THAT(ReadBack(Flipped(index)), FailsWith("damaged")) << index;
   for (size_t index = 16; index < 64; index += 7) {
     EXPECT_THAT(ReadBack(Flipped(index)), FailsWith("its header does not match")) << index;
   }

@@ -73,6 +73,7 @@ cc_test(
         "//ir:interpreter",
         "//ir:text",
         "//third_party/onnx",
+        "@com_google_absl//:absl",
     ],
 )
 
@@ -125,7 +126,10 @@ cc_library(
         "tensor_operators.cc",
     ],
     hdrs = ["operators.h"],
-    visibility = ["//tools:__subpackages__"],
+    visibility = [
+        "//tests/fuzz:__pkg__",
+        "//tools:__subpackages__",
+    ],
     deps = [
         ":node_importer",
         ":tensor_proto",
@@ -168,6 +172,7 @@ cc_library(
         "//base:bytes",
         "//base:file",
         "//base:status",
+        "//ir:graph",
         "//third_party/onnx",
         "@com_google_absl//:absl",
     ],
@@ -188,6 +193,7 @@ cc_library(
         ":proto_file",
         ":tensor_proto",
         "//base:status",
+        "//ir:stored_tensor",
         "//ir:tensor",
         "//third_party/onnx",
         "@com_google_absl//:absl",
@@ -213,6 +219,7 @@ cc_library(
     testonly = True,
     srcs = ["test_model.cc"],
     hdrs = ["test_model.h"],
+    visibility = ["//tests:__subpackages__"],
     deps = [
         ":model",
         ":onnx_graph",

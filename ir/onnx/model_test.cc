@@ -3,6 +3,7 @@
 #include <array>
 #include <string>
 
+#include "absl/strings/str_cat.h"
 #include "base/status_matchers.h"
 #include "ir/interpreter.h"
 #include "ir/onnx/tensor_file.h"
@@ -160,13 +161,34 @@ TEST(ReadOnnxTensor, DecodesTypedFieldsAndChecksTheirLength) {
   proto.add_int32_data(0x3C00);
   EXPECT_THAT(read(), FailsWith("t.pb: f16[2] needs 2 values, but has 1"));
   proto.add_int32_data(0xC100);
-  KILN_ASSERT_OK_AND_ASSIGN(const OnnxTensor decoded, read());
-  EXPECT_EQ(decoded.name, "t");
+  KILN_ASSERT_OK_AND_ASSIGN(const StoredTensor decoded, read());
   EXPECT_THAT(decoded.tensor.ToDoubles(), ElementsAre(1, -2.5));
   proto.set_raw_data("abc");
   EXPECT_THAT(read(), FailsWith("needs 4 bytes, but has 3"));
   proto.set_data_type(onnx::TensorProto::STRING);
   EXPECT_THAT(read(), FailsWith("element type string is not supported"));
+}
+
+TEST(ReadOnnxTensor, WidensTheTypesThatKilnLacks) {
+  const auto read = [](onnx::TensorProto::DataType type, auto fill) {
+    onnx::TensorProto proto;
+    proto.add_dims(1);
+    proto.set_data_type(type);
+    fill(proto);
+    const auto stored = ReadOnnxTensor(WriteTestFile("t.pb", proto.SerializeAsString()));
+    return stored.ok() ? absl::StrCat(stored->stored_type, " ", stored->tensor.ToDoubles()[0])
+                       : std::string(stored.status().message());
+  };
+  using Proto = onnx::TensorProto;
+  EXPECT_EQ(read(Proto::DOUBLE, [](Proto& p) { p.add_double_data(2.5); }), "f64 2.5");
+  EXPECT_EQ(read(Proto::INT16, [](Proto& p) { p.set_raw_data("\xFE\xFF"); }), "i16 -2");
+  EXPECT_EQ(read(Proto::UINT16, [](Proto& p) { p.set_raw_data("\xFE\xFF"); }), "u16 65534");
+  EXPECT_EQ(read(Proto::INT16, [](Proto& p) { p.add_int32_data(-7); }), "i16 -7");
+  EXPECT_EQ(read(Proto::UINT32, [](Proto& p) { p.add_uint64_data(7); }), "u32 7");
+  EXPECT_THAT(read(Proto::UINT64, [](Proto& p) { p.add_uint64_data(UINT64_MAX); }),
+              testing::HasSubstr("18446744073709551615 does not fit"));
+  EXPECT_THAT(read(Proto::UINT32, [](Proto& p) { p.set_raw_data("abc"); }),
+              testing::HasSubstr("no whole number of elements"));
 }
 
 }  // namespace

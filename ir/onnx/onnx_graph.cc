@@ -58,11 +58,7 @@ absl::Status CheckOperators(const onnx::GraphProto& main,
                             absl::FunctionRef<bool(absl::string_view)> supports) {
   std::map<std::string, std::vector<const onnx::NodeProto*>> unsupported;
   std::vector<const onnx::GraphProto*> graphs = {&main};
-  int64_t nodes = 0;
   for (size_t i = 0; i < graphs.size(); ++i) {
-    nodes += graphs[i]->node_size();
-    if (nodes > kMaxNodes)
-      return Exhausted("the model has ", nodes, " nodes, but the limit is ", kMaxNodes);
     for (const onnx::NodeProto& node : graphs[i]->node()) {
       if (!supports(TypeOf(node))) unsupported[TypeOf(node)].push_back(&node);
       for (const onnx::AttributeProto& attribute : node.attribute()) {
@@ -256,7 +252,7 @@ std::string Describe(const OnnxNode& node) {
 absl::StatusOr<OnnxGraph> ReadOnnxGraph(const std::filesystem::path& path,
                                         absl::FunctionRef<bool(absl::string_view type)> supports) {
   onnx::ModelProto model;
-  KILN_RETURN_IF_ERROR(ReadProtoFile(path, "model", model));
+  KILN_RETURN_IF_ERROR(ReadProtoFile(path, model));
   return Annotate(DecodeModel(model, TensorDecoder(path), supports), path.string());
 }
 

@@ -1,17 +1,73 @@
 #include "ir/onnx/proto_file.h"
 
+#include <algorithm>
 #include <climits>
 #include <cstdint>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/match.h"
 #include "base/bytes.h"
 #include "base/file.h"
 #include "base/status.h"
 #include "google/protobuf/io/coded_stream.h"
+#include "google/protobuf/wire_format_lite.h"
+#include "ir/graph.h"
 #include "third_party/onnx/onnx.pb.h"
 
 namespace kiln::ir {
 namespace {
+
+using google::protobuf::internal::WireFormatLite;
+using google::protobuf::io::CodedInputStream;
+
+CodedInputStream StreamOf(absl::string_view bytes) {
+  return CodedInputStream(reinterpret_cast<const uint8_t*>(bytes.data()),
+                          static_cast<int>(std::min<size_t>(bytes.size(), INT_MAX)));
+}
+
+// Visits the messages in one field of an encoded message, up to any damage.
+void ForEachIn(absl::string_view bytes, int field,
+               absl::FunctionRef<void(absl::string_view)> visit) {
+  CodedInputStream stream = StreamOf(bytes);
+  for (uint32_t tag = stream.ReadTag(); tag != 0; tag = stream.ReadTag()) {
+    if (tag != WireFormatLite::MakeTag(field, WireFormatLite::WIRETYPE_LENGTH_DELIMITED)) {
+      if (!WireFormatLite::SkipField(&stream, tag)) return;
+      continue;
+    }
+    int size = 0;
+    if (!stream.ReadVarintSizeAsInt(&size) || !stream.Skip(size)) return;
+    visit(bytes.substr(stream.CurrentPosition() - size, size));
+  }
+}
+
+// Measures without parsing, as a parsed node can take a hundred times its bytes in the file.
+struct GraphSize {
+  void Add(absl::string_view graph, int level) {
+    depth = std::max(depth, level);
+    if (level > kMaxSubgraphDepth) return;
+    ForEachIn(graph, onnx::GraphProto::kNodeFieldNumber, [&](absl::string_view node) {
+      ++nodes;
+      ForEachIn(node, onnx::NodeProto::kAttributeFieldNumber, [&](absl::string_view attribute) {
+        ForEachIn(attribute, onnx::AttributeProto::kGFieldNumber,
+                  [&](absl::string_view subgraph) { Add(subgraph, level + 1); });
+      });
+    });
+  }
+
+  int64_t nodes = 0;
+  int depth = 0;
+};
+
+absl::Status CheckSize(absl::string_view model) {
+  GraphSize size;
+  ForEachIn(model, onnx::ModelProto::kGraphFieldNumber,
+            [&](absl::string_view graph) { size.Add(graph, 0); });
+  if (size.depth > kMaxSubgraphDepth)
+    return Exhausted("subgraphs nest over ", kMaxSubgraphDepth, " deep");
+  if (size.nodes > kMaxNodes)
+    return Exhausted("the model has ", size.nodes, " nodes, but the limit is ", kMaxNodes);
+  return absl::OkStatus();
+}
 
 absl::Status Parse(absl::string_view bytes, absl::string_view kind,
                    google::protobuf::MessageLite& message) {
@@ -23,9 +79,8 @@ absl::Status Parse(absl::string_view bytes, absl::string_view kind,
   if (bytes.size() > INT_MAX)
     return Invalid("the file is over the 2 GiB that an ONNX ", kind,
                    " can have without external data");
-  google::protobuf::io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(bytes.data()),
-                                                static_cast<int>(bytes.size()));
-  // A subgraph is three messages deep. This leaves it to the importer to name Kiln's own limit.
+  CodedInputStream stream = StreamOf(bytes);
+  // A subgraph is three messages deep, so the default of 100 is below Kiln's own limit.
   stream.SetRecursionLimit(1000);
   if (message.ParseFromCodedStream(&stream) && stream.ConsumedEntireMessage())
     return absl::OkStatus();
@@ -38,10 +93,15 @@ absl::Status Parse(absl::string_view bytes, absl::string_view kind,
 
 }  // namespace
 
-absl::Status ReadProtoFile(const std::filesystem::path& path, absl::string_view kind,
-                           google::protobuf::MessageLite& message) {
+absl::Status ReadProtoFile(const std::filesystem::path& path, onnx::ModelProto& model) {
   KILN_ASSIGN_OR_RETURN(const auto file, MappedFile::Open(path));
-  return Annotate(Parse(AsText(file->bytes()), kind, message), path.string());
+  KILN_RETURN_IF_ERROR(Annotate(CheckSize(AsText(file->bytes())), path.string()));
+  return Annotate(Parse(AsText(file->bytes()), "model", model), path.string());
+}
+
+absl::Status ReadProtoFile(const std::filesystem::path& path, onnx::TensorProto& tensor) {
+  KILN_ASSIGN_OR_RETURN(const auto file, MappedFile::Open(path));
+  return Annotate(Parse(AsText(file->bytes()), "tensor", tensor), path.string());
 }
 
 }  // namespace kiln::ir

@@ -7,15 +7,16 @@
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 
-namespace google::protobuf {
-class MessageLite;
-}
+namespace onnx {
+class ModelProto;
+class TensorProto;
+}  // namespace onnx
 
 namespace kiln::ir {
 
-// `kind` is "model" or "tensor". An error starts with the path and names the likely cause.
-absl::Status ReadProtoFile(const std::filesystem::path& path, absl::string_view kind,
-                           google::protobuf::MessageLite& message);
+// An error starts with the path and names the likely cause.
+absl::Status ReadProtoFile(const std::filesystem::path& path, onnx::ModelProto& model);
+absl::Status ReadProtoFile(const std::filesystem::path& path, onnx::TensorProto& tensor);
 
 }  // namespace kiln::ir
 

@@ -6,17 +6,12 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "ir/tensor.h"
+#include "ir/stored_tensor.h"
 
 namespace kiln::ir {
 
-struct OnnxTensor {
-  std::string name;  // May be empty.
-  Tensor tensor;
-};
-
 // Every error starts with the path.
-absl::StatusOr<OnnxTensor> ReadOnnxTensor(const std::filesystem::path& path);
+absl::StatusOr<StoredTensor> ReadOnnxTensor(const std::filesystem::path& path);
 
 }  // namespace kiln::ir
 

@@ -70,6 +70,7 @@ void Fill(onnx::GraphProto& proto, const OnnxGraph& graph) {
     input.set_name(name);
     auto& tensor_type = *input.mutable_type()->mutable_tensor_type();
     tensor_type.set_elem_type(OnnxTypeOf(type.dtype));
+    if (type.ranked) tensor_type.mutable_shape();
     for (const int64_t size : type.shape) {
       auto& dim = *tensor_type.mutable_shape()->add_dim();
       IsKnown(size) ? dim.set_dim_value(size) : dim.set_dim_param("n");

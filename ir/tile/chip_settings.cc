@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/status.h"
+#include "base/suggest.h"
 
 namespace kiln::tile {
 namespace {
@@ -79,10 +80,11 @@ absl::Status AssignSetting(Chip& chip, absl::string_view key, double value) {
     return absl::EqualsIgnoreCase(s.key, key);
   });
   if (setting == kSettings.end()) {
-    return Invalid("unknown key \"", key, "\"; the keys are ",
-                   absl::StrJoin(kSettings, ", ", [](std::string* out, const Setting& s) {
-                     absl::StrAppend(out, s.key);
-                   }));
+    return Invalid(
+        "unknown key \"", key, "\"; the keys are ",
+        absl::StrJoin(kSettings, ", ",
+                      [](std::string* out, const Setting& s) { absl::StrAppend(out, s.key); }),
+        DidYouMean(key, kSettings, &Setting::key));
   }
   if (std::isnan(value)) return Invalid(key, " needs a number");
   if (value < setting->least || value > setting->most) {

@@ -8,7 +8,7 @@
 namespace kiln::tiling {
 
 absl::StatusOr<Tiling> Cache::Tile(const Function& function, const Context& context) {
-  constexpr size_t kMostEntries = 4096;  // Shapes may keep changing.
+  constexpr size_t kMostEntries = 512;  // Shapes may keep changing.
   const auto has_value = [](const ir::Operand& input) { return input.value != nullptr; };
   if (FindFunction(function.name) != &function ||
       std::ranges::any_of(context.call.inputs, has_value))

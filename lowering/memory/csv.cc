@@ -159,14 +159,25 @@ absl::StatusOr<Buffer> ParseBuffer(const Header& header, Cells cells) {
   return buffer;
 }
 
+bool IsBlank(const Cells& cells) { return std::ranges::all_of(cells, &std::string::empty); }
+
+// Counts first, so that too many rows are refused before they take gigabytes.
+absl::Status CheckCount(absl::string_view text, CsvReader rows) {
+  if (std::ranges::count(text, '\n') <= kMaxBuffers &&
+      std::ranges::count(text, '\r') <= kMaxBuffers)
+    return absl::OkStatus();
+  for (int64_t count = 0; !rows.done();) {
+    if (!IsBlank(rows.Next().value_or(Cells())) && ++count > kMaxBuffers)
+      return Invalid("a problem may have at most ", kMaxBuffers, " buffers");
+  }
+  return absl::OkStatus();
+}
+
 // Adds the buffer in the next row, unless that is blank.
 absl::Status ReadRow(const Header& header, CsvReader& rows, StackHeight& stack, Problem& problem) {
   KILN_ASSIGN_OR_RETURN(Cells cells, rows.Next());
-  if (std::ranges::all_of(cells, &std::string::empty)) return absl::OkStatus();
+  if (IsBlank(cells)) return absl::OkStatus();
   KILN_ASSIGN_OR_RETURN(Buffer buffer, ParseBuffer(header, std::move(cells)));
-  if (std::ssize(problem.buffers) == kMaxBuffers) {
-    return Invalid("a problem may have at most ", kMaxBuffers, " buffers");
-  }
   KILN_RETURN_IF_ERROR(stack.Add(buffer.size, buffer.alignment, buffer.pinned_offset));
   problem.buffers.push_back(std::move(buffer));
   return absl::OkStatus();
@@ -182,6 +193,7 @@ void AppendGap(std::string* text, const Gap& gap) {
 absl::StatusOr<CsvProblem> ParseCsv(absl::string_view text) {
   KILN_ASSIGN_OR_RETURN(auto found, FindHeader(text));
   auto& [header, rows] = found;
+  KILN_RETURN_IF_ERROR(CheckCount(text, rows));
   Problem problem;
   StackHeight stack;
   while (!rows.done()) {
