@@ -247,7 +247,16 @@ class PrecisionLowering {
   absl::flat_hash_map<ValueId, ValueId> converted_;
 };
 
+std::optional<ValueId> WidenBias(Rewriter& rewriter, const Node& node) {
+  const ValueId bias = OptionalInput(node, 2);
+  if (bias == ValueId::kAbsent || ir::SizeOf(rewriter.TypeOf(bias).dtype) != 2) return std::nullopt;
+  std::vector<ValueId> inputs = node.inputs;
+  inputs[2] = rewriter.Cast(bias, DType::kF32);
+  return rewriter.Add(*node.op, inputs, node.attributes);
+}
+
 std::optional<ValueId> Widen(Rewriter& rewriter, const Node& node) {
+  if (node.op == &ops::kConv || node.op == &ops::kMatMul) return WidenBias(rewriter, node);
   if (node.op != &ops::kElementwise) return std::nullopt;
   const Formula formula = SettingsOf<ops::ElementwiseAttributes>(node).formula;
   if (StepsOn(formula, DType::kBF16).empty() && AreCheap(StepsOn(formula, DType::kF16)))

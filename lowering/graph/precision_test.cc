@@ -74,6 +74,20 @@ TEST(LowerPrecision, SaturatesConstantsAndLiteralsButNotInfinities) {
   }
 }
 
+TEST(WidenArithmetic, WidensABias) {
+  ExpectRewrite(WidenArithmetic, R"(
+    input %x : f16[4,4]
+    input %bias : f16[4]
+    %y = matmul(%x, %x, %bias)
+    output %y)",
+                R"(
+    input %x : f16[4,4]
+    input %bias : f16[4]
+    %wide = elementwise(%bias) {formula = <f32($0)>}
+    %y = matmul(%x, %x, %wide)
+    output %y)");
+}
+
 TEST(WidenArithmetic, WidensAllButCheapF16) {
   ExpectRewrite(WidenArithmetic, R"(
     input %h : f16[4]
