@@ -14,6 +14,7 @@ from benchmarks import (
     resnet50,
     rooflines,
     scale_sim,
+    scaling,
     shapes,
     speed,
     tiling,
@@ -31,6 +32,7 @@ BENCHMARKS: dict[str, Callable[[Context], None]] = {
     "tiling": tiling.run,
     "kernels": kernels.run,
     "planner": planner.run,
+    "scaling": scaling.run,
     "scale_sim": scale_sim.run,
 }
 OPT_IN = {"scale_sim"}  # Its peer takes minutes.

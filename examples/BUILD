@@ -1,6 +1,9 @@
 load("//tools:kiln.bzl", "kiln_model", "kiln_test")
 
-exports_files(["classifier.onnx"])
+exports_files([
+    "buffers.csv",
+    "classifier.onnx",
+])
 
 kiln_model(
     name = "classifier",

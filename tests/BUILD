@@ -1,5 +1,10 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
+package(default_visibility = ["//tests:__subpackages__"])
+
+# Written by np.savez_compressed and np.savez.
+exports_files(glob(["data/*.npz"]))
+
 cc_test(
     name = "api_test",
     srcs = ["api_test.cc"],
@@ -162,6 +167,7 @@ cc_library(
         "//ir:interpreter",
         "//ir:text",
         "//tools:compare",
+        "//tools:random_tensor",
         "//tools:tensor_files",
         "@com_google_absl//:absl",
     ],
@@ -194,6 +200,7 @@ cc_library(
         "//runtime:kernel_run",
         "//simulator",
         "//simulator:options",
+        "//tools:random_tensor",
         "//tools:tensor_files",
         "@com_google_absl//:absl",
     ],
@@ -217,6 +224,7 @@ cc_test(
         "//runtime:session",
         "//simulator",
         "//tools:compare",
+        "//tools:random_tensor",
         "//tools:tensor_files",
         "@com_google_absl//:absl",
         "@highway//:hwy",
@@ -264,6 +272,7 @@ cc_library(
         "//simulator",
         "//simulator:options",
         "//tools:compare",
+        "//tools:random_tensor",
         "//tools:tensor_files",
         "@com_google_absl//:absl",
         "@com_google_googletest//:gtest_main",
@@ -413,5 +422,59 @@ cc_test(
         ":model_harness",
         "//base:status_matchers",
         "//ir/exec:host_text",
+    ],
+)
+
+cc_test(
+    name = "allocation_failure_test",
+    srcs = ["allocation_failure_test.cc"],
+    deps = [
+        ":model_harness",
+        ":random_flow",
+        "//base:status",
+        "//base:status_matchers",
+        "//simulator",
+        "@com_google_googletest//:gtest_main",
+    ],
+)
+
+cc_test(
+    name = "files_cli_test",
+    srcs = ["files_cli_test.cc"],
+    data = [
+        "data/named.npz",
+        "data/unnamed.npz",
+        "//examples/kernels",
+        "//tools:kiln",
+    ],
+    deps = [
+        "//third_party/onnx",
+        ":cli_fixture",
+        "//ir/onnx:test_model",
+        "@com_google_absl//:absl",
+        "@com_google_googletest//:gtest_main",
+    ],
+)
+
+cc_test(
+    name = "limits_cli_test",
+    srcs = ["limits_cli_test.cc"],
+    data = ["//tools:kiln"],
+    deps = [
+        "//third_party/onnx",
+        ":cli_fixture",
+        "//ir/onnx:test_model",
+        "@com_google_absl//:absl",
+        "@com_google_googletest//:gtest_main",
+    ],
+)
+
+cc_test(
+    name = "load_test",
+    srcs = ["load_test.cc"],
+    deps = [
+        ":model_harness",
+        "//base:status_matchers",
+        "@com_google_googletest//:gtest_main",
     ],
 )

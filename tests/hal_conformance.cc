@@ -14,7 +14,7 @@
 #include "tests/model_harness.h"
 #include "tests/random_flow.h"
 #include "tools/compare.h"
-#include "tools/tensor_files.h"
+#include "tools/random_tensor.h"
 
 namespace kiln::tests {
 namespace {

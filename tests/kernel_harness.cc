@@ -5,7 +5,7 @@
 #include "ir/tile/text.h"
 #include "lowering/schedule/schedule.h"
 #include "simulator/simulator.h"
-#include "tools/tensor_files.h"
+#include "tools/random_tensor.h"
 
 namespace kiln::tests {
 

@@ -30,7 +30,7 @@
 #include "simulator/simulator.h"
 #include "tests/stand_in.h"
 #include "tools/compare.h"
-#include "tools/tensor_files.h"
+#include "tools/random_tensor.h"
 
 namespace kiln::tests {
 namespace {

@@ -11,7 +11,7 @@
 #include "ir/text.h"
 #include "simulator/simulator.h"
 #include "tools/compare.h"
-#include "tools/tensor_files.h"
+#include "tools/random_tensor.h"
 
 namespace kiln::tests {
 

@@ -1,5 +1,7 @@
 load("//tools:kiln.bzl", "kiln_test")
 
+exports_files(["static.kiln"])
+
 # examples/classifier.onnx in format 1, which every later Kiln must open. Never compile them again.
 # The expected values are onnxruntime's.
 [kiln_test(

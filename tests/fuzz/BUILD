@@ -1,0 +1,109 @@
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
+
+package(default_testonly = True)
+
+cc_library(
+    name = "entry_points",
+    srcs = ["fuzzer.cc"],
+    alwayslink = True,
+    deps = [
+        ":targets",
+        "//base:file",
+        "@com_google_absl//:absl",
+    ],
+)
+
+# Needs --config=fuzz, which `./dev fuzz` gives it.
+cc_binary(
+    name = "fuzzer",
+    linkopts = ["-fsanitize=fuzzer"],
+    tags = ["manual"],
+    deps = [":entry_points"],
+)
+
+cc_library(
+    name = "samples",
+    srcs = [
+        "onnx_samples.cc",
+        "samples.cc",
+    ],
+    hdrs = ["samples.h"],
+    data = [
+        "//examples:buffers.csv",
+        "//examples/kernels",
+        "//tests:data/named.npz",
+        "//tests/format1:static.kiln",
+    ],
+    deps = [
+        "//base:arithmetic",
+        "//base:bytes",
+        "//base:file",
+        "//ir/exec:encoding",
+        "//ir/exec:text",
+        "//ir/onnx:test_model",
+        "//ir/tile:text",
+        "//lowering/schedule",
+        "//tests:kernel_harness",
+        "//tests:model_harness",
+        "//tests:random_flow",
+        "//tests:random_graph",
+        "//third_party/onnx",
+        "//tools:npy",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "mutators",
+    srcs = ["mutators.cc"],
+    hdrs = ["mutators.h"],
+    deps = [
+        "//ir/onnx:operators",
+        "//third_party/onnx",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "targets",
+    srcs = ["targets.cc"],
+    hdrs = ["targets.h"],
+    deps = [
+        ":mutators",
+        ":samples",
+        "//base:status",
+        "//ir:storage",
+        "//ir:text",
+        "//ir/exec:encoding",
+        "//ir/exec:gears",
+        "//ir/exec:kiln_file",
+        "//ir/exec:text",
+        "//ir/exec:verifier",
+        "//ir/onnx:model",
+        "//ir/onnx:tensor_file",
+        "//ir/tile:text",
+        "//lowering:pipeline",
+        "//lowering/memory:csv",
+        "//lowering/memory:planner",
+        "//lowering/schedule",
+        "//runtime:kernel_run",
+        "//runtime:session",
+        "//simulator",
+        "//tools:npy",
+        "//tools:npz",
+        "//tools:random_tensor",
+        "//tools/replay:profile_csv",
+        "@com_github_google_glog//:glog",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
+    name = "targets_test",
+    srcs = ["targets_test.cc"],
+    deps = [
+        ":targets",
+        "//base:status_matchers",
+        "@com_google_googletest//:gtest_main",
+    ],
+)
