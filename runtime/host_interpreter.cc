@@ -242,9 +242,22 @@ class Interpreter {
                                [&](Register id) { return At(id).type.elements() == 0; });
   }
 
+  // Tiling functions and devices trust the types of a call, but a stored program can pair any.
+  absl::Status CheckOutputs(const Statement& statement) {
+    const exec::Operation& operation = OperationOf(statement);
+    KILN_ASSIGN_OR_RETURN(const std::vector<ir::TensorType> types,
+                          operation.op->infer({operation.attributes, OperandsOf(statement)}));
+    const auto fits = [&](Register id, const ir::TensorType& type) {
+      return ir::Fits(At(id).type, type);
+    };
+    if (std::ranges::equal(OutputsOf(statement), types, fits)) return absl::OkStatus();
+    return Invalid("its outputs are not of the types that the op gives");
+  }
+
   absl::StatusOr<Cells> Tile(const Statement& statement) {
     Cell cell{{{ir::DType::kU8, {0}}}};
     if (WritesNothing(statement)) return Cells{cell};
+    KILN_RETURN_IF_ERROR(CheckOutputs(statement));
     const exec::Operation& operation = OperationOf(statement);
     const std::vector<ir::Operand> operands = OperandsOf(statement);
     std::vector<ir::TensorType> outputs;
@@ -287,6 +300,7 @@ class Interpreter {
   absl::Status Launch(const Statement& statement) {
     if (WritesNothing(statement)) return absl::OkStatus();
     const exec::Operation& operation = OperationOf(statement);
+    if (!operation.kernels) KILN_RETURN_IF_ERROR(CheckOutputs(statement));
     const Cell tiled =
         operation.kernels ? At(statement.operands[0]) : Cell{.macs = UntiledMacs(statement)};
     const auto& kernels = model_.launcher(statement.index).kernels;

@@ -116,6 +116,8 @@ class Model::Loader {
       return Unsupported("it needs version ", kernels.version, " of the tiling function \"",
                          kernels.tiling, "\", which this Kiln lacks");
     }
+    if (!tiling::Serves(*launcher.tiling, operation.op->name))
+      return Invalid("the tiling function \"", kernels.tiling, "\" is that of another op");
     if (kernels.on_device) {
       if (kernels.programs.empty()) return Invalid("it has no tile programs");
       KILN_ASSIGN_OR_RETURN(launcher.tiler, device_.Prepare({.tiling = launcher.tiling->tile}));

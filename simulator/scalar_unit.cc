@@ -1,5 +1,6 @@
 #include "simulator/scalar_unit.h"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -12,6 +13,10 @@
 namespace kiln::simulator {
 
 using Op = Code::Op;
+
+// One step of this leaves any memory. An axis that takes none passes the checks with any stride,
+// and the units then turn that into bytes.
+constexpr int64_t kFarStride = int64_t{1} << 48;
 
 void ScalarUnit::Start(const Job& job, int64_t block, StepCache& cache, HazardList* skipped) {
   cache_ = &cache;
@@ -85,8 +90,15 @@ const Step* ScalarUnit::IssueAnew(const DecodedInstruction& decoded, StepCache::
   step.decoded = &decoded;
   std::optional<Hazard> hazard = CheckInstruction(*job_, block_, step);
   slot.kept = !hazard;
-  if (!hazard || hazard->kind == HazardKind::kMisaligned)
-    step.cycles = PipeCycles(*job_->chip, decoded.signature, issue);
+  for (int i = 0; i < decoded.signature.operand_count; ++i) {
+    for (int64_t& stride : issue.operands[i].strides)
+      stride = std::clamp(stride, -kFarStride, kFarStride);
+  }
+  // One that is skipped takes no time, but must still bring an endless loop nearer to the limit.
+  constexpr int64_t kSkippedCycles = 100;
+  step.cycles = !hazard || hazard->kind == HazardKind::kMisaligned
+                    ? PipeCycles(*job_->chip, decoded.signature, issue)
+                    : kSkippedCycles;
   if (!hazard) return &step;
   // What goes on past a skipped signal would only wait for it.
   const bool exchanges = issue.parameters[tile::Parameter::kAwait] != 0 ||
@@ -173,9 +185,7 @@ const Step* ScalarUnit::Next() {
         if (r[code.a] == 0) next_ += code.target;
         break;
       case Op::kInstruction:
-        if (const Step* step = Issue(code);
-            step != nullptr && (step->kind == Step::Kind::kSkipped || Spend(step->cycles)))
-          return step;
+        if (const Step* step = Issue(code); step != nullptr && Spend(step->cycles)) return step;
         break;
       case Op::kFlag:
         if (Flag(code)) return &step_;

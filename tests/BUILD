@@ -135,6 +135,7 @@ cc_test(
     deps = [
         ":model_harness",
         "//base:status_matchers",
+        "//ir/exec:text",
         "//simulator",
         "@com_google_absl//:absl",
     ],
@@ -448,9 +449,9 @@ cc_test(
         "//tools:kiln",
     ],
     deps = [
-        "//third_party/onnx",
         ":cli_fixture",
         "//ir/onnx:test_model",
+        "//third_party/onnx",
         "@com_google_absl//:absl",
         "@com_google_googletest//:gtest_main",
     ],
@@ -461,9 +462,9 @@ cc_test(
     srcs = ["limits_cli_test.cc"],
     data = ["//tools:kiln"],
     deps = [
-        "//third_party/onnx",
         ":cli_fixture",
         "//ir/onnx:test_model",
+        "//third_party/onnx",
         "@com_google_absl//:absl",
         "@com_google_googletest//:gtest_main",
     ],

@@ -4,7 +4,9 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "base/status_matchers.h"
+#include "ir/exec/text.h"
 #include "simulator/simulator.h"
 #include "tests/model_harness.h"
 
@@ -133,6 +135,19 @@ TEST(DynamicShapes, ATensorTooLargeForTheChipIsAnErrorOfThatRunAlone) {
   };
   EXPECT_THAT(session->Run(inputs(int64_t{1} << 40)), FailsWith("node \"big\": cannot allocate"));
   KILN_EXPECT_OK(CompareWithReference(kText, *session, inputs(7)));
+}
+
+TEST(DynamicShapes, AStoredProgramCannotGiveATilingFunctionAWrongCall) {
+  const std::string text = exec::Print(
+      CompileText("input %x : f32[?,4] input %y : f32[?] %z = softmax(%x) output %z").value());
+  const auto with = [&](absl::string_view from, absl::string_view to) {
+    return exec::Parse(absl::StrReplaceAll(text, {{from, to}}), {}).value();
+  };
+  const Loaded loaded(with("tile 0(%0", "tile 0(%1"));
+  EXPECT_THAT(runtime::Model::Load(with("tiling softmax", "tiling conv"), *loaded.device),
+              FailsWith("\"conv\" is that of another op"));
+  EXPECT_THAT(loaded.NewSession()->Run(Tensors{RandomFloats({2, 4}), RandomFloats({3})}),
+              FailsWith("its outputs are not of the types that the op gives"));
 }
 
 TEST(DynamicShapes, LoadingNamesATilingFunctionThatIsMissing) {

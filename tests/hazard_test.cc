@@ -284,5 +284,16 @@ TEST(Trace, AccountsForEveryBusyCycleInBoundedSize) {
             result.profile.cycles);
 }
 
+TEST(Hazards, AnAxisThatTakesNoStepMayHaveAnyStride) {
+  const KernelResult run = Simulate(R"(
+    kernel k(in x: f32[16], out y: f32[16]) on cube {
+      tile t: l1 f32[16, 16]
+      load t, x[0; 9223372036854775807, 16] shape(1, 16)
+      copy y[0; 9223372036854775807, 1], t[0; 16, 1] shape(1, 16)
+    })");
+  EXPECT_EQ(run.HazardMessages(), "");
+  EXPECT_EQ(run.outputs.value()[0].ToDoubles(), run.inputs[0].ToDoubles());
+}
+
 }  // namespace
 }  // namespace kiln::tests

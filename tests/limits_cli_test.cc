@@ -123,6 +123,15 @@ TEST_F(Limits, MaxCyclesStopsAnEndlessKernel) {
   }
 }
 
+TEST_F(Limits, MaxCyclesCountsWhatTheSanitizerSkips) {
+  Put("k.tile",
+      "kernel k(out y: f32[8]) on vector { for i in 0 to 9000000000000000000 { tile t: ub f32[8] "
+      "fill t, 1 copy y[-1], t } }");
+  EXPECT_EQ(Kiln("sim k.tile --threads=1 --sanitize --max_cycles=100000 --json=report.json"), 1);
+  EXPECT_EQ(Report()["hazards"].front()["kind"], "out_of_bounds");
+  EXPECT_EQ(Report()["hazards"].back()["kind"], "cycle_limit");
+}
+
 TEST_F(Limits, MaxCyclesStopsAnEndlessLoop) {
   for (const std::string next : {"softmax(%now)", "reshape(%now, [4])"}) {
     Put("m.graph",

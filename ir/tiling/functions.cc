@@ -104,6 +104,11 @@ const Function* FindFunction(absl::string_view name) {
   return found == kFunctions.end() ? nullptr : found;
 }
 
+bool Serves(const Function& function, absl::string_view op) {
+  return FindFunction(function.name) != &function ||
+         op == (function.name == "depthwise" ? "conv" : function.name);
+}
+
 int64_t MacsOf(const Context& context) {
   const Function* function = FindFunction(context.type);
   return function != nullptr && function->macs != nullptr ? function->macs(context) : 0;

@@ -26,6 +26,9 @@ struct Function {
 // Null if there is none.
 const Function* FindFunction(absl::string_view name);
 
+// False for a built-in function and any op but its own.
+bool Serves(const Function& function, absl::string_view op);
+
 // For a launch of a core op that has no tiling: its multiply-accumulates, without padding.
 int64_t MacsOf(const Context& context);
 

@@ -5,12 +5,12 @@ package(default_testonly = True)
 cc_library(
     name = "entry_points",
     srcs = ["fuzzer.cc"],
-    alwayslink = True,
     deps = [
         ":targets",
         "//base:file",
         "@com_google_absl//:absl",
     ],
+    alwayslink = True,
 )
 
 # Needs --config=fuzz, which `./dev fuzz` gives it.

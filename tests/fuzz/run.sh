@@ -14,10 +14,11 @@ export ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=1024
 export UBSAN_OPTIONS=print_stacktrace=1
 cd "$fuzzer.runfiles/kiln"
 
+# The entropic schedule would spend four fifths of the time on counting features.
 fuzz() {
   local own=$folder/$1
   mkdir -p "$own/corpus"
-  if "$fuzzer" "--$1" "$own/corpus" -max_total_time="$seconds" -timeout=30 -rss_limit_mb=4096 \
+  if "$fuzzer" "--$1" "$own/corpus" -max_total_time="$seconds" -entropic=0 -timeout=60 -rss_limit_mb=4096 \
     -malloc_limit_mb=2000000000 -artifact_prefix="$own/" >"$own/log" 2>&1; then
     echo "PASS $1: $(grep -a '^Done' "$own/log")"
   else
