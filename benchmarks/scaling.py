@@ -96,7 +96,7 @@ def run(context: Context) -> None:
             ]
         )
     print_table(
-        f"Compiling {LARGE:,} nodes over compiling {SMALL:,}, as whole processes; the best of three",
+        f"Compiling {LARGE:,} nodes over compiling {SMALL:,}: whole processes, best of three",
         ["Graph", "Time", "Peak memory", f"At most {MOST_GROWTH}"],
         rows,
     )

@@ -1,4 +1,5 @@
 // The `kiln` command.
+#include <exception>
 #include <iostream>
 #include <new>
 #include <string>
@@ -21,6 +22,8 @@ int main(int argc, char** argv) {
     return static_cast<int>(Dispatch(commands, std::vector<std::string>(argv + 1, argv + argc)));
   } catch (const std::bad_alloc&) {
     std::cerr << "kiln: this computer has run out of memory\n";
-    return static_cast<int>(ExitStatus::kFailure);
+  } catch (const std::exception& error) {
+    std::cerr << "kiln: Kiln or a plugin threw an exception: " << error.what() << "\n";
   }
+  return static_cast<int>(ExitStatus::kFailure);
 }

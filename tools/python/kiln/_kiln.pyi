@@ -38,7 +38,13 @@ class Kernel:
     def inputs(self) -> list[TensorInfo]: ...
     def text(self) -> str: ...
     def run(
-        self, inputs: list[Tensor], fields: dict[str, int], blocks: int | None, sanitize: bool, max_cycles: int, /
+        self,
+        inputs: list[Tensor],
+        fields: dict[str, int],
+        blocks: int | None,
+        sanitize: bool,
+        max_cycles: int,
+        /,
     ) -> tuple[list[Tensor], str]: ...
 
 def load(path: _Path, plugins: list[_Path], /) -> CompiledModel: ...
