@@ -2,7 +2,6 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 
 package(default_visibility = [
     "//api:__subpackages__",
-    "//benchmarks:__subpackages__",
     "//examples:__subpackages__",
     "//tests:__subpackages__",
     "//tools:__subpackages__",

@@ -45,7 +45,6 @@ cc_library(
     hdrs = ["model.h"],
     visibility = [
         "//api:__subpackages__",
-        "//benchmarks:__subpackages__",
         "//lowering:__subpackages__",
         "//tests:__subpackages__",
         "//tools:__subpackages__",
@@ -184,7 +183,6 @@ cc_library(
     hdrs = ["tensor_file.h"],
     visibility = [
         "//api:__subpackages__",
-        "//benchmarks:__subpackages__",
         "//lowering:__subpackages__",
         "//tests:__subpackages__",
         "//tools:__subpackages__",

@@ -2,7 +2,6 @@ load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 package(default_visibility = [
     "//api:__subpackages__",
-    "//benchmarks:__subpackages__",
     "//examples:__subpackages__",
     "//hal:__subpackages__",
     "//ir:__subpackages__",

@@ -187,7 +187,6 @@ cc_library(
     hdrs = ["options.h"],
     visibility = [
         "//api:__subpackages__",
-        "//benchmarks:__subpackages__",
         "//lowering:__subpackages__",
         "//tests:__subpackages__",
         "//tools:__subpackages__",
@@ -221,7 +220,6 @@ cc_library(
     hdrs = ["passes.h"],
     visibility = [
         "//api:__subpackages__",
-        "//benchmarks:__subpackages__",
         "//lowering:__subpackages__",
         "//tests:__subpackages__",
         "//tools:__subpackages__",
