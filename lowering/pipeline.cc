@@ -124,6 +124,7 @@ class Compilation {
     };
     KILN_RETURN_IF_ERROR(step(kLowerToExec, [&]() -> absl::Status {
       KILN_ASSIGN_OR_RETURN(executable, std::move(lowering_).Finish(options_.max_segment_bytes));
+      executable.precision = FloatTypeOf(options_.graph.precision);
       return absl::OkStatus();
     }));
     KILN_RETURN_IF_ERROR(step("zero_copy", [&] {

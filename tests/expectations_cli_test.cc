@@ -60,5 +60,13 @@ TEST_F(ExpectationsCli, AMistypedNameGetsASuggestion) {
   EXPECT_THAT(Refusal("run neg.graph --banana", 2), Not(HasSubstr("did you mean")));
 }
 
+TEST_F(ExpectationsCli, ACompiledFileKeepsTheTolerancesOfItsPrecision) {
+  Put("m.graph", "input %a : f32[8,8] input %b : f32[8,8] %y = matmul(%a, %b) output %y");
+  ASSERT_EQ(Kiln("run m.graph --outputs=exact"), 0) << err_;
+  ASSERT_EQ(Kiln("compile m.graph --precision=bf16 --output=m.kiln"), 0) << err_;
+  EXPECT_EQ(Kiln("run m.kiln --expect=exact"), 0) << err_;
+  EXPECT_EQ(Kiln("run m.kiln --expect=exact --rtol=1e-3 --atol=1e-5"), 1);
+}
+
 }  // namespace
 }  // namespace kiln::tests

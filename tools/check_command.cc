@@ -29,8 +29,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Tolerance ToleranceFor(const TestFolder& folder, ir::DType dtype, lowering::Precision precision) {
-  const Tolerance fallback = DefaultTolerance(dtype, lowering::FloatTypeOf(precision));
+Tolerance ToleranceFor(const TestFolder& folder, ir::DType dtype, ir::DType precision) {
+  const Tolerance fallback = DefaultTolerance(dtype, precision);
   return {folder.rtol.value_or(fallback.rtol), folder.atol.value_or(fallback.atol)};
 }
 
@@ -134,7 +134,7 @@ class Checker {
     KILN_ASSIGN_OR_RETURN(const auto actual, Run(loaded, inputs, runs));
     for (size_t i = 0; i < ports.size(); ++i) {
       const Tolerance tolerance =
-          ToleranceFor(folder, ports[i].type.dtype, options_.graph.precision);
+          ToleranceFor(folder, ports[i].type.dtype, loaded.model->executable().precision);
       KILN_RETURN_IF_ERROR(Annotate(Compare(actual[i], expected[i], tolerance),
                                     absl::StrCat("output \"", ports[i].name, "\"")));
     }

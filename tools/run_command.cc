@@ -52,7 +52,6 @@ struct Job {
 
   std::optional<double> compile_seconds;
   std::optional<api::ModelSource> source;  // With --compare.
-  ir::DType working_type = ir::DType::kF32;
 };
 
 // Those of the first gear, unless --input_shape says otherwise.
@@ -104,7 +103,6 @@ absl::StatusOr<Job> CompileForInputs(const std::string& path) {
     KILN_RETURN_IF_ERROR(source.SpecialiseFor(job.inputs));
   }
   if (FLAGS_compare) job.source = source;
-  job.working_type = lowering::FloatTypeOf(options.graph.precision);
   KILN_ASSIGN_OR_RETURN(job.executable, CompileModel(std::move(source), options));
   job.compile_seconds = stopwatch.Seconds();
   return job;
@@ -145,7 +143,7 @@ absl::StatusOr<Comparison> CompareWithReference(
   for (size_t i = 0; i < outputs.size(); ++i)
     results.insert_or_assign(session->record().outputs[i].name, outputs[i]);
   KILN_ASSIGN_OR_RETURN(const ir::Graph graph, std::move(source).ToGraph());
-  return FindFirstStray(graph, job.inputs, std::move(results), job.working_type);
+  return FindFirstStray(graph, job.inputs, std::move(results), model->executable().precision);
 }
 
 Json ComparisonReport(const Comparison& comparison) {
@@ -186,7 +184,7 @@ absl::StatusOr<Outcome> RunJob(Job job, hal::Device& device, bool timing_only) {
       outcome.missed,
       MissedExpectations({.ports = run.outputs,
                           .outputs = *outcome.outputs,
-                          .working_type = job.working_type,
+                          .working_type = model->executable().precision,
                           .cycles = run.profile.cycles,
                           .bytes = footprint.arenas + footprint.weights + run.cached_bytes,
                           .bytes_of = "device memory"}));

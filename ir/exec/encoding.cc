@@ -197,6 +197,8 @@ absl::StatusOr<std::string> EncodeProgram(const Executable& executable,
   proto::Program stored;
   stored.set_chip(tile::ChipToJson(executable.chip));
   stored.set_backend(std::string(NameOf(executable.backend)));
+  if (executable.precision != ir::DType::kF32)
+    stored.set_precision(std::string(NameOf(executable.precision)));
   for (const auto& program : executable.programs) stored.add_tile_programs(tile::Print(*program));
   for (size_t i = 0; const ir::Tensor& constant : executable.constants) {
     proto::Constant& entry = *stored.add_constants();
@@ -230,6 +232,11 @@ absl::StatusOr<Executable> DecodeProgram(absl::string_view bytes,
   if (!backend)
     return Unsupported("it is for the device \"", stored.backend(), "\", which this Kiln lacks");
   executable.backend = *backend;
+  if (!stored.precision().empty()) {
+    const std::optional<ir::DType> precision = EnumNamed<ir::DType>(stored.precision());
+    if (!precision) return Invalid("its precision, \"", stored.precision(), "\", is not a type");
+    executable.precision = *precision;
+  }
   for (const std::string& text : stored.tile_programs()) {
     KILN_ASSIGN_OR_RETURN(tile::Program program, tile::Parse(text));
     executable.programs.push_back(std::make_shared<const tile::Program>(std::move(program)));

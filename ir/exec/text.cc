@@ -71,6 +71,9 @@ absl::StatusOr<Executable> ParseAllButKernels(Reader reader) {
   if (reader.TryConsume("device")) {
     KILN_ASSIGN_OR_RETURN(executable.backend, reader.Enum<ir::Backend>());
   }
+  if (reader.TryConsume("precision")) {
+    KILN_ASSIGN_OR_RETURN(executable.precision, reader.Enum<ir::DType>());
+  }
   while (reader.TryConsume("constant")) KILN_RETURN_IF_ERROR(ParseConstant(reader, executable));
   KILN_ASSIGN_OR_RETURN(executable.host, ParseHostProgram(reader));
   while (!reader.at_end()) {
@@ -88,6 +91,8 @@ std::string Print(const Executable& executable, const ir::PrintOptions& options)
       absl::StrCat(kFirstWord, "\nchip ", ir::NameToText(ChipText(executable.chip)), "\n");
   if (executable.backend != ir::Backend::kSim)
     absl::StrAppend(&text, "device ", NameOf(executable.backend), "\n");
+  if (executable.precision != ir::DType::kF32)
+    absl::StrAppend(&text, "precision ", NameOf(executable.precision), "\n");
   for (size_t i = 0; const ir::Tensor& constant : executable.constants) {
     absl::StrAppend(&text, "constant ", i++, " : ", ir::ToString(constant.type()), " = ",
                     ConstantText(constant, options), "\n");
