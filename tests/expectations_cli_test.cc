@@ -68,5 +68,12 @@ TEST_F(ExpectationsCli, ACompiledFileKeepsTheTolerancesOfItsPrecision) {
   EXPECT_EQ(Kiln("run m.kiln --expect=exact --rtol=1e-3 --atol=1e-5"), 1);
 }
 
+TEST_F(ExpectationsCli, TolerancesApplyToTheComparisonWithTheReference) {
+  Put("m.graph", "input %a : f32[8,8] input %b : f32[8,8] %y = matmul(%a, %b) output %y");
+  EXPECT_EQ(Kiln("run m.graph --precision=bf16 --compare"), 0) << out_;
+  EXPECT_EQ(Kiln("run m.graph --precision=bf16 --compare --rtol=0 --atol=1e-6"), 1);
+  EXPECT_THAT(out_, HasSubstr("where 1e-06 is allowed"));
+}
+
 }  // namespace
 }  // namespace kiln::tests

@@ -164,6 +164,8 @@ cc_library(
     srcs = ["first_stray.cc"],
     hdrs = ["first_stray.h"],
     deps = [
+        ":progress_line",
+        ":expectations",
         ":compare",
         "//base:status",
         "//ir:builder",

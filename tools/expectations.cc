@@ -11,23 +11,19 @@
 DEFINE_string(expect, "",
               "Fail unless the outputs match these files, or output_0.npy or output_0.pb and so on "
               "in this folder.");
-DEFINE_double(rtol, -1, "For --expect: the relative tolerance. The default suits the type.");
-DEFINE_double(atol, -1, "For --expect: the absolute tolerance. The default suits the type.");
+DEFINE_double(rtol, -1, "The relative tolerance of comparisons. The default suits the type.");
+DEFINE_double(atol, -1, "The absolute tolerance of comparisons. The default suits the type.");
 DEFINE_int64(cycle_budget, INT64_MAX, "Fail if the run takes more cycles than this.");
 DEFINE_int64(
     byte_budget, INT64_MAX,
     "Fail above this many bytes: of a model's device memory, or of a kernel's DRAM traffic.");
 
 namespace kiln::tools {
-namespace {
 
-Tolerance ToleranceFor(ir::DType dtype, ir::DType working_type) {
-  const Tolerance fallback = DefaultTolerance(dtype, working_type);
+Tolerance ToleranceFromFlags(Tolerance fallback) {
   return {FLAGS_rtol >= 0 ? FLAGS_rtol : fallback.rtol,
           FLAGS_atol >= 0 ? FLAGS_atol : fallback.atol};
 }
-
-}  // namespace
 
 std::vector<Flag> WithExpectationFlags(std::vector<Flag> flags) {
   flags.insert(flags.end(), {{"expect", "NAME=FILE,...|DIR"},
@@ -47,7 +43,7 @@ absl::StatusOr<std::string> MissedExpectations(const Measured& run) {
                           ReadExpected(FLAGS_expect, run.ports));
     for (size_t i = 0; i < expected.size(); ++i) {
       const absl::Status same = Compare(run.outputs[i], expected[i],
-                                        ToleranceFor(expected[i].type().dtype, run.working_type));
+                                        ToleranceFromFlags(DefaultTolerance(expected[i].type().dtype, run.working_type)));
       if (!same.ok())
         absl::StrAppend(&missed, "wrong values: output \"", run.ports[i].name,
                         "\": ", same.message(), "\n");

@@ -12,11 +12,15 @@
 #include "ir/exec/section.h"
 #include "ir/tensor.h"
 #include "tools/command.h"
+#include "tools/compare.h"
 
 namespace kiln::tools {
 
 // The command's own flags, followed by those.
 std::vector<Flag> WithExpectationFlags(std::vector<Flag> flags);
+
+// With --rtol and --atol in the place of its own, where they are given.
+Tolerance ToleranceFromFlags(Tolerance fallback);
 
 struct Measured {
   std::span<const exec::Port> ports;

@@ -12,6 +12,8 @@
 #include "ir/interpreter.h"
 #include "ir/ops/evaluate.h"
 #include "tools/compare.h"
+#include "tools/expectations.h"
+#include "tools/progress_line.h"
 
 namespace kiln::tools {
 namespace {
@@ -22,13 +24,15 @@ constexpr double kMaskLevel = -6e4;
 double AllowedError(const ir::Tensor& actual, const std::vector<double>& expected,
                     ir::DType working) {
   const ir::DType dtype = actual.type().dtype;
-  if (!ir::IsFloat(dtype)) return dtype == ir::DType::kI8 || dtype == ir::DType::kU8 ? 1 : 0;
+  const bool is_code = dtype == ir::DType::kI8 || dtype == ir::DType::kU8;
+  if (!ir::IsFloat(dtype) && !is_code) return 0;
   double largest = 0;
   for (const double value : expected) {
     if (std::isfinite(value) && value > kMaskLevel) largest = std::max(largest, std::abs(value));
   }
-  const Tolerance tolerance = DefaultTolerance(dtype, working);
-  return tolerance.atol + tolerance.rtol * largest;
+  const Tolerance tolerance =
+      ToleranceFromFlags(is_code ? Tolerance() : DefaultTolerance(dtype, working));
+  return (is_code ? 1 : 0) + tolerance.atol + tolerance.rtol * largest;
 }
 
 // Empty if the result is within the tolerance.
@@ -66,10 +70,14 @@ absl::StatusOr<Comparison> FindFirstStray(const ir::Graph& source,
     KILN_ASSIGN_OR_RETURN(result, ir::ops::Relayout(result, ir::Format::kND));
   }
   Comparison comparison;
+  Progress progress;
+  progress.Expect(std::ssize(results));
+  const ProgressLine line("Comparing", progress);
   const auto observe = [&](const ir::Node& node, const ir::Value& value,
                            const ir::Tensor& expected) {
     // Taking it out leaves a loop's later rounds alone.
     const auto result = results.extract(value.name);
+    progress.Advance(result.empty() ? 0 : 1);
     if (result.empty() || comparison.first || ir::IsPartName(value.name)) return;
     ++comparison.compared;
     std::string error = ErrorOf(result.mapped(), expected, working);

@@ -116,8 +116,8 @@ def kiln_test(name, src, inputs = {}, expected = {}, rtol = None, atol = None, c
       inputs: a .npy or .pb file for each input's name. Without them, inputs are seeded values.
       expected: likewise for each output. Without them, an ONNX file or graph text is compared
         with the reference evaluator, and the values of anything else are not checked.
-      rtol: the relative tolerance for `expected`.
-      atol: the absolute tolerance for `expected`.
+      rtol: the relative tolerance.
+      atol: the absolute tolerance.
       cycle_budget: the most cycles.
       byte_budget: the most bytes: of a model's device memory, or of a kernel's DRAM traffic.
       **kwargs: the attributes of kiln_model, and those of any test.
