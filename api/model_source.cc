@@ -87,6 +87,11 @@ absl::StatusOr<ModelSource> ModelSource::Load(const std::filesystem::path& path,
   return source;
 }
 
+std::span<const std::string> ModelSource::defaulted_inputs() const {
+  const auto* model = std::get_if<ir::OnnxModel>(&contents_);
+  return model == nullptr ? std::span<const std::string>() : model->defaulted_inputs();
+}
+
 absl::Status ModelSource::SetShape(const std::string& name, const ir::Dims& shape) {
   listed_.push_back(name);
   for (auto& [own_name, type] : inputs_) {

@@ -33,6 +33,9 @@ class ModelSource {
   // Their types may have open dimensions.
   std::span<const exec::Port> inputs() const { return inputs_; }
 
+  // ONNX inputs that have default values. They are compiled in as constants.
+  std::span<const std::string> defaulted_inputs() const;
+
   // Whether gears or a size of -1 ask for one build that takes many shapes.
   bool serves_many_shapes() const { return has_gears() || opened_; }
 

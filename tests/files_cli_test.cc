@@ -126,5 +126,17 @@ TEST_F(FilesCli, AModelWithOverTwoGibibytesOfWeightsCompilesAndRuns) {
   EXPECT_THAT(Values("out/output_0.npy"), testing::ElementsAreArray(kLastRow));
 }
 
+TEST_F(FilesCli, AValueForAnInputWithAnInitializerIsRefused) {
+  const ir::TensorType type{ir::DType::kF32, {2, 3}};
+  Put("m.onnx", ir::MakeModel({.opset = 13,
+                               .inputs = {{"a", type}, {"b", type}},
+                               .initializers = {{"b", ir::Tensor::Allocate(type).value()}},
+                               .nodes = {{.type = "Add", .inputs = {"a", "b"}, .outputs = {"y"}}}})
+                    .SerializeAsString());
+  EXPECT_EQ(Kiln("run m.onnx"), 0) << err_;
+  for (const std::string inputs : {"named.npz", "a=unnamed.npz,b=unnamed.npz"})
+    EXPECT_THAT(Refusal("run m.onnx --inputs=" + inputs), HasSubstr("\"b\" has an initializer"));
+}
+
 }  // namespace
 }  // namespace kiln::tests

@@ -99,7 +99,7 @@ absl::StatusOr<Job> CompileForInputs(const std::string& path) {
   const Stopwatch stopwatch;
   KILN_ASSIGN_OR_RETURN(api::ModelSource source, LoadModel(path, shapes));
   if (!FLAGS_inputs.empty()) {
-    KILN_ASSIGN_OR_RETURN(job.inputs, ReadInputs(FLAGS_inputs, source.inputs()));
+    KILN_ASSIGN_OR_RETURN(job.inputs, ReadInputs(FLAGS_inputs, source.inputs(), source.defaulted_inputs()));
     KILN_RETURN_IF_ERROR(source.SpecialiseFor(job.inputs));
   }
   if (FLAGS_compare) job.source = source;

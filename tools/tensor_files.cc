@@ -53,6 +53,14 @@ absl::StatusOr<ir::Tensor> Convert(const ir::StoredTensor& array, ir::DType dtyp
 struct Side {
   absl::string_view flag;
   absl::string_view noun;
+  std::span<const std::string> defaulted;
+
+  absl::Status CheckMayBeGiven(const std::string& name) const {
+    if (std::ranges::count(defaulted, name) == 0) return absl::OkStatus();
+    return Unsupported(flag, ": input \"", name,
+                       "\" has an initializer, which Kiln compiles in as a constant; remove the "
+                       "initializer from the model to give the input a value");
+  }
 };
 
 // The array with the port's name. Failing that, the only array of a file that is the port's `own`,
@@ -63,6 +71,7 @@ absl::StatusOr<ir::StoredTensor> ReadFromNpz(const fs::path& path,
   KILN_ASSIGN_OR_RETURN(NpzFile file, NpzFile::Open(path));
   const std::vector<std::string>& names = file.names();
   const std::string& name = ports[index].name;
+  for (const std::string& array : names) KILN_RETURN_IF_ERROR(side.CheckMayBeGiven(array));
   if (std::ranges::count(names, name) > 0) return file.Read(name);
   if (own && names.size() == 1) return file.Read(names[0]);
   const auto unnamed = [](const std::string& stem) { return absl::StartsWith(stem, "arr_"); };
@@ -130,6 +139,7 @@ absl::StatusOr<std::vector<fs::path>> NamedFiles(absl::string_view list,
     if (file.empty()) {
       return AsWrongUsage(Invalid(side.flag, ": expected NAME=FILE, but found \"", entry, "\""));
     }
+    KILN_RETURN_IF_ERROR(side.CheckMayBeGiven(name));
     KILN_ASSIGN_OR_RETURN(const size_t port,
                           Annotate(exec::FindPort(ports, name, side.noun), side.flag));
     if (!files[port].empty())
@@ -171,8 +181,8 @@ absl::StatusOr<std::vector<ir::Tensor>> ReadAll(const std::string& list,
 }  // namespace
 
 absl::StatusOr<std::vector<ir::Tensor>> ReadInputs(const std::string& list,
-                                                   std::span<const exec::Port> ports) {
-  return ReadAll(list, ports, {"--inputs", "input"});
+                                                   std::span<const exec::Port> ports, std::span<const std::string> defaulted) {
+  return ReadAll(list, ports, {"--inputs", "input", defaulted});
 }
 
 absl::StatusOr<std::vector<ir::Tensor>> ReadExpected(const std::string& list,

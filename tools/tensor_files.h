@@ -21,9 +21,9 @@ inline constexpr Flag kOutputsFlag{"outputs", "DIR"};
 // One tensor for each port, of its element type. `list` is "x=x.npy,y=y.pb", or a folder that holds
 // input_0.pb or input_0.npy and so on, or a .npz file with an array for each port, or the file for
 // the only port. Floats of another width, and integers of another width that fit, are converted,
-// with a note on standard error.
+// with a note on standard error. A value for one of the `defaulted` inputs is refused.
 absl::StatusOr<std::vector<ir::Tensor>> ReadInputs(const std::string& list,
-                                                   std::span<const exec::Port> ports);
+                                                   std::span<const exec::Port> ports, std::span<const std::string> defaulted = {});
 
 // Likewise for --expect, whose folder holds output_0.pb and so on.
 absl::StatusOr<std::vector<ir::Tensor>> ReadExpected(const std::string& list,

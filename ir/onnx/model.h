@@ -26,6 +26,8 @@ class OnnxModel {
 
   // Those that a run must supply, in the graph's order. Initializers are not among them.
   std::span<const OnnxInput> inputs() const;
+  // Inputs that have initializers, and so count as constants.
+  std::span<const std::string> defaulted_inputs() const;
 
   // The result passes Verify. Whatever follows from constants and known shapes is folded.
   absl::StatusOr<Graph> Import(const ImportOptions& options = {}) const;

@@ -236,7 +236,10 @@ absl::StatusOr<OnnxGraph> DecodeModel(onnx::ModelProto& model, TensorDecoder dec
   KILN_ASSIGN_OR_RETURN(OnnxGraph graph, DecodeGraph(proto, decoding));
   int64_t symbols = 0;
   for (auto next = graph.inputs.begin(); const onnx::ValueInfoProto& input : proto.input()) {
-    if (graph.initializers.contains(input.name())) continue;
+    if (graph.initializers.contains(input.name())) {
+      graph.defaulted.push_back(input.name());
+      continue;
+    }
     KILN_ASSIGN_OR_RETURN((next++)->type, Annotate(DecodeInputType(input.type(), symbols),
                                                    absl::StrCat("input \"", input.name(), "\"")));
   }
