@@ -2,6 +2,7 @@
 #include "runtime/session.h"
 
 #include <algorithm>
+#include <functional>
 #include <mutex>
 #include <nlohmann/json.hpp>
 
@@ -28,6 +29,7 @@ struct detail::SessionState {
   SessionOptions options;
   std::mutex mutex;
   std::unique_ptr<runtime::Session> session;
+  bool started = false;  // Whether the last call of Run came as far as the session.
 };
 
 namespace {
@@ -44,6 +46,12 @@ std::vector<const Tensor*> Match(std::span<const exec::Port> ports, const Tensor
   return matched;
 }
 
+bool Overlap(std::span<const std::byte> a, std::span<const std::byte> b) {
+  const std::less<> before;
+  return !a.empty() && !b.empty() && before(a.data(), b.data() + b.size()) &&
+         before(b.data(), a.data() + a.size());
+}
+
 runtime::OutputBuffer BufferFor(const exec::Port& port, const Tensor* tensor,
                                 std::span<const LiveTensor> inputs) {
   if (tensor == nullptr) return runtime::SessionBuffer();
@@ -51,13 +59,14 @@ runtime::OutputBuffer BufferFor(const exec::Port& port, const Tensor* tensor,
   if (live.type.dtype != port.type.dtype)
     Must(Invalid("output \"", port.name, "\" is ", ToString(port.type), ", but is bound to ",
                  ToString(live.type)));
-  if (!tensor->on_device()) return tensor->bytes();
   const auto shares = [&](const LiveTensor& input) {
-    return input.view().size > 0 && input.view().buffer == live.view().buffer;
+    if (tensor->on_device()) return input.view().size > 0 && input.view().buffer == live.view().buffer;
+    return input.host && Overlap(input.host->bytes(), tensor->bytes());
   };
   if (std::ranges::any_of(inputs, shares))
     Must(Invalid("output \"", port.name, "\" is bound to an input's memory"));
-  return live.view();
+  if (tensor->on_device()) return live.view();
+  return tensor->bytes();
 }
 
 // The start of the caller's tensor, under the type that the run gave.
@@ -100,6 +109,8 @@ Tensors Session::Run(const Tensors& inputs, const Tensors& into,
                      const std::stop_token& stop) const {
   const exec::HostProgram& host = state_->model->model->executable().host;
   const Device& device = state_->model->device;
+  const std::lock_guard lock(state_->mutex);
+  state_->started = false;
   std::vector<LiveTensor> live;
   for (const Tensor* input : Match(host.inputs, inputs, "input", device)) {
     if (input == nullptr)
@@ -115,7 +126,7 @@ Tensors Session::Run(const Tensors& inputs, const Tensors& into,
 
   Progress progress;
   const std::stop_callback on_stop(stop, [&] { progress.Stop(); });
-  const std::lock_guard lock(state_->mutex);
+  state_->started = true;
   state_->session->Watch(&progress);
   absl::StatusOr<std::vector<LiveTensor>> run = state_->session->RunBound(live, buffers);
   state_->session->Watch(nullptr);
@@ -134,7 +145,8 @@ Tensors Session::Run(const Tensors& inputs, const Tensors& into,
 Report Session::report() const {
   const std::lock_guard lock(state_->mutex);
   const exec::Executable& executable = state_->model->model->executable();
-  const runtime::RunRecord& run = state_->session->record();
+  const runtime::RunRecord none;
+  const runtime::RunRecord& run = state_->started ? state_->session->record() : none;
   Report report{.cycles = run.profile.cycles,
                 .time_us = executable.chip.Microseconds(run.profile.cycles),
                 .json = api::JsonText(api::RunReport(executable, run))};

@@ -1,7 +1,8 @@
 // Kiln's public interface for running compiled models. It needs C++20, and links no compiler.
 //
 // The classes are handles: a copy refers to the same object, which keeps alive what it depends on.
-// All may be used from several threads. Every failure is thrown as kiln::Error.
+// All may be used from several threads. Every failure is thrown as kiln::Error, except that the
+// host's lack of memory may be std::bad_alloc, after which a session can only be dropped.
 #ifndef KILN_RUNTIME_H_
 #define KILN_RUNTIME_H_
 
@@ -176,8 +177,8 @@ class Session : public detail::Handle<detail::SessionState> {
   explicit Session(const Model& model, const SessionOptions& options = {});
 
   // Gives all the outputs. One that is named in `into` is written to the start of that tensor,
-  // which must have room; the rest are new tensors on the host. A hazard is an error, as is a stop.
-  // The session stays usable after one.
+  // which must have room and share no memory with an input; the rest are new tensors on the host. A
+  // hazard is an error, as is a stop. The session stays usable after one.
   Tensors Run(const Tensors& inputs, const Tensors& into = {},
               const std::stop_token& stop = {}) const;
 
