@@ -33,18 +33,26 @@ size_t CachingAllocator::Choose(int64_t bytes) {
   if (chosen == idle_.end() || chosen->first / kMostWaste > std::max(bytes, kSmallBytes)) {
     if (chosen == idle_.begin()) {
       slots_.resize(std::max(slots_.size(), used_ + 1));
-      return used_++;
+      chosen = idle_.emplace(0, used_++).first;
+    } else {
+      --chosen;
     }
-    --chosen;
   }
-  return idle_.extract(chosen).value().second;
+  const size_t index = chosen->second;
+  slots_[index].entry = idle_.extract(chosen);
+  return index;
 }
 
 absl::StatusOr<CachingAllocator::Lease> CachingAllocator::Allocate(int64_t bytes,
                                                                    int64_t& allocations) {
   if (bytes == 0) return Lease();
   const size_t index = Choose(bytes);
-  Lease lease{.hold = {this, [this, index](void*) { idle_.emplace(slots_[index].most, index); }}};
+  const auto give_back = [this, index](void*) {
+    Slot& slot = slots_[index];
+    slot.entry.value().first = slot.most;
+    idle_.insert(std::move(slot.entry));
+  };
+  Lease lease{.hold = {this, give_back}};
   KILN_ASSIGN_OR_RETURN(lease.view, slots_[index].buffer.Reserve(device_, bytes, allocations));
   slots_[index].most = std::max(slots_[index].most, bytes);
   return lease;

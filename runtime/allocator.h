@@ -52,9 +52,12 @@ class CachingAllocator {
   int64_t bytes() const;  // Of all its buffers.
 
  private:
+  using Idle = std::set<std::pair<int64_t, size_t>>;  // Each slot's `most`, and its index.
+
   struct Slot {
     GrowingBuffer buffer;
     int64_t most = 0;  // The largest request that it has served in this run.
+    Idle::node_type entry;  // While it is leased, so that giving it back allocates nothing.
   };
 
   size_t Choose(int64_t bytes);
@@ -62,7 +65,7 @@ class CachingAllocator {
   hal::Device& device_;
   std::vector<Slot> slots_;
   size_t used_ = 0;                            // How many of them this run has used.
-  std::set<std::pair<int64_t, size_t>> idle_;  // Among those: `most`, and the index.
+  Idle idle_;  // Among those.
 };
 
 }  // namespace kiln::runtime

@@ -57,7 +57,9 @@ absl::Status Session::Execute(
   status.Update(status.ok() ? queues_.first().Synchronize() : queues_.SynchronizeAll());
   // A failure drops queued work, which may have been to install a context.
   if (!status.ok()) memory_.contexts.clear();
+  const std::vector<hal::Hazard> on_host = std::move(record_.profile.hazards);
   record_.profile = queues_.context().EndProfile();
+  record_.profile.hazards.insert(record_.profile.hazards.end(), on_host.begin(), on_host.end());
   record_.host_syncs += record_.profile.host_syncs;
   record_.cached_bytes = memory_.allocator.bytes();
   return status;

@@ -137,7 +137,9 @@ TEST_F(Limits, MaxCyclesStopsAnEndlessLoop) {
     Put("m.graph",
         "input %x : f32[4] %y = loop(_, _, %x) body(%i, %now) { const %go : bool[] = 1 %next = " +
             next + " yield %go, %next } output %y");
-    EXPECT_EQ(Kiln("run m.graph --threads=1 --max_cycles=1000000"), 1);
+    EXPECT_EQ(Kiln("run m.graph --threads=1 --max_cycles=1000000 --json=report.json"), 1);
+    EXPECT_EQ(Report()["hazards"].back()["kind"], "cycle_limit") << next;
+    std::filesystem::remove(folder_ / "report.json");
     EXPECT_THAT(err_, HasSubstr("does not end within max_cycles, which is 1000000")) << next;
   }
 }
