@@ -150,6 +150,18 @@ TEST(OnnxModel, KeepsExternalWeightsInTheModelsFolder) {
   }
 }
 
+TEST(OnnxModel, FollowsADownloadCachesLinksAndNoOthers) {
+  const std::filesystem::path folder = WriteTestFile("weights.bin", "").parent_path();
+  std::filesystem::create_directories(folder / "snapshot");
+  std::filesystem::create_symlink("../model.onnx", folder / "snapshot/model.onnx");
+  std::filesystem::create_symlink("../weights.bin", folder / "snapshot/weights.bin");
+  KILN_ASSERT_OK(ImportWithExternalWeights("weights.bin", 1));
+  KILN_EXPECT_OK(OnnxModel::Load(folder / "snapshot/model.onnx"));
+  ImportWithExternalWeights("../weights.bin", 1).IgnoreError();
+  EXPECT_THAT(OnnxModel::Load(folder / "snapshot/model.onnx"),
+              FailsWith("must lie in the model's folder"));
+}
+
 TEST(ReadOnnxTensor, DecodesTypedFieldsAndChecksTheirLength) {
   onnx::TensorProto proto;
   const auto read = [&] {

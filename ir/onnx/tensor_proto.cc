@@ -155,8 +155,9 @@ absl::StatusOr<std::shared_ptr<const MappedFile>> TensorDecoder::Map(const std::
   const fs::path folder = fs::canonical(fs::absolute(file_, ignored).parent_path(), ignored);
   const fs::path target = fs::weakly_canonical(folder / location, ignored);
   // Download caches link both the model and its data to files in one other folder.
-  const bool within =
-      IsWithin(target, folder) || IsWithin(target, fs::canonical(file_, ignored).parent_path());
+  const bool cached = IsWithin((folder / location).lexically_normal(), folder) &&
+                      target.parent_path() == fs::canonical(file_, ignored).parent_path();
+  const bool within = IsWithin(target, folder) || cached;
   if (location.empty() || location.find('\0') != std::string::npos ||
       fs::path(location).is_absolute() || !within) {
     return Invalid("external data must lie in the model's folder, but its location is \"", location,
