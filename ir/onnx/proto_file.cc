@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <climits>
 #include <cstdint>
+#include <fstream>
 
 #include "absl/functional/function_ref.h"
 #include "absl/strings/match.h"
@@ -10,6 +11,7 @@
 #include "base/file.h"
 #include "base/status.h"
 #include "google/protobuf/io/coded_stream.h"
+#include "google/protobuf/io/zero_copy_stream_impl.h"
 #include "google/protobuf/wire_format_lite.h"
 #include "ir/graph.h"
 #include "third_party/onnx/onnx.pb.h"
@@ -69,7 +71,8 @@ absl::Status CheckSize(absl::string_view model) {
   return absl::OkStatus();
 }
 
-absl::Status Parse(absl::string_view bytes, absl::string_view kind,
+// `bytes` are the file's, mapped. Parsing them would keep the whole file in memory beside its copy.
+absl::Status Parse(const std::filesystem::path& path, absl::string_view bytes, absl::string_view kind,
                    google::protobuf::MessageLite& message) {
   if (bytes.empty()) return Invalid("the file is empty");
   if (absl::StartsWith(bytes, "version https://git-lfs")) {
@@ -79,10 +82,12 @@ absl::Status Parse(absl::string_view bytes, absl::string_view kind,
   if (bytes.size() > INT_MAX)
     return Invalid("the file is over the 2 GiB that an ONNX ", kind,
                    " can have without external data");
-  CodedInputStream stream = StreamOf(bytes);
+  std::ifstream file(path, std::ios::binary);
+  google::protobuf::io::IstreamInputStream blocks(&file, 1 << 16);
+  CodedInputStream stream(&blocks);
   // A subgraph is three messages deep, so the default of 100 is below Kiln's own limit.
   stream.SetRecursionLimit(1000);
-  if (message.ParseFromCodedStream(&stream) && stream.ConsumedEntireMessage())
+  if (message.ParseFromCodedStream(&stream) && stream.ConsumedEntireMessage() && file.eof())
     return absl::OkStatus();
   // Both messages start with the tag of an integer in field 1.
   if (bytes.front() == '\x08')
@@ -96,12 +101,12 @@ absl::Status Parse(absl::string_view bytes, absl::string_view kind,
 absl::Status ReadProtoFile(const std::filesystem::path& path, onnx::ModelProto& model) {
   KILN_ASSIGN_OR_RETURN(const auto file, MappedFile::Open(path));
   KILN_RETURN_IF_ERROR(Annotate(CheckSize(AsText(file->bytes())), path.string()));
-  return Annotate(Parse(AsText(file->bytes()), "model", model), path.string());
+  return Annotate(Parse(path, AsText(file->bytes()), "model", model), path.string());
 }
 
 absl::Status ReadProtoFile(const std::filesystem::path& path, onnx::TensorProto& tensor) {
   KILN_ASSIGN_OR_RETURN(const auto file, MappedFile::Open(path));
-  return Annotate(Parse(AsText(file->bytes()), "tensor", tensor), path.string());
+  return Annotate(Parse(path, AsText(file->bytes()), "tensor", tensor), path.string());
 }
 
 }  // namespace kiln::ir
