@@ -22,6 +22,15 @@ fs::path EmptyFolder() {
   return folder;
 }
 
+TEST(WriteFile, KeepsThePermissionsOfTheFileThatItReplaces) {
+  const fs::path path = EmptyFolder() / "private";
+  constexpr fs::perms kOwnerOnly = fs::perms::owner_read | fs::perms::owner_write;
+  KILN_ASSERT_OK(WriteFile(path, "old"));
+  fs::permissions(path, kOwnerOnly);
+  KILN_ASSERT_OK(WriteFile(path, "new"));
+  EXPECT_EQ(fs::status(path).permissions(), kOwnerOnly);
+}
+
 TEST(WriteFile, ReplacesTheContentAndLeavesNothingElse) {
   const fs::path folder = EmptyFolder();
   KILN_ASSERT_OK(WriteFile(folder / "é x", "a longer text"));

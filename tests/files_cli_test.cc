@@ -138,5 +138,11 @@ TEST_F(FilesCli, AValueForAnInputWithAnInitializerIsRefused) {
     EXPECT_THAT(Refusal("run m.onnx --inputs=" + inputs), HasSubstr("\"b\" has an initializer"));
 }
 
+TEST_F(FilesCli, AReportReplacesNoInputAndNoOtherReport) {
+  for (const std::string flags : {"--json=sum.graph", "--html=./sum.graph", "--trace=a --csv=./a",
+                                  "--inputs=named.npz --csv=named.npz"})
+    EXPECT_THAT(Refusal("run sum.graph " + flags, 2), HasSubstr("would overwrite")) << flags;
+}
+
 }  // namespace
 }  // namespace kiln::tests
