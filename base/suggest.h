@@ -6,6 +6,7 @@
 #include <functional>
 #include <string>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 
@@ -21,7 +22,8 @@ std::string DidYouMean(absl::string_view typed, const Items& items, Name name_of
   std::string hint;
   for (const auto& item : items) {
     const absl::string_view name = std::invoke(name_of, item);
-    const size_t distance = EditDistance(typed, name);
+    const bool short_for_it = typed.size() > 3 && absl::EndsWithIgnoreCase(name, typed);
+    const size_t distance = short_for_it ? 1 : EditDistance(typed, name);
     if (distance >= std::min(least, std::max(typed.size(), name.size()))) continue;
     least = distance;
     hint = absl::StrCat("; did you mean \"", name, "\"?");

@@ -56,6 +56,7 @@ TEST_F(ExpectationsCli, AMistypedNameGetsASuggestion) {
   EXPECT_THAT(Refusal("run neg.graph --sanitise", 2), HasSubstr("did you mean \"sanitize\"?"));
   EXPECT_THAT(Refusal("run neg.graph --target=ascend310p"),
               HasSubstr("did you mean \"Ascend310P3\"?"));
+  EXPECT_THAT(Refusal("run neg.graph --target=910b2"), HasSubstr("did you mean \"Ascend910B2\"?"));
   EXPECT_THAT(Refusal("run neg.graph --inputs=imgae=x.npy"), HasSubstr("did you mean \"image\"?"));
   EXPECT_THAT(Refusal("run neg.graph --banana", 2), Not(HasSubstr("did you mean")));
 }
@@ -73,6 +74,16 @@ TEST_F(ExpectationsCli, TolerancesApplyToTheComparisonWithTheReference) {
   EXPECT_EQ(Kiln("run m.graph --precision=bf16 --compare"), 0) << out_;
   EXPECT_EQ(Kiln("run m.graph --precision=bf16 --compare --rtol=0 --atol=1e-6"), 1);
   EXPECT_THAT(out_, HasSubstr("where 1e-06 is allowed"));
+}
+
+TEST_F(ExpectationsCli, StatesItsVersion) {
+  EXPECT_EQ(Kiln("--version"), 0);
+  EXPECT_THAT(out_, testing::MatchesRegex("kiln [0-9]+\\.[0-9]+\\.[0-9]+\n"));
+}
+
+TEST_F(ExpectationsCli, AsksForTheSizesOfRandomInputsBeforeItCompiles) {
+  Put("open.graph", "input %x : f32[?,4] %y = softmax(%x) output %y");
+  EXPECT_THAT(Refusal("run open.graph --dump_ir=dump"), HasSubstr("--input_shape=\"x:N,4\""));
 }
 
 }  // namespace

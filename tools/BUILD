@@ -45,6 +45,7 @@ cc_library(
     name = "command",
     srcs = ["command.cc"],
     hdrs = ["command.h"],
+    defines = ['KILN_VERSION=\\"%s\\"' % VERSION],
     deps = [
         ":plugin_flags",
         "//base:status",

@@ -196,6 +196,10 @@ ExitStatus Dispatch(std::span<const Command> commands, std::span<const std::stri
     std::cout << Overview(commands);
     return ExitStatus::kSuccess;
   }
+  if (arguments[0] == "--version") {
+    std::cout << "kiln " KILN_VERSION "\n";
+    return ExitStatus::kSuccess;
+  }
   const auto found = std::ranges::find(commands, absl::string_view(arguments[0]), &Command::name);
   if (found == commands.end()) {
     std::cerr << "kiln: there is no command \"" << arguments[0] << "\""

@@ -54,13 +54,7 @@ struct Job {
   std::optional<api::ModelSource> source;  // With --compare.
 };
 
-// Those of the first gear, unless --input_shape says otherwise.
-absl::StatusOr<std::vector<exec::Port>> PortsForRandomInputs(const exec::HostProgram& host) {
-  KILN_ASSIGN_OR_RETURN(const api::InputShapes shapes, InputShapesFromFlags());
-  const bool chosen = !shapes.listed.empty() && shapes.gears.groups.empty();
-  std::vector<exec::Port> ports = chosen ? host.inputs : exec::InputsOfGear(host, 0);
-  for (const auto& [name, shape] : shapes.listed)
-    KILN_RETURN_IF_ERROR(Annotate(api::FixShape(ports, name, shape), "--input_shape"));
+absl::Status CheckSizedForRandomInputs(std::span<const exec::Port> ports) {
   std::vector<exec::Port> open;
   std::vector<std::string> example;
   for (const auto& [name, type] : ports) {
@@ -72,10 +66,21 @@ absl::StatusOr<std::vector<exec::Port>> PortsForRandomInputs(const exec::HostPro
     example.push_back(
         absl::StrCat(name, ":", type.ranked ? absl::StrJoin(type.shape, ",", append) : "N,N"));
   }
-  if (open.empty()) return ports;
+  if (open.empty()) return absl::OkStatus();
   return Invalid("random inputs need sizes for the open dimensions of ", exec::Describe(open),
                  "; give --inputs, or --input_shape=\"", absl::StrJoin(example, ";"),
                  "\" with a size for each N");
+}
+
+// Those of the first gear, unless --input_shape says otherwise.
+absl::StatusOr<std::vector<exec::Port>> PortsForRandomInputs(const exec::HostProgram& host) {
+  KILN_ASSIGN_OR_RETURN(const api::InputShapes shapes, InputShapesFromFlags());
+  const bool chosen = !shapes.listed.empty() && shapes.gears.groups.empty();
+  std::vector<exec::Port> ports = chosen ? host.inputs : exec::InputsOfGear(host, 0);
+  for (const auto& [name, shape] : shapes.listed)
+    KILN_RETURN_IF_ERROR(Annotate(api::FixShape(ports, name, shape), "--input_shape"));
+  KILN_RETURN_IF_ERROR(CheckSizedForRandomInputs(ports));
+  return ports;
 }
 
 absl::StatusOr<Job> LoadCompiled(const std::string& path) {
@@ -101,6 +106,8 @@ absl::StatusOr<Job> CompileForInputs(const std::string& path) {
   if (!FLAGS_inputs.empty()) {
     KILN_ASSIGN_OR_RETURN(job.inputs, ReadInputs(FLAGS_inputs, source.inputs(), source.defaulted_inputs()));
     KILN_RETURN_IF_ERROR(source.SpecialiseFor(job.inputs));
+  } else if (!source.serves_many_shapes()) {
+    KILN_RETURN_IF_ERROR(Annotate(CheckSizedForRandomInputs(source.inputs()), path));
   }
   if (FLAGS_compare) job.source = source;
   KILN_ASSIGN_OR_RETURN(job.executable, CompileModel(std::move(source), options));
