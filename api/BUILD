@@ -84,6 +84,23 @@ cc_library(
     ],
 )
 
+# What a plugin may include. kiln_plugin takes the headers alone.
+cc_library(
+    name = "plugin_headers",
+    visibility = ["//visibility:public"],
+    deps = [
+        ":plugin",
+        "//base:arithmetic",
+        "//base:status",
+        "//ir:tensor",
+        "//ir/ops:core_ops",
+        "//ir/ops:registry",
+        "//ir/tile:builder",
+        "//lowering/custom:extensions",
+        "//lowering/graph:rewriter",
+    ],
+)
+
 cc_library(
     name = "plugin_registry",
     srcs = ["plugin_registry.cc"],

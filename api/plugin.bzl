@@ -11,7 +11,7 @@ _headers = rule(
     attrs = {"deps": attr.label_list(providers = [CcInfo])},
 )
 
-def kiln_plugin(name, srcs, kiln_deps, deps = [], **kwargs):
+def kiln_plugin(name, srcs, deps = [], **kwargs):
     """A shared library that uses the loading program's copy of Kiln.
 
     Ops are compared by address, so a process must hold each only once.
@@ -19,9 +19,8 @@ def kiln_plugin(name, srcs, kiln_deps, deps = [], **kwargs):
     Args:
       name: the library's file name, ending in .so.
       srcs: its sources.
-      kiln_deps: Kiln's libraries. Only their headers are used.
       deps: other libraries, which are linked in.
       **kwargs: passed on to cc_binary.
     """
-    _headers(name = name + ".headers", deps = kiln_deps)
+    _headers(name = name + ".headers", deps = [Label("//api:plugin_headers")])
     cc_binary(name = name, srcs = srcs, deps = deps + [name + ".headers"], linkshared = True, **kwargs)

@@ -1,13 +1,6 @@
 load("//api:plugin.bzl", "kiln_plugin")
 load("//tools:kiln.bzl", "kiln_test")
 
-RUN_DEPS = [
-    "//api:plugin",
-    "//base:arithmetic",
-    "//base:status",
-    "//ir:tensor",
-]
-
 # All that running a compiled model needs.
 kiln_plugin(
     name = "swiglu_run.so",
@@ -16,7 +9,6 @@ kiln_plugin(
         "swiglu.cc",
         "swiglu.h",
     ],
-    kiln_deps = RUN_DEPS,
 )
 
 kiln_plugin(
@@ -25,13 +17,6 @@ kiln_plugin(
         "plugin.cc",
         "swiglu.cc",
         "swiglu.h",
-    ],
-    kiln_deps = RUN_DEPS + [
-        "//ir/tile:builder",
-        "//lowering/custom:extensions",
-        "//lowering/graph:rewriter",
-        "//ir/ops:core_ops",
-        "//ir/ops:registry",
     ],
 )
 

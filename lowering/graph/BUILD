@@ -303,7 +303,10 @@ cc_library(
     name = "rewriter",
     srcs = ["rewriter.cc"],
     hdrs = ["rewriter.h"],
-    visibility = ["//visibility:public"],  # For plugins.
+    visibility = [
+        "//api:__pkg__",  # For plugins.
+        "//lowering:__subpackages__",
+    ],
     deps = [
         "//base:status",
         "//ir:builder",

@@ -70,6 +70,8 @@ in_workspace() {
       sed "\$d; s|URL|$url|; s|COMMIT|$(git -C ../source rev-parse HEAD)|" >"./$file"
   done
   echo 'kiln_test(name = "race", src = "race.tile", tags = ["manual"])' >>BUILD
+  mkdir examples && cp -r "$root/examples/custom_op" examples
+  sed -i 's|load("//|load("@kiln//|; /^# buildifier/,/^)/d' examples/custom_op/BUILD
   # Without optimisation, Kiln builds in half the time.
   local flags=(--compilation_mode=fastbuild --disk_cache="$HOME/.cache/kiln/bazel" --noshow_progress)
   local bazel=("$@" --batch --output_base="$PWD/../base")
