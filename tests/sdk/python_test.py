@@ -115,6 +115,21 @@ def test_plans():
         kiln.plan(buffers, capacity=5)
 
 
+def test_takes_a_models_bytes():
+    (c,) = kiln.InferenceSession(PRODUCT.encode()).run(None, {"a": A, "b": B[:, :32]})
+    np.testing.assert_allclose(c, A @ B[:, :32], atol=1e-4)
+    with pytest.raises(kiln.Error, match=r"^model: the file is not an ONNX model"):
+        kiln.InferenceSession(b"neither")
+
+
+def test_a_point_past_max_cycles_is_a_row_with_its_error(graph):
+    shapes = [{"a": [8, 64]}, {"a": [65536, 64]}]
+    (free,) = kiln.sweep(graph(PRODUCT), input_shapes=shapes[:1])
+    short, long = kiln.sweep(graph(PRODUCT), input_shapes=shapes, max_cycles=free["cycles"])
+    assert short == free
+    assert "max_cycles" in long["error"]
+
+
 def test_sweeps_on_a_dask_cluster(graph):
     model = graph(PRODUCT)
     grid = {

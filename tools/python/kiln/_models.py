@@ -7,6 +7,8 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike, fspath
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Literal, Self, TypedDict, Unpack
 
 from numpy.typing import ArrayLike
@@ -86,8 +88,16 @@ class CompiledModel:
         return dict(json.loads(self._native.inspect()))
 
 
-def compile(model: StrPath, **options: Unpack[CompileOptions]) -> CompiledModel:
-    """Compiles an ONNX file, or graph text."""
+def compile(model: StrPath | bytes, **options: Unpack[CompileOptions]) -> CompiledModel:
+    """Compiles an ONNX file or graph text, given by its path or as its bytes."""
+    if isinstance(model, bytes):
+        with TemporaryDirectory() as folder:
+            path = Path(folder, "model")
+            path.write_bytes(model)
+            try:
+                return compile(path, **options)
+            except _kiln.Error as error:
+                raise _kiln.Error(str(error).replace(f"{folder}/", "")) from None
     check_names("option", options, list(CompileOptions.__annotations__))
     _offer_symbols_to(options.get("plugins", ()))
     values: dict[str, Any] = {
@@ -115,7 +125,7 @@ class InferenceSession:
 
     def __init__(
         self,
-        model: StrPath | CompiledModel,
+        model: StrPath | bytes | CompiledModel,
         *,
         threads: int = 0,
         sanitize: bool = False,
@@ -124,7 +134,9 @@ class InferenceSession:
         **options: Unpack[CompileOptions],
     ) -> None:
         """Takes an ONNX file or graph text, which it compiles, or what is already compiled."""
-        if not isinstance(model, CompiledModel) and not fspath(model).endswith(".kiln"):
+        if isinstance(model, bytes) or (
+            not isinstance(model, CompiledModel) and not fspath(model).endswith(".kiln")
+        ):
             model = compile(model, **options)
         elif late := sorted(options.keys() - {"device", "plugins"}):
             raise _kiln.Error(f"the model is already compiled, so {late[0]} comes too late")

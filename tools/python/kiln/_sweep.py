@@ -1,7 +1,6 @@
 """One model over a grid of chips, overrides, shapes and precisions."""
 
 import itertools
-import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
@@ -32,15 +31,8 @@ class Table(list[Row]):
         return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
 
 
-def _measure(model: Path, content: bytes | None, options: CompileOptions) -> Row:
-    with tempfile.TemporaryDirectory() as folder:
-        if content is not None:
-            model = Path(folder, model.name)
-            model.write_bytes(content)
-        try:
-            session = InferenceSession(model, threads=1, timing_only=True, **options)
-        except _kiln.Error as error:
-            raise _kiln.Error(str(error).replace(f"{folder}/", "")) from None
+def _measure(model: Path | bytes, options: CompileOptions, max_cycles: int) -> Row:
+    session = InferenceSession(model, threads=1, timing_only=True, max_cycles=max_cycles, **options)
     feed = {}
     for port in session._inputs:
         if port.shape is None or min(port.shape, default=0) < 0:
@@ -67,26 +59,28 @@ def sweep(
     precisions: Sequence[str] = ("keep",),
     executor: Executor | None = None,
     send_model: bool = True,
+    max_cycles: int = 0,
 ) -> Table:
     """Times each combination on inputs of ones, and gives a row for each, in the grid's order.
 
     A point that fails has its `error`, and None for its figures. Each task carries the model's
     bytes, so workers need no shared folder. With `send_model=False` they open its path instead,
     which a model with external data needs. Without an executor, points run one after another.
+    A point fails if it passes `max_cycles`, unless that is 0.
     """
     if any(
         isinstance(axis, str | Mapping) for axis in (targets, overrides, input_shapes, precisions)
     ):
         raise TypeError("each axis of a sweep is a list, even if it has one value")
     path = Path(model).absolute()
-    content = path.read_bytes() if send_model else None
+    source = path.read_bytes() if send_model else path
     points = [
         CompileOptions(target=target, target_overrides=changes, input_shape=shape, precision=kind)
         for target, changes, shape, kind in itertools.product(
             targets, overrides, input_shapes, precisions
         )
     ]
-    tasks: list[Callable[[], Row]] = [partial(_measure, path, content, point) for point in points]
+    tasks: list[Callable[[], Row]] = [partial(_measure, source, point, max_cycles) for point in points]
     futures = [executor.submit(_outcome, task) for task in tasks] if executor else []
     try:
         results: list[Callable[[], Row]] = [future.result for future in futures] or tasks
