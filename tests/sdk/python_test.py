@@ -85,12 +85,12 @@ def test_max_cycles_bounds_kernels_and_models(graph):
     with pytest.raises(kiln.Error, match="cycle_limit"):
         kiln.Kernel(ENDLESS).run(np.zeros(8), max_cycles=10_000)
     with pytest.raises(kiln.Error, match="max_cycles, which is 10"):
-        kiln.InferenceSession(graph(PRODUCT), max_cycles=10).run(None, {"a": A, "b": B})
+        kiln.InferenceSession(graph(PRODUCT), max_cycles=10).run(None, {"a": A, "b": B[:, :32]})
 
 
 def test_ctrl_c_stops_a_search_for_a_plan():
     random = np.random.default_rng(0)
-    starts, lengths, sizes = random.integers(1, 1000, (3, 600)).tolist()
+    starts, lengths, sizes = random.integers(1, 1000, (3, 5000)).tolist()
     buffers = [(s, s + n // 4 + 1, size) for s, n, size in zip(starts, lengths, sizes, strict=True)]
     with pytest.raises(KeyboardInterrupt):
         threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
