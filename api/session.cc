@@ -60,7 +60,8 @@ runtime::OutputBuffer BufferFor(const exec::Port& port, const Tensor* tensor,
     Must(Invalid("output \"", port.name, "\" is ", ToString(port.type), ", but is bound to ",
                  ToString(live.type)));
   const auto shares = [&](const LiveTensor& input) {
-    if (tensor->on_device()) return input.view().size > 0 && input.view().buffer == live.view().buffer;
+    if (tensor->on_device())
+      return input.view().size > 0 && input.view().buffer == live.view().buffer;
     return input.host && Overlap(input.host->bytes(), tensor->bytes());
   };
   if (std::ranges::any_of(inputs, shares))

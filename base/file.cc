@@ -92,7 +92,7 @@ absl::Status WriteFile(const fs::path& path, std::span<const absl::string_view> 
       target.parent_path() / absl::StrCat(".kiln-", getpid(), "-", gettid(), ".partial");
   const Descriptor file(open(temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
   if (file.get() < 0) return SystemError(path, "write");
-  if (struct stat earlier {}; stat(target.c_str(), &earlier) == 0)
+  if (struct stat earlier{}; stat(target.c_str(), &earlier) == 0)
     fchmod(file.get(), earlier.st_mode & 0777);
   if (!WriteAll(file, pieces) || fsync(file.get()) != 0 ||
       rename(temporary.c_str(), target.c_str()) != 0) {

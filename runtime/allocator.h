@@ -56,7 +56,7 @@ class CachingAllocator {
 
   struct Slot {
     GrowingBuffer buffer;
-    int64_t most = 0;  // The largest request that it has served in this run.
+    int64_t most = 0;       // The largest request that it has served in this run.
     Idle::node_type entry;  // While it is leased, so that giving it back allocates nothing.
   };
 
@@ -64,8 +64,8 @@ class CachingAllocator {
 
   hal::Device& device_;
   std::vector<Slot> slots_;
-  size_t used_ = 0;                            // How many of them this run has used.
-  Idle idle_;  // Among those.
+  size_t used_ = 0;  // How many of them this run has used.
+  Idle idle_;        // Among those.
 };
 
 }  // namespace kiln::runtime

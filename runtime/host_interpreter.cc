@@ -371,16 +371,17 @@ class Interpreter {
   }
 
   // A loop may queue work without ever waiting for it, which would fill the host's memory and hide
-  // the work from the device's limit on cycles. It may also queue none, so each round counts as less
-  // than any host would take.
+  // the work from the device's limit on cycles. It may also queue none, so each round counts as
+  // less than any host would take.
   absl::Status CountRound() {
     constexpr int64_t kRoundCycles = 100;
     constexpr int64_t kRoundsBetweenWaits = 1024;
     const int64_t limit = model_.device().max_cycles();
     if (++rounds_ % kRoundsBetweenWaits == 0) KILN_RETURN_IF_ERROR(queues_.first().Synchronize());
     if (rounds_ <= limit / kRoundCycles) return absl::OkStatus();
-    const hal::Hazard& hazard = record_.profile.hazards.emplace_back(hal::Hazard{
-        "cycle_limit", absl::StrCat(hal::PastLimit(limit), ", after ", rounds_, " rounds of loops")});
+    const hal::Hazard& hazard = record_.profile.hazards.emplace_back(
+        hal::Hazard{"cycle_limit",
+                    absl::StrCat(hal::PastLimit(limit), ", after ", rounds_, " rounds of loops")});
     return absl::FailedPreconditionError(absl::StrCat(hazard.kind, ": ", hazard.message));
   }
 

@@ -155,7 +155,8 @@ TEST(Api, RefusesToWriteAnOutputOverAnInputAndThenReportsNoRun) {
   const Session session = Sanitized(FromText(kAffine));
   std::array<float, 12> own{};
   const auto row = [&](size_t first) {
-    return Tensor::Borrow(DataType::kF32, {1, 4}, std::as_writable_bytes(std::span(own).subspan(first, 4)));
+    return Tensor::Borrow(DataType::kF32, {1, 4},
+                          std::as_writable_bytes(std::span(own).subspan(first, 4)));
   };
   session.Run({{"x", row(0)}}, {{"y", row(4)}});
   EXPECT_GT(session.report().cycles, 0);

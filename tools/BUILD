@@ -165,9 +165,9 @@ cc_library(
     srcs = ["first_stray.cc"],
     hdrs = ["first_stray.h"],
     deps = [
-        ":progress_line",
-        ":expectations",
         ":compare",
+        ":expectations",
+        ":progress_line",
         "//base:status",
         "//ir:builder",
         "//ir:graph",

@@ -42,8 +42,9 @@ absl::StatusOr<std::string> MissedExpectations(const Measured& run) {
     KILN_ASSIGN_OR_RETURN(const std::vector<ir::Tensor> expected,
                           ReadExpected(FLAGS_expect, run.ports));
     for (size_t i = 0; i < expected.size(); ++i) {
-      const absl::Status same = Compare(run.outputs[i], expected[i],
-                                        ToleranceFromFlags(DefaultTolerance(expected[i].type().dtype, run.working_type)));
+      const absl::Status same =
+          Compare(run.outputs[i], expected[i],
+                  ToleranceFromFlags(DefaultTolerance(expected[i].type().dtype, run.working_type)));
       if (!same.ok())
         absl::StrAppend(&missed, "wrong values: output \"", run.ports[i].name,
                         "\": ", same.message(), "\n");

@@ -27,8 +27,8 @@ struct Comparison {
 
 // Evaluates `source`, and compares its values in order with the `results` of the same names. A
 // result strays if its largest error is beyond the tolerance of its type, or of `working`, if that
-// is wider, for the largest expected value. --rtol and --atol replace those. An 8-bit integer may be
-// off by one, and by what those two flags allow besides.
+// is wider, for the largest expected value. --rtol and --atol replace those. An 8-bit integer may
+// be off by one, and by what those two flags allow besides.
 absl::StatusOr<Comparison> FindFirstStray(const ir::Graph& source,
                                           std::span<const ir::Tensor> inputs,
                                           std::map<std::string, ir::Tensor> results,

@@ -104,7 +104,8 @@ absl::StatusOr<Job> CompileForInputs(const std::string& path) {
   const Stopwatch stopwatch;
   KILN_ASSIGN_OR_RETURN(api::ModelSource source, LoadModel(path, shapes));
   if (!FLAGS_inputs.empty()) {
-    KILN_ASSIGN_OR_RETURN(job.inputs, ReadInputs(FLAGS_inputs, source.inputs(), source.defaulted_inputs()));
+    KILN_ASSIGN_OR_RETURN(job.inputs,
+                          ReadInputs(FLAGS_inputs, source.inputs(), source.defaulted_inputs()));
     KILN_RETURN_IF_ERROR(source.SpecialiseFor(job.inputs));
   } else if (!source.serves_many_shapes()) {
     KILN_RETURN_IF_ERROR(Annotate(CheckSizedForRandomInputs(source.inputs()), path));

@@ -181,7 +181,8 @@ absl::StatusOr<std::vector<ir::Tensor>> ReadAll(const std::string& list,
 }  // namespace
 
 absl::StatusOr<std::vector<ir::Tensor>> ReadInputs(const std::string& list,
-                                                   std::span<const exec::Port> ports, std::span<const std::string> defaulted) {
+                                                   std::span<const exec::Port> ports,
+                                                   std::span<const std::string> defaulted) {
   return ReadAll(list, ports, {"--inputs", "input", defaulted});
 }
 

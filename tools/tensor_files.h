@@ -23,7 +23,8 @@ inline constexpr Flag kOutputsFlag{"outputs", "DIR"};
 // the only port. Floats of another width, and integers of another width that fit, are converted,
 // with a note on standard error. A value for one of the `defaulted` inputs is refused.
 absl::StatusOr<std::vector<ir::Tensor>> ReadInputs(const std::string& list,
-                                                   std::span<const exec::Port> ports, std::span<const std::string> defaulted = {});
+                                                   std::span<const exec::Port> ports,
+                                                   std::span<const std::string> defaulted = {});
 
 // Likewise for --expect, whose folder holds output_0.pb and so on.
 absl::StatusOr<std::vector<ir::Tensor>> ReadExpected(const std::string& list,

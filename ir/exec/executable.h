@@ -21,7 +21,7 @@ struct Executable {
   // does.
   ir::Backend backend = ir::Backend::kSim;
   ir::DType precision = ir::DType::kF32;  // What floats were narrowed to, which sets tolerances.
-  std::vector<ir::Tensor> constants;                           // Each user gives one its own shape.
+  std::vector<ir::Tensor> constants;      // Each user gives one its own shape.
   std::vector<std::shared_ptr<const tile::Program>> programs;  // Scheduled.
   HostProgram host;
   std::vector<Section> sections;

@@ -24,7 +24,9 @@ absl::StatusOr<OnnxModel> OnnxModel::Load(const std::filesystem::path& path,
 
 std::span<const OnnxInput> OnnxModel::inputs() const { return contents_->graph.inputs; }
 
-std::span<const std::string> OnnxModel::defaulted_inputs() const { return contents_->graph.defaulted; }
+std::span<const std::string> OnnxModel::defaulted_inputs() const {
+  return contents_->graph.defaulted;
+}
 
 absl::StatusOr<Graph> OnnxModel::Import(const ImportOptions& options) const {
   return Annotate(ImportGraph(contents_->graph, contents_->operators, options), contents_->path);

@@ -42,7 +42,7 @@ struct OnnxGraph {
   std::map<std::string, Tensor> initializers;
   std::vector<OnnxNode> nodes;  // Producers come before their users.
   std::vector<std::string> outputs;
-  std::set<std::string> outer_names;  // Those that it uses, but does not define.
+  std::set<std::string> outer_names;   // Those that it uses, but does not define.
   std::vector<std::string> defaulted;  // Inputs of the model that have initializers.
 };
 

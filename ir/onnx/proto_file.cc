@@ -72,8 +72,8 @@ absl::Status CheckSize(absl::string_view model) {
 }
 
 // `bytes` are the file's, mapped. Parsing them would keep the whole file in memory beside its copy.
-absl::Status Parse(const std::filesystem::path& path, absl::string_view bytes, absl::string_view kind,
-                   google::protobuf::MessageLite& message) {
+absl::Status Parse(const std::filesystem::path& path, absl::string_view bytes,
+                   absl::string_view kind, google::protobuf::MessageLite& message) {
   if (bytes.empty()) return Invalid("the file is empty");
   if (absl::StartsWith(bytes, "version https://git-lfs")) {
     return Invalid("the file is a Git LFS pointer, not the ", kind,

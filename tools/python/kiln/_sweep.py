@@ -80,7 +80,9 @@ def sweep(
             targets, overrides, input_shapes, precisions
         )
     ]
-    tasks: list[Callable[[], Row]] = [partial(_measure, source, point, max_cycles) for point in points]
+    tasks: list[Callable[[], Row]] = [
+        partial(_measure, source, point, max_cycles) for point in points
+    ]
     futures = [executor.submit(_outcome, task) for task in tasks] if executor else []
     try:
         results: list[Callable[[], Row]] = [future.result for future in futures] or tasks
