@@ -30,22 +30,30 @@ class LazyArray {
   T& operator[](int64_t index) const { return data_.get()[index]; }
 
  private:
+  // The sanitizer knows the bounds of the heap's blocks, but not those of mappings. Its heap
+  // reserves what it hands out, so it cannot give more than the host has.
 #ifdef ABSL_HAVE_ADDRESS_SANITIZER
-  // The sanitizer knows the bounds of the heap's blocks, but not those of mappings.
-  static void* Map(size_t bytes) { return std::calloc(bytes, 1); }
-  static void Release(void* start, size_t /*bytes*/) { std::free(start); }
+  static constexpr size_t kMostOnHeap = size_t{1} << 30;
 #else
+  static constexpr size_t kMostOnHeap = 0;
+#endif
+
   static void* Map(size_t bytes) {
+    if (bytes <= kMostOnHeap) return std::calloc(bytes, 1);
     void* const start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     return start == MAP_FAILED ? nullptr : start;
   }
-  static void Release(void* start, size_t bytes) { munmap(start, bytes); }
-#endif
 
   struct Unmap {
     size_t bytes;
-    void operator()(T* start) const { Release(start, bytes); }
+    void operator()(T* start) const {
+      if (bytes <= kMostOnHeap) {
+        std::free(start);
+      } else {
+        munmap(start, bytes);
+      }
+    }
   };
 
   std::unique_ptr<T, Unmap> data_;
