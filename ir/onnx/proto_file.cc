@@ -99,8 +99,10 @@ absl::Status Parse(const std::filesystem::path& path, absl::string_view bytes,
 }  // namespace
 
 absl::Status ReadProtoFile(const std::filesystem::path& path, onnx::ModelProto& model) {
-  KILN_ASSIGN_OR_RETURN(const auto file, MappedFile::Open(path));
+  KILN_ASSIGN_OR_RETURN(auto file, MappedFile::Open(path));
   KILN_RETURN_IF_ERROR(Annotate(CheckSize(AsText(file->bytes())), path.string()));
+  // A new mapping releases the pages that the check touched, which can be a third of the file.
+  KILN_ASSIGN_OR_RETURN(file, MappedFile::Open(path));
   return Annotate(Parse(path, AsText(file->bytes()), "model", model), path.string());
 }
 
