@@ -37,6 +37,7 @@ cc_library(
     srcs = ["input_shapes.cc"],
     hdrs = ["input_shapes.h"],
     deps = [
+        ":compiler_header",
         "//base:status",
         "//ir:tensor_type",
         "//ir/exec:host_program",
@@ -396,6 +397,19 @@ cc_library(
         "//ir/tile:program",
         "//ir/tile:text",
         "//ir/tile/emit",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "advice",
+    srcs = ["advice.cc"],
+    hdrs = ["advice.h"],
+    deps = [
+        ":compilation",
+        ":runner",
+        "//base:progress",
+        "//base:status",
         "@com_google_absl//:absl",
     ],
 )

@@ -13,11 +13,15 @@ namespace kiln {
 
 std::vector<TensorInfo> detail::InfoOf(std::span<const exec::Port> ports) {
   std::vector<TensorInfo> infos;
-  for (const auto& [name, type] : ports) {
+  for (const auto& [name, type, dimensions] : ports) {
     Shape shape;
+    std::vector<std::string> names(type.shape.size());
     for (const int64_t size : type.shape) shape.push_back(std::max(size, ir::kUnknownDim));
+    for (const auto& [axis, open] : dimensions) {
+      if (!ir::IsKnown(type.shape[axis])) names[axis] = open.name;
+    }
     infos.push_back({name, static_cast<DataType>(type.dtype),
-                     type.ranked ? std::optional(shape) : std::nullopt});
+                     type.ranked ? std::optional(shape) : std::nullopt, std::move(names)});
   }
   return infos;
 }

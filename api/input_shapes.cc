@@ -26,7 +26,9 @@ absl::Status Fill(std::vector<InputShape>& shapes, Kind kind, const ir::Dims& gr
                      " may be open; fix the others with --input_shape");
     }
     for (int64_t& size : shape) {
-      if (!ir::IsKnown(size)) size = group[filled++ % group.size()];
+      if (ir::IsKnown(size)) continue;
+      if (!group.empty()) size = group[filled % group.size()];
+      ++filled;
     }
   }
   if (filled == 0) return Invalid("no input has an open size; mark one with -1 in --input_shape");

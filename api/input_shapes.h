@@ -4,10 +4,12 @@
 
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "ir/tensor_type.h"
+#include "kiln/compiler.h"
 
 namespace kiln::api {
 
@@ -23,9 +25,13 @@ struct GearList {
   std::vector<ir::Dims> groups;  // One for each gear, if there are gears.
 };
 
+using NamedSizes = std::vector<std::pair<std::string, int64_t>>;
+
 struct InputShapes {
   // In the order given. A size of -1 is one that the gears fill, or without gears a dynamic one.
   std::vector<InputShape> listed;
+  NamedSizes dims;  // Likewise, by the names of dimensions.
+  std::vector<SizeRange> ranges;
   GearList gears;
 };
 

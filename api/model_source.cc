@@ -1,9 +1,11 @@
 #include "api/model_source.h"
 
 #include <algorithm>
+#include <set>
 #include <system_error>
 #include <utility>
 
+#include "absl/strings/str_join.h"
 #include "base/file.h"
 #include "base/status.h"
 #include "base/suggest.h"
@@ -49,7 +51,7 @@ absl::Status Narrow(exec::Port& input, const ir::Dims& shape) {
   };
   const std::string place = absl::StrCat("input \"", input.name, "\"");
   if (!std::ranges::equal(type.shape, shape, agree)) {
-    return Invalid(place, " has the wrong shape: the model needs ", ir::ToString(type),
+    return Invalid(place, " has the wrong shape: the model needs ", exec::TypeText(input),
                    ", but was given ", ir::ToString({type.dtype, shape}));
   }
   for (size_t axis = 0; axis < shape.size(); ++axis) {
@@ -58,7 +60,29 @@ absl::Status Narrow(exec::Port& input, const ir::Dims& shape) {
   return Annotate(ir::CheckType(type), place);
 }
 
+void NameDimensions(std::span<const std::string> names, exec::Port& port) {
+  for (int axis = 0; names.size() == port.type.shape.size() && axis < port.type.rank(); ++axis) {
+    if (!names[axis].empty() && !ir::IsKnown(port.type.shape[axis]))
+      port.dimensions[axis].name = names[axis];
+  }
+}
+
 }  // namespace
+
+absl::Status FixDimension(std::vector<exec::Port>& inputs, const std::string& name, int64_t size) {
+  std::set<std::string> names;
+  for (exec::Port& input : inputs) {
+    ir::Dims shape = input.type.shape;
+    for (const auto& [axis, open] : input.dimensions) {
+      if (!open.name.empty()) names.insert(open.name);
+      if (open.name == name && ir::IsKnown(size)) shape[axis] = size;
+    }
+    if (input.type.ranked) KILN_RETURN_IF_ERROR(Narrow(input, shape));
+  }
+  if (names.contains(name)) return absl::OkStatus();
+  return Invalid("no input has a dimension \"", name, "\"; the model names ",
+                 names.empty() ? "none" : absl::StrJoin(names, ", "), DidYouMean(name, names));
+}
 
 absl::Status FixShape(std::vector<exec::Port>& inputs, const std::string& name,
                       const ir::Dims& shape) {
@@ -84,6 +108,8 @@ ModelSource::ModelSource(std::filesystem::path path, Contents contents)
   } else {
     for (const ir::OnnxInput& input : std::get<ir::OnnxModel>(contents_).inputs()) {
       inputs_.push_back({input.name, input.type});
+      NameDimensions(std::get<ir::OnnxModel>(contents_).dimension_names().at(input.name),
+                     inputs_.back());
     }
   }
 }
@@ -109,7 +135,28 @@ absl::StatusOr<ModelSource> ModelSource::Load(const std::filesystem::path& path,
   for (const auto& [name, shape] : shapes.listed) {
     KILN_RETURN_IF_ERROR(Annotate(source.SetShape(name, shape), path.string() + ": --input_shape"));
   }
+  for (const auto& [name, size] : shapes.dims) {
+    KILN_RETURN_IF_ERROR(
+        Annotate(FixDimension(source.inputs_, name, size), path.string() + ": --dims"));
+    if (!ir::IsKnown(size)) source.open_names_.push_back(name);
+    source.opened_ |= !ir::IsKnown(size);
+  }
+  for (const SizeRange& range : shapes.ranges)
+    KILN_RETURN_IF_ERROR(Annotate(source.SetRange(range), path.string()));
   return source;
+}
+
+absl::Status ModelSource::SetRange(const SizeRange& range) {
+  KILN_ASSIGN_OR_RETURN(const size_t index, exec::FindPort(inputs_, range.input));
+  exec::Port& input = inputs_[index];
+  if (range.axis < 0 || range.axis >= input.type.rank() || range.least > range.most) {
+    return Invalid("the range ", range.least, "~", range.most, " for axis ", range.axis,
+                   " does not suit input \"", input.name, "\", which is ", exec::TypeText(input));
+  }
+  input.dimensions[range.axis].least = range.least;
+  input.dimensions[range.axis].most = range.most;
+  opened_ = true;
+  return absl::OkStatus();
 }
 
 std::span<const std::string> ModelSource::defaulted_inputs() const {
@@ -145,7 +192,7 @@ absl::Status ModelSource::CheckKeptNames(const lowering::CompileOptions& options
 
 absl::Status ModelSource::SetShape(const std::string& name, const ir::Dims& shape) {
   listed_.push_back(name);
-  for (auto& [own_name, type] : inputs_) {
+  for (auto& [own_name, type, dimensions] : inputs_) {
     for (size_t axis = 0; own_name == name && axis < std::min(shape.size(), type.shape.size());
          ++axis) {
       if (!ir::IsKnown(shape[axis]) && ir::IsKnown(type.shape[axis]))
@@ -173,22 +220,36 @@ absl::StatusOr<ir::Graph> ModelSource::ToGraph() && {
     return std::move(*graph);
   }
   ir::ImportOptions options{.batch_size = batch_size_};
-  for (const auto& [name, type] : inputs_) options.input_types[name] = type;
+  for (const exec::Port& input : inputs_) options.input_types[input.name] = input.type;
   return std::get<ir::OnnxModel>(contents).Import(options);
 }
 
 absl::StatusOr<ir::Graph> ModelSource::GraphOfGear(const ir::Dims& group) const {
-  std::vector<InputShape> open;
-  for (const auto& [name, type] : inputs_) {
-    if (type.ranked) open.push_back({name, type.shape});
+  ModelSource gear = *this;
+  // The first sizes of a group go to the open names, and the rest to any axes that are still open.
+  const size_t named = gears_.kind == GearList::Kind::kDims ? open_names_.size() : 0;
+  if (group.size() < named) {
+    return Invalid(path_.string(), ": --dims has ", named, " open sizes, but the group ",
+                   ir::ShapeToString(group), " has ", group.size());
   }
-  std::ranges::stable_sort(open, {}, [&](const InputShape& input) {
+  for (size_t i = 0; i < named; ++i)
+    KILN_RETURN_IF_ERROR(
+        Annotate(FixDimension(gear.inputs_, open_names_[i], group[i]), path_.string()));
+  std::vector<InputShape> shapes;
+  for (const exec::Port& input : gear.inputs_) {
+    if (input.type.ranked && !input.type.is_static())
+      shapes.push_back({input.name, input.type.shape});
+  }
+  std::ranges::stable_sort(shapes, {}, [&](const InputShape& input) {
     return std::ranges::find(listed_, input.name) - listed_.begin();
   });
-  KILN_ASSIGN_OR_RETURN(
-      const std::vector<InputShape> shapes,
-      Annotate(ShapesOfGear(std::move(open), gears_.kind, group), path_.string()));
-  ModelSource gear = *this;
+  if (named == 0 || !shapes.empty() || group.size() > named) {
+    const ir::Dims rest(group.begin() + named, group.end());
+    const std::string place =
+        named == 0 ? path_.string() : absl::StrCat(path_.string(), ": beside the names of --dims");
+    KILN_ASSIGN_OR_RETURN(shapes,
+                          Annotate(ShapesOfGear(std::move(shapes), gears_.kind, rest), place));
+  }
   if (gears_.kind == GearList::Kind::kBatchSize) gear.batch_size_ = group[0];
   for (const auto& [name, shape] : shapes) {
     KILN_RETURN_IF_ERROR(Annotate(gear.SetShape(name, shape), path_.string()));
@@ -201,6 +262,10 @@ absl::StatusOr<exec::Executable> ModelSource::Compile(const lowering::CompileOpt
   KILN_RETURN_IF_ERROR(CheckKeptNames(options));
   const std::string path = path_.string();
   const std::vector<std::string> defaulted(defaulted_inputs().begin(), defaulted_inputs().end());
+  const std::vector<exec::Port> inputs = inputs_;
+  // The source is gone by the time that its outputs are known.
+  std::map<std::string, std::vector<std::string>> names;
+  if (const auto* model = std::get_if<ir::OnnxModel>(&contents_)) names = model->dimension_names();
   absl::Status imported;  // Its errors have the path already.
   const auto graph_of = [&](size_t gear) {
     absl::StatusOr<ir::Graph> graph =
@@ -211,8 +276,12 @@ absl::StatusOr<exec::Executable> ModelSource::Compile(const lowering::CompileOpt
   absl::StatusOr<exec::Executable> executable =
       lowering::CompileGears(std::max<size_t>(gears_.groups.size(), 1), graph_of, options);
   KILN_RETURN_IF_ERROR(imported);
-  if (executable.ok()) executable->defaulted_inputs = defaulted;
-  return Annotate(std::move(executable), path);
+  if (!executable.ok()) return Annotate(executable.status(), path);
+  executable->defaulted_inputs = defaulted;
+  for (size_t i = 0; i < inputs.size(); ++i)
+    executable->host.inputs[i].dimensions = inputs[i].dimensions;
+  for (exec::Port& output : executable->host.outputs) NameDimensions(names[output.name], output);
+  return executable;
 }
 
 }  // namespace kiln::api

@@ -24,6 +24,9 @@ namespace kiln::api {
 absl::Status FixShape(std::vector<exec::Port>& inputs, const std::string& name,
                       const ir::Dims& shape);
 
+// Gives each open dimension of this name the size, unless that is -1. Some input must have one.
+absl::Status FixDimension(std::vector<exec::Port>& inputs, const std::string& name, int64_t size);
+
 // The model's own file, and the external data that it names.
 std::vector<std::filesystem::path> FilesOfModel(const std::filesystem::path& path);
 
@@ -62,13 +65,15 @@ class ModelSource {
   bool has_gears() const { return !gears_.groups.empty(); }
   absl::Status CheckKeptNames(const lowering::CompileOptions& options) const;
   absl::Status SetShape(const std::string& name, const ir::Dims& shape);
+  absl::Status SetRange(const SizeRange& range);
   absl::StatusOr<ir::Graph> GraphOfGear(const ir::Dims& group) const;
 
   std::filesystem::path path_;
   Contents contents_;
   std::vector<exec::Port> inputs_;
   GearList gears_;
-  std::vector<std::string> listed_;  // The inputs whose shapes were given, in that order.
+  std::vector<std::string> listed_;      // The inputs whose shapes were given, in that order.
+  std::vector<std::string> open_names_;  // The dimensions that were given as -1, in that order.
   bool opened_ = false;
   int64_t batch_size_ = 1;  // Of the gear that this copy stands for.
 };

@@ -14,20 +14,21 @@ namespace kiln::api {
 namespace {
 
 // Takes a size, -1, or a range such as 1~8. A range's end is -1 if it has none.
-std::optional<int64_t> ParseSize(absl::string_view text, SizeRanges ranges) {
+std::optional<SizeRange> ParseSize(absl::string_view text) {
   const std::pair<absl::string_view, absl::string_view> ends =
       absl::StrSplit(text, absl::MaxSplits('~', 1));
   int64_t least = 0;
   if (!absl::SimpleAtoi(ends.first, &least) || least < -1) return std::nullopt;
-  if (!absl::StrContains(text, '~')) return least;
+  if (!absl::StrContains(text, '~')) return SizeRange{.least = least, .most = least};
   int64_t most = 0;
   if (!absl::SimpleAtoi(ends.second, &most) || least < 0 || (most < least && most != -1))
     return std::nullopt;
-  if (ranges == SizeRanges::kOpen && least != most) return ir::kUnknownDim;
-  return std::max(least, most);
+  return SizeRange{.least = least, .most = most == -1 ? INT64_MAX : most};
 }
 
-absl::Status AddNamedShape(absl::string_view entry, SizeRanges ranges, NamedShapes& shapes) {
+// Adds the entry's ranges to `open` and leaves their sizes open, unless that is null.
+absl::Status AddNamedShape(absl::string_view entry, std::vector<SizeRange>* open,
+                           NamedShapes& shapes) {
   const size_t colon = entry.rfind(':');  // Names may hold colons.
   if (colon == absl::string_view::npos)
     return Invalid("expected NAME:SIZE,..., but found \"", entry, "\"");
@@ -38,12 +39,14 @@ absl::Status AddNamedShape(absl::string_view entry, SizeRanges ranges, NamedShap
   Shape& shape = shapes.emplace_back(name, Shape()).second;
   if (sizes.empty()) return absl::OkStatus();
   for (const absl::string_view text : absl::StrSplit(sizes, ',')) {
-    const std::optional<int64_t> size = ParseSize(text, ranges);
+    const std::optional<SizeRange> size = ParseSize(text);
     if (!size) {
       return Invalid("the shape of \"", name, "\" holds \"", text,
                      "\", which is not a size or a range such as 1~8");
     }
-    shape.push_back(*size);
+    const bool is_open = open != nullptr && size->least != size->most;
+    if (is_open) open->push_back({name, static_cast<int>(shape.size()), size->least, size->most});
+    shape.push_back(is_open ? ir::kUnknownDim : size->most < INT64_MAX ? size->most : size->least);
   }
   return absl::OkStatus();
 }
@@ -100,8 +103,15 @@ absl::Status Parse(absl::string_view text, std::vector<Shape>& groups) {
   return groups.empty() ? Invalid("it lists no gear") : absl::OkStatus();
 }
 
-absl::Status Parse(absl::string_view text, NamedShapes& shapes) {
-  KILN_ASSIGN_OR_RETURN(shapes, ParseNamedShapes(text, SizeRanges::kOpen));
+// An exporter may name a dimension with an expression, such as "past + 1".
+absl::Status Parse(absl::string_view text, NamedSizes& sizes) {
+  for (const absl::string_view entry : Entries(text, ',')) {
+    const size_t equals = entry.rfind('=');
+    int64_t size = 0;
+    if (equals == absl::string_view::npos || !absl::SimpleAtoi(entry.substr(equals + 1), &size))
+      return Invalid("expected NAME=SIZE, but found \"", entry, "\"");
+    sizes.emplace_back(absl::StripAsciiWhitespace(entry.substr(0, equals)), size);
+  }
   return absl::OkStatus();
 }
 
@@ -122,15 +132,24 @@ absl::Status SetFromText(const Option& option, absl::string_view text, CompileOp
   return std::visit(
       [&]<typename Value>(Value CompileOptions::*member) {
         options.*member = Value();
-        return Parse(text, options.*member);
+        if constexpr (std::is_same_v<Value, NamedShapes>) {
+          options.size_ranges.clear();
+          for (const absl::string_view entry : Entries(text, ';'))
+            KILN_RETURN_IF_ERROR(AddNamedShape(entry, &options.size_ranges, options.*member));
+          return absl::OkStatus();
+        } else {
+          return Parse(text, options.*member);
+        }
       },
       option.member);
 }
 
 absl::StatusOr<NamedShapes> ParseNamedShapes(absl::string_view text, SizeRanges ranges) {
   NamedShapes shapes;
+  std::vector<SizeRange> open;
   for (const absl::string_view entry : Entries(text, ';'))
-    KILN_RETURN_IF_ERROR(AddNamedShape(entry, ranges, shapes));
+    KILN_RETURN_IF_ERROR(
+        AddNamedShape(entry, ranges == SizeRanges::kOpen ? &open : nullptr, shapes));
   return shapes;
 }
 

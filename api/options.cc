@@ -59,6 +59,17 @@ absl::Status ApplyInputShape(Given given, CompileSettings& settings) {
       return Invalid("the shape of \"", name, "\" holds a size below -1");
     settings.shapes.listed.push_back({name, {shape.begin(), shape.end()}});
   }
+  settings.shapes.ranges = given.size_ranges;
+  return absl::OkStatus();
+}
+
+absl::Status ApplyDims(Given given, CompileSettings& settings) {
+  for (const auto& [name, size] : given.dims) {
+    if (size < -1) return Invalid("dims gives \"", name, "\" a size below -1");
+    if (std::ranges::count(given.dims, name, &NamedSizes::value_type::first) > 1)
+      return Invalid("dims gives \"", name, "\" twice");
+  }
+  settings.shapes.dims = given.dims;
   return absl::OkStatus();
 }
 
@@ -103,6 +114,10 @@ constexpr Option kOptions[] = {
      "Fix open dimensions of inputs, as in \"x:1,3,224,224;y:-1,8\". A size of -1 is one that "
      "gears fill, or else is left to each run, as is a range such as 1~8.",
      ApplyInputShape, /*suits_compiled_files=*/true},
+    {"dims", &CompileOptions::dims, "NAME=SIZE,...",
+     "Fix open dimensions by the model's names for them, as in batch_size=1,past=128. A size of -1 "
+     "is one that gears fill, or else is left to each run.",
+     ApplyDims, /*suits_compiled_files=*/true},
     {"plugins", &CompileOptions::plugins, "FILE,...",
      "Your own operators and optimisers: shared libraries, .tile kernels or Ascend C files.",
      nullptr, /*suits_compiled_files=*/true},
@@ -124,7 +139,7 @@ constexpr Option kOptions[] = {
      }},
     {"dynamic_dims", &CompileOptions::dynamic_dims, "\"SIZE,...;...\"",
      "Compile a gear for each group of sizes, as in \"1,32;4,128\". A group fills the -1s of "
-     "--input_shape in order.",
+     "--dims, and then those of --input_shape, in order.",
      [](Given given, CompileSettings& settings) {
        return AddGears(Kind::kDims, given.dynamic_dims, settings.shapes.gears);
      }},

@@ -35,7 +35,7 @@ struct Option {
   using Member =
       MemberOfType<bool, int, int64_t, std::string, std::filesystem::path, std::vector<int64_t>,
                    std::vector<std::string>, std::vector<std::filesystem::path>, std::vector<Shape>,
-                   NamedShapes, std::map<std::string, std::string>>;
+                   NamedShapes, NamedSizes, std::map<std::string, std::string>>;
 
   const char* name;
   Member member;

@@ -43,8 +43,8 @@ struct detail::SessionState {
 
   std::shared_ptr<Current> GetCurrent() {
     return current.Get([&] {
-      return std::make_shared<Current>(
-          Must(api::Runner::Create(model->model, {.timing_only = options.timing_only})));
+      return std::make_shared<Current>(Must(api::Runner::Create(
+          model->model, {.timing_only = options.timing_only, .seed = options.seed})));
     });
   }
 

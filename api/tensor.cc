@@ -14,7 +14,7 @@ using detail::Access;
 using detail::Must;
 using runtime::LiveTensor;
 
-static_assert(static_cast<int>(DataType::kF64) + 1 == kEnumCount<ir::DType>);
+static_assert(static_cast<int>(DataType::kF8E8M0) + 1 == kEnumCount<ir::DType>);
 
 ir::TensorType detail::TypeOf(DataType type, const Shape& shape) {
   ir::TensorType result{static_cast<ir::DType>(type), ir::Dims(shape.begin(), shape.end())};

@@ -71,6 +71,7 @@ cc_library(
         "//base:enum_names",
         "//ir:op_schema",
         "//ir/ops:core_ops",
+        "//ir/ops:fused_ops",
         "//ir/ops:resize_taps",
         "//ir/ops:search_ops",
         "//ir/ops:sequential_ops",

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/ops/core_ops.h"
+#include "ir/ops/fused_ops.h"
 #include "ir/ops/resize_taps.h"
 #include "ir/ops/search_ops.h"
 #include "ir/ops/sequential_ops.h"
@@ -12,10 +13,11 @@ namespace kiln::hal {
 
 Engine BoardEngineOf(const ir::OpSchema& op) {
   namespace ops = ir::ops;
-  static constexpr std::array kIndexOps = {&ops::kNonZero,    &ops::kPoolIndices, &ops::kRange,
-                                           &ops::kResizeTaps, &ops::kRunningSum,  &ops::kScatter,
-                                           &ops::kShape,      &ops::kSuppress,    &ops::kTopK};
-  if (std::ranges::count(kIndexOps, &op) > 0) return Engine::kHost;
+  // No pass makes a rotary for the vendor's kernels, but graph text may hold one.
+  static constexpr std::array kHostOps = {
+      &ops::kRotary,     &ops::kNonZero, &ops::kPoolIndices, &ops::kRange,    &ops::kResizeTaps,
+      &ops::kRunningSum, &ops::kScatter, &ops::kShape,       &ops::kSuppress, &ops::kTopK};
+  if (std::ranges::count(kHostOps, &op) > 0) return Engine::kHost;
   return op.traits.multiplies ? Engine::kCube : Engine::kVector;
 }
 

@@ -66,6 +66,7 @@ cc_library(
     hdrs = ["elements.h"],
     deps = [
         ":dtype",
+        ":small_floats",
         "@eigen",
     ],
 )
@@ -331,12 +332,6 @@ cc_test(
 )
 
 cc_library(
-    name = "stored_tensor",
-    hdrs = ["stored_tensor.h"],
-    deps = [":tensor"],
-)
-
-cc_library(
     name = "op_traits",
     hdrs = ["op_traits.h"],
 )
@@ -345,4 +340,11 @@ cc_library(
     name = "device_kind",
     hdrs = ["device_kind.h"],
     deps = ["//base:enum_names"],
+)
+
+cc_library(
+    name = "small_floats",
+    srcs = ["small_floats.cc"],
+    hdrs = ["small_floats.h"],
+    deps = [":dtype"],
 )

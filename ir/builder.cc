@@ -22,8 +22,10 @@ absl::StatusOr<std::optional<std::vector<Tensor>>> TryFold(const OpSchema& op, c
                                                            Folding folding) {
   if (folding == Folding::kNever || op.evaluate == nullptr || call.inputs.empty())
     return std::nullopt;
-  if (const std::optional<Tensor> list = PartialResult(op, call); list && IsComplete(*list))
-    return std::vector{*list};
+  if (const std::optional<Tensor> list = PartialResult(op, call); list && IsComplete(*list)) {
+    KILN_ASSIGN_OR_RETURN(const std::vector<TensorType> types, op.infer(call));
+    return std::vector{Tensor::FromInts(types[0].dtype, list->type().shape, list->ToInts())};
+  }
 
   int64_t budget = kSmallElements;
   for (const Operand& input : call.inputs) {

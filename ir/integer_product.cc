@@ -58,14 +58,16 @@ ValueId IntegerProduct(GraphBuilder& builder, const OpSchema& op, Attributes att
 
   const std::optional<int64_t> x_zero = Uniform(builder, x.zero);
   const bool in_bias = x_zero == 0 || (x_zero && (is_conv || builder.TypeOf(w.values).rank() == 2));
-  if (in_bias && x_zero != 0) {
+  const auto sums_of_weights = [&] {
     const ValueId centred = builder.Elementwise("sub(i32($0), i32($1))", {w.values, w.zero});
-    const ValueId sums =
-        builder.Add(ops::kReduce, {centred, is_conv ? builder.List({1, 2, 3}) : builder.List({0})},
-                    ops::ReduceAttributes{.keep_dims = false});
+    return builder.Add(ops::kReduce,
+                       {centred, is_conv ? builder.List({1, 2, 3}) : builder.List({0})},
+                       ops::ReduceAttributes{.keep_dims = false});
+  };
+  if (in_bias && x_zero != 0) {
     bias = builder.Elementwise(
         "sub($1, mul($0, zero))",
-        {sums, bias == ValueId::kAbsent ? builder.Number(DType::kI32, 0) : bias},
+        {sums_of_weights(), bias == ValueId::kAbsent ? builder.Number(DType::kI32, 0) : bias},
         {{"zero", *x_zero}});
     if (is_conv) attributes["pad_value"] = *x_zero;
   }
@@ -76,6 +78,9 @@ ValueId IntegerProduct(GraphBuilder& builder, const OpSchema& op, Attributes att
                                {sums, builder.Add(op, {left, spread(w, false)}, attributes)});
   };
   const ValueId sums = times_weights(x.values, bias);
+  if (!in_bias && !is_conv && builder.TypeOf(w.values).rank() == 2) {
+    return builder.Elementwise("sub($0, mul($1, i32($2)))", {sums, sums_of_weights(), x.zero});
+  }
   return in_bias ? sums
                  : builder.Elementwise("sub($0, $1)",
                                        {sums, times_weights(spread(x, true), ValueId::kAbsent)});

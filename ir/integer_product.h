@@ -16,7 +16,8 @@ struct Codes {
 // one. A matmul's attributes must transpose nothing, and no zero may vary along a sum.
 //
 // A constant zero of x, with weights whose zero is 0, costs nothing: it goes into the bias and the
-// padding. Any other takes a further product.
+// padding. For a matmul by one matrix, any zero of x takes only a formula. All else takes a further
+// product.
 ValueId IntegerProduct(GraphBuilder& builder, const OpSchema& op, Attributes attributes, Codes x,
                        Codes w, ValueId bias = ValueId::kAbsent);
 

@@ -26,9 +26,40 @@ std::optional<Tensor> SizesOf(const OpCall& call) {
   return Tensor::FromInts(DType::kI64, {std::ssize(sizes)}, sizes);
 }
 
+// An entry of the result is known if those that it is made from are. The entries of bools are
+// kept as i64 too, since PyTorch spells an expand with a comparison and a select.
+std::optional<Tensor> EntriesOfFormula(const OpCall& call) {
+  const auto is_partial = [](const Operand& input) { return input.partial != nullptr; };
+  if (std::ranges::none_of(call.inputs, is_partial)) return std::nullopt;
+  const auto types = ops::kElementwise.infer(call);
+  if (!types.ok()) return std::nullopt;
+  const TensorType& type = types->front();
+  if (!IsShortList({DType::kI64, type.shape, type.format, type.ranked}) || type.rank() > 1 ||
+      (type.dtype != DType::kI64 && type.dtype != DType::kBool))
+    return std::nullopt;
+  std::vector<Operand> operands(call.inputs.begin(), call.inputs.end());
+  std::vector<bool> open(type.elements());
+  std::deque<Tensor> stand_ins;
+  for (Operand& operand : operands) {
+    if (operand.value != nullptr) continue;
+    if (operand.partial == nullptr) return std::nullopt;
+    const std::vector<int64_t> entries = operand.partial->ToInts();
+    for (size_t i = 0; i < open.size(); ++i)
+      open[i] = open[i] || entries[i % entries.size()] == kUnknownEntry;
+    operand.value = &stand_ins.emplace_back(
+        Tensor::FromInts(operand.type->dtype, operand.type->shape, entries));
+  }
+  const auto results = ops::Evaluate(ops::kElementwise, {call.attributes, operands});
+  if (!results.ok()) return std::nullopt;
+  std::vector<int64_t> entries = results->front().ToInts();
+  for (size_t i = 0; i < open.size(); ++i) entries[i] = open[i] ? kUnknownEntry : entries[i];
+  return Tensor::FromInts(DType::kI64, type.shape, entries);
+}
+
 }  // namespace
 
 std::optional<Tensor> PartialResult(const OpSchema& op, const OpCall& call) {
+  if (&op == &ops::kElementwise) return EntriesOfFormula(call);
   if (&op == &ops::kShape) return SizesOf(call);
   static constexpr std::array kMovers = {&ops::kConcat, &ops::kGather, &ops::kReshape,
                                          &ops::kSlice};

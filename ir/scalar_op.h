@@ -53,8 +53,7 @@ enum class ScalarOp : uint8_t {
   kSelect,  // select(bool, a, b)
   kMulAdd,  // a * b + c, on floats and integers; the product may or may not be rounded.
   // On integers. A shift by less than 0, or by the width or more, moves every bit out. A shift to
-  // the
-  // right keeps the sign.
+  // the right keeps the sign.
   kBitNot,
   kBitAnd,
   kBitOr,

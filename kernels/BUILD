@@ -3,19 +3,28 @@ load("//tools/bazel:cc.bzl", "cc_library", "cc_test")
 package(default_visibility = ["//:__subpackages__"])
 
 # The built-in kernels. Each is a folder with the targets :tiling and :generator; see contract.h.
+# A call goes to the first kernel that takes it.
 KERNELS = [
+    "few_channels",
     "attention",
     "conv",
     "copy",
     "depthwise",
+    "dynamic_quantize",
     "elementwise",
     "gather",
     "matmul",
+    "nonzero",
     "norm",
     "pool",
+    "range",
     "reduce",
+    "running_sum",
+    "scatter",
     "softmax",
+    "top_k",
     "vector_matmul",
+    "rotary",
 ]
 
 genrule(

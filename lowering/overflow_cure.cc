@@ -57,7 +57,7 @@ absl::StatusOr<std::vector<std::string>> NodesThatOverflow(ir::Graph graph,
   Names large;
   const auto note = [&](const ir::Value& value, const ir::Tensor& tensor) {
     const ir::DType type = tensor.type().dtype;
-    if (IsFloat(type) && type != ir::DType::kF64 && MagnitudesOf(tensor).largest > limit)
+    if (IsFloat(type) && IsCoreType(type) && MagnitudesOf(tensor).largest > limit)
       large.insert(value.name);
   };
   const auto observe = [&](const ir::Node& /*node*/, const ir::Value& value,

@@ -68,6 +68,7 @@ cc_library(
         "//ir/exec:roofline",
         "//ir/ops:control_ops",
         "//ir/ops:evaluate",
+        "//ir/ops:random_key",
         "//ir/ops:shape_ops",
         "@com_google_absl//:absl",
     ],

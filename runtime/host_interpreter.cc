@@ -14,6 +14,7 @@
 #include "ir/exec/roofline.h"
 #include "ir/ops/control_ops.h"
 #include "ir/ops/evaluate.h"
+#include "ir/ops/random_key.h"
 #include "ir/ops/shape_ops.h"
 #include "ir/partial_lists.h"
 #include "ir/storage.h"
@@ -52,12 +53,13 @@ absl::StatusOr<Cells> None(const absl::Status& status) {
 class Interpreter {
  public:
   Interpreter(const Model& model, const Demand& demand, Queues& queues, RunMemory& memory,
-              RunRecord& record)
+              RandomKeys& keys, RunRecord& record)
       : model_(model),
         executable_(model.executable()),
         demand_(demand),
         queues_(queues),
         memory_(memory),
+        keys_(keys),
         record_(record),
         roofline_(executable_),
         cells_(executable_.host.registers) {}
@@ -204,7 +206,7 @@ class Interpreter {
   }
 
   static absl::StatusOr<LiveTensor> View(LiveTensor tensor, const ir::TensorType& type) {
-    if (type.dtype != tensor.type.dtype || ir::StorageBytes(type) != ir::StorageBytes(tensor.type))
+    if (ir::StorageBytes(type) != ir::StorageBytes(tensor.type))
       return Invalid("cannot view ", ir::ToString(tensor.type), " as ", ir::ToString(type));
     tensor.type = type;
     if (tensor.host) tensor.host = tensor.host->WithType(type);
@@ -249,6 +251,12 @@ class Interpreter {
     if (const auto sizes = operation.op == &ir::ops::kShape ? ir::PartialResult(*operation.op, call)
                                                             : std::nullopt)
       return One(LiveTensor::OnHost(*sizes));
+    if (operation.op == &ir::ops::kRandomKey) {
+      KILN_ASSIGN_OR_RETURN(const auto settings,
+                            ir::Decode<ir::ops::RandomKeyAttributes>(operation.attributes));
+      return One(LiveTensor::OnHost(
+          ir::ops::RandomKey(keys_.seed, settings.stream, keys_.drawn[settings.stream]++)));
+    }
     KILN_ASSIGN_OR_RETURN(const std::vector<ir::Tensor> tensors,
                           ir::ops::Evaluate(*operation.op, call));
     Cells results;
@@ -446,6 +454,7 @@ class Interpreter {
   const Demand& demand_;
   Queues& queues_;
   RunMemory& memory_;
+  RandomKeys& keys_;
   RunRecord& record_;
   exec::Roofline roofline_;
   absl::flat_hash_map<uint64_t, exec::Place> places_;  // Of inputs and constants, by address.
@@ -457,8 +466,8 @@ class Interpreter {
 
 absl::Status RunHostProgram(const Model& model, const Demand& demand,
                             std::span<const LiveTensor> inputs, Queues& queues, RunMemory& memory,
-                            RunRecord& record) {
-  return Interpreter(model, demand, queues, memory, record).Run(inputs);
+                            RandomKeys& keys, RunRecord& record) {
+  return Interpreter(model, demand, queues, memory, keys, record).Run(inputs);
 }
 
 }  // namespace kiln::runtime

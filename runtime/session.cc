@@ -48,7 +48,7 @@ absl::Status Session::Execute(
 
   RunMemory memory(*model_, queues_, memory_, buffers, record_);
   queues_.context().BeginProfile();
-  absl::Status status = RunHostProgram(*model_, demand_, inputs, queues_, memory, record_);
+  absl::Status status = RunHostProgram(*model_, demand_, inputs, queues_, memory, keys_, record_);
   if (status.ok()) status = finish(memory.deliveries());
   // Either way nothing may be left that refers to the host's memory.
   status.Update(status.ok() ? queues_.first().Synchronize() : queues_.SynchronizeAll());

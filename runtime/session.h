@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "ir/tensor.h"
 #include "runtime/demand.h"
+#include "runtime/host_interpreter.h"
 #include "runtime/model.h"
 #include "runtime/output_buffer.h"
 #include "runtime/queues.h"
@@ -23,6 +24,7 @@ struct SessionOptions {
   bool timing_only = false;
   // Copies each launch's results to the record, which costs time and the host's memory.
   bool keep_results = false;
+  uint64_t seed = 0;  // For random operators.
 };
 
 std::vector<LiveTensor> OnHost(std::span<const ir::Tensor> tensors);
@@ -66,6 +68,7 @@ class Session {
   Demand demand_;
   SessionMemory memory_;
   Queues queues_;
+  RandomKeys keys_{options_.seed};
   RunRecord record_;
 };
 

@@ -27,7 +27,10 @@ double Excess(int64_t actual, int64_t expected, Tolerance /*tolerance*/) {
 }
 
 std::string Show(double value, ir::DType dtype) { return FloatText(value, dtype); }
-std::string Show(int64_t value, ir::DType /*dtype*/) { return absl::StrCat(value); }
+std::string Show(int64_t value, ir::DType dtype) {
+  return dtype == ir::DType::kU64 ? absl::StrCat(static_cast<uint64_t>(value))
+                                  : absl::StrCat(value);
+}
 
 template <typename Element>
 absl::Status CompareElements(const std::vector<Element>& actual,

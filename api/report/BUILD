@@ -1,4 +1,4 @@
-load("//tools/bazel:cc.bzl", "cc_library")
+load("//tools/bazel:cc.bzl", "cc_library", "cc_test")
 
 package(default_visibility = ["//:__subpackages__"])
 
@@ -33,6 +33,7 @@ cc_library(
     deps = [
         ":memory_use",
         ":planned_launches",
+        ":totals",
         "//hal:profile",
         "//ir:storage",
         "//ir/exec:executable",
@@ -80,5 +81,24 @@ cc_library(
         "//base:file",
         "@com_google_absl//:absl",
         "@nlohmann_json//:json",
+    ],
+)
+
+cc_library(
+    name = "totals",
+    srcs = ["totals.cc"],
+    hdrs = ["totals.h"],
+    deps = [
+        "//runtime:run_record",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
+    name = "totals_test",
+    srcs = ["totals_test.cc"],
+    deps = [
+        ":totals",
+        "@com_google_googletest//:gtest_main",
     ],
 )

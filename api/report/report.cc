@@ -9,6 +9,7 @@
 
 #include "api/report/memory_use.h"
 #include "api/report/planned_launches.h"
+#include "api/report/totals.h"
 #include "ir/exec/footprint.h"
 #include "ir/exec/gears.h"
 #include "ir/exec/roofline.h"
@@ -33,8 +34,29 @@ Json ShapeReport(const ir::TensorType& type) {
 
 Json PortsReport(const std::vector<exec::Port>& ports) {
   Json report = Json::array();
-  for (const auto& [name, type] : ports)
+  for (const auto& [name, type, dimensions] : ports) {
     report.push_back({{"name", name}, {"type", Word(type.dtype)}, {"shape", ShapeReport(type)}});
+    if (dimensions.empty()) continue;
+    std::vector<std::string> names(type.shape.size());
+    for (const auto& [axis, open] : dimensions) {
+      if (axis < type.rank()) names[axis] = open.name;
+    }
+    report.back()["dim_names"] = names;
+  }
+  return report;
+}
+
+Json TypesReport(const std::vector<ir::TensorType>& types) {
+  Json report = Json::array();
+  for (const ir::TensorType& type : types) report.push_back(ir::ToString(type));
+  return report;
+}
+
+Json TotalsReport(const std::vector<Total>& totals) {
+  Json report = Json::array();
+  for (const Total& total : totals)
+    report.push_back(
+        {{"name", total.name}, {"launches", total.launches}, {"cycles", total.cycles}});
   return report;
 }
 
@@ -150,15 +172,20 @@ Json ProfileReport(const hal::Profile& profile, const tile::Chip& chip) {
 Json RunReport(const exec::Executable& executable, const runtime::RunRecord& run) {
   Json report = ProfileReport(run.profile, executable.chip);
   for (size_t i = 0; i < run.launches.size(); ++i)
-    report["launches"][i].update(
-        {{"op", std::string(run.launches[i].op->name)}, {"macs", run.launches[i].macs}});
+    report["launches"][i].update({{"op", std::string(run.launches[i].op->name)},
+                                  {"macs", run.launches[i].macs},
+                                  {"inputs", TypesReport(run.launches[i].inputs)},
+                                  {"outputs", TypesReport(run.launches[i].outputs)}});
   report.update({{"device", Word(executable.device)},
                  {"inputs", PortsReport(run.inputs)},
                  {"outputs", PortsReport(run.outputs)},
                  {"roofline_us", run.roofline_us},
                  {"memory", MemoryReport(executable, MemoryUseOf(executable, run))},
                  {"output_copy_bytes", run.output_copy_bytes},
-                 {"host_syncs", run.host_syncs}});
+                 {"host_syncs", run.host_syncs},
+                 {"totals",
+                  {{"by_op", TotalsReport(TotalsByOp(run))},
+                   {"by_module", TotalsReport(TotalsByModule(run))}}}});
   report["memory"].update(
       {{"cached_bytes", run.cached_bytes}, {"device_allocations", run.device_allocations}});
   return report;

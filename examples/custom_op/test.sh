@@ -23,7 +23,7 @@ expect 0 "1 passed" check model --compiled="$compiled" --plugins=swiglu_run.so -
 
 # One node was in the model, and the optimiser made the other.
 expect 0 "" run "$compiled" --plugins=swiglu_run.so --input_shape=x:3,24 --json="$TEST_TMPDIR/run.json"
-[[ $(grep -o '"example::SwiGlu"' "$TEST_TMPDIR/run.json" | wc -l) == 2 ]]
+[[ $(grep -o '"op": *"example::SwiGlu"' "$TEST_TMPDIR/run.json" | wc -l) == 2 ]]
 
 # On a board, here the stand-in, the aclnn operator that the plugin names does the work.
 export ASCEND_HOME_PATH=../../tests/cann/split

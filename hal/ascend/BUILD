@@ -120,7 +120,7 @@ cc_library(
         "//hal:launch",
         "//hal:profile",
         "//ir/ops:core_ops",
-        "//ir/ops:float64",
+        "//ir/ops:core_types",
         "@com_google_absl//:absl",
     ],
 )

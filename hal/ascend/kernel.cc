@@ -9,7 +9,7 @@
 #include "hal/ascend/recipes.h"
 #include "hal/profile.h"
 #include "ir/ops/core_ops.h"
-#include "ir/ops/float64.h"
+#include "ir/ops/core_types.h"
 
 namespace kiln::hal::ascend {
 namespace {
@@ -69,7 +69,7 @@ bool RunsOnHost(const BoardKernel& kernel, const Bindings& bindings) {
       (RecipesFor(kernel.op).empty() || std::ranges::any_of(bindings.OnDevice(), is_blocked)))
     return true;
   if (kernel.op.aclnn != nullptr) return false;
-  if (ir::ops::UsesF64({kernel.attributes, bindings.Operands()})) return true;
+  if (ir::ops::UsesNonCoreType({kernel.attributes, bindings.Operands()})) return true;
   const auto is_empty = [](const std::optional<TensorBinding>& input) {
     return input && !input->host_value && input->type.elements() == 0;
   };

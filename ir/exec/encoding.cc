@@ -190,6 +190,31 @@ absl::StatusOr<Section> DecodeSection(const proto::Section& stored,
   return section;
 }
 
+using StoredDimensions = google::protobuf::RepeatedPtrField<proto::Dimension>;
+
+void EncodeDimensions(std::span<const Port> ports, StoredDimensions& stored) {
+  for (int32_t port = 0; port < std::ssize(ports); ++port) {
+    for (const auto& [axis, open] : ports[port].dimensions) {
+      proto::Dimension& entry = *stored.Add();
+      entry.set_port(port);
+      entry.set_axis(axis);
+      entry.set_name(open.name);
+      entry.set_least(open.least);
+      entry.set_most(open.most);
+    }
+  }
+}
+
+absl::Status DecodeDimensions(const StoredDimensions& stored, std::span<Port> ports) {
+  for (const proto::Dimension& entry : stored) {
+    if (entry.port() < 0 || entry.port() >= std::ssize(ports) || entry.axis() < 0 ||
+        entry.axis() >= ports[entry.port()].type.rank())
+      return Invalid("it describes a dimension that no input or output has");
+    ports[entry.port()].dimensions[entry.axis()] = {entry.name(), entry.least(), entry.most()};
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<std::string> EncodeProgram(const Executable& executable,
@@ -213,6 +238,8 @@ absl::StatusOr<std::string> EncodeProgram(const Executable& executable,
     entry.set_version(version);
   }
   for (const std::string& name : executable.defaulted_inputs) stored.add_defaulted_inputs(name);
+  EncodeDimensions(executable.host.inputs, *stored.mutable_input_dimensions());
+  EncodeDimensions(executable.host.outputs, *stored.mutable_output_dimensions());
   stored.set_host(PrintHostProgram(executable.host));
   for (const Section& section : executable.sections) EncodeSection(section, *stored.add_sections());
   std::string bytes;
@@ -258,6 +285,8 @@ absl::StatusOr<Executable> DecodeProgram(absl::string_view bytes,
                                  stored.defaulted_inputs().end()};
   Reader reader(stored.host(), registry);
   KILN_ASSIGN_OR_RETURN(executable.host, Annotate(ParseHostProgram(reader), "its host program"));
+  KILN_RETURN_IF_ERROR(DecodeDimensions(stored.input_dimensions(), executable.host.inputs));
+  KILN_RETURN_IF_ERROR(DecodeDimensions(stored.output_dimensions(), executable.host.outputs));
   for (const proto::Section& entry : stored.sections()) {
     KILN_ASSIGN_OR_RETURN(executable.sections.emplace_back(), DecodeSection(entry, registry));
   }

@@ -26,11 +26,17 @@ absl::Status CheckFit(std::span<const Port> ports, std::span<const ir::TensorTyp
       int64_t& size = needed.shape[axis];
       if (size < ir::kUnknownDim) size = symbols.try_emplace(size, given.shape[axis]).first->second;
     }
-    if (ir::Fits(given, needed)) continue;
-    const bool right_shape = ir::Fits({needed.dtype, given.shape}, needed);
+    const bool in_range = std::ranges::all_of(ports[i].dimensions, [&](const auto& entry) {
+      const auto& [axis, open] = entry;
+      return axis >= given.rank() ||
+             (given.shape[axis] >= open.least && given.shape[axis] <= open.most);
+    });
+    if (in_range && ir::Fits(given, needed)) continue;
+    const bool right_shape = in_range && ir::Fits({needed.dtype, given.shape}, needed);
+    const bool is_named = !ports[i].dimensions.empty();
     return Invalid("input \"", ports[i].name, "\" has the wrong ", right_shape ? "type" : "shape",
-                   ": the model needs ", ir::ToString(needed), ", but was given ",
-                   ir::ToString(given));
+                   ": the model needs ", is_named ? TypeText(ports[i]) : ir::ToString(needed),
+                   ", but was given ", ir::ToString(given));
   }
   return absl::OkStatus();
 }

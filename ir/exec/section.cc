@@ -25,10 +25,25 @@ std::string Describe(const Launch& launch) {
   return ir::Describe({.name = launch.name, .op = launch.op});
 }
 
+std::string TypeText(const Port& port) {
+  if (port.dimensions.empty() || !port.type.ranked) return ir::ToString(port.type);
+  std::vector<std::string> sizes;
+  for (int axis = 0; const int64_t size : port.type.shape) {
+    const auto found = port.dimensions.find(axis++);
+    const Dimension open = found == port.dimensions.end() ? Dimension() : found->second;
+    std::string text = open.name;
+    if (open.least > 0 || open.most < INT64_MAX)
+      absl::StrAppend(&text, text.empty() ? "" : "=", open.least, "~",
+                      open.most < INT64_MAX ? open.most : -1);
+    sizes.push_back(ir::IsKnown(size) ? absl::StrCat(size) : text.empty() ? "?" : text);
+  }
+  return absl::StrCat(NameOf(port.type.dtype), "[", absl::StrJoin(sizes, ","), "]");
+}
+
 std::string Describe(std::span<const Port> ports) {
   if (ports.empty()) return "none";
   return absl::StrJoin(ports, ", ", [](std::string* out, const Port& port) {
-    absl::StrAppend(out, "\"", port.name, "\" ", ir::ToString(port.type));
+    absl::StrAppend(out, "\"", port.name, "\" ", TypeText(port));
   });
 }
 

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <set>
 #include <span>
@@ -47,11 +48,24 @@ struct Value {
   int32_t root = 0;  // In an arena: which of the buffers that take turns there it is part of.
 };
 
+// What the model and its user say about an open size.
+struct Dimension {
+  std::string name;  // It may be empty. Two sizes of one name need not be equal.
+  int64_t least = 0;
+  int64_t most = INT64_MAX;
+
+  friend bool operator==(const Dimension&, const Dimension&) = default;
+};
+
 // An input or output. Each has a buffer of its own, outside the arenas.
 struct Port {
   std::string name;
   ir::TensorType type;
+  std::map<int, Dimension> dimensions = {};  // By axis. Only the model's own ports have any.
 };
+
+// As ToString, with the names and ranges of open sizes: "f32[batch=1~8,3]".
+std::string TypeText(const Port& port);
 
 // What a section needs of one of the executable's arenas.
 struct Arena {

@@ -17,7 +17,12 @@ cc_library(
 
 cc_test(
     name = "every_operator_test",
-    srcs = ["every_operator_test.cc"],
+    srcs = [
+        "contrib_cases.cc",
+        "every_operator_test.cc",
+        "operator_cases.h",
+        "rare_cases.cc",
+    ],
     deps = [
         ":operator_testing",
         ":operators",
@@ -46,6 +51,7 @@ cc_library(
     hdrs = ["graph_importer.h"],
     deps = [
         ":batch_guard",
+        ":control_flow",
         ":node_importer",
         ":onnx_graph",
         ":operators",
@@ -158,16 +164,26 @@ cc_library(
     name = "operators",
     srcs = [
         "attention_operators.cc",
+        "contrib_attention_operators.cc",
+        "contrib_operators.cc",
+        "contrib_quantization_operators.cc",
         "convolution_operators.cc",
         "einsum_operators.cc",
         "elementwise_operators.cc",
         "indexing_operators.cc",
         "layer_operators.cc",
+        "loss_operators.cc",
         "operators.cc",
         "quantization_operators.cc",
+        "random_operators.cc",
         "recurrent_operators.cc",
         "reduction_operators.cc",
         "resize_operators.cc",
+        "sampling_operators.cc",
+        "search_operators.cc",
+        "sequence_operators.cc",
+        "signal_operators.cc",
+        "state_operators.cc",
         "tensor_operators.cc",
     ],
     hdrs = ["operators.h"],
@@ -177,6 +193,7 @@ cc_library(
     ],
     deps = [
         ":node_importer",
+        ":repeat",
         ":tensor_proto",
         ":transposed_convolution",
         ":window",
@@ -271,7 +288,6 @@ cc_library(
         ":proto_file",
         ":tensor_proto",
         "//base:status",
-        "//ir:stored_tensor",
         "//ir:tensor",
         "//third_party/onnx",
         "@com_google_absl//:absl",
@@ -329,5 +345,65 @@ cc_library(
         "//base:status",
         "//ir/ops:geometry",
         "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "name_table",
+    srcs = ["name_table.cc"],
+    hdrs = ["name_table.h"],
+    deps = [
+        ":node_importer",
+        "//base:status",
+        "//ir:scopes",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "control_flow",
+    srcs = ["control_flow.cc"],
+    hdrs = ["control_flow.h"],
+    deps = [
+        ":name_table",
+        "//base:status",
+        "//ir/ops:control_ops",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "repeat",
+    srcs = ["repeat.cc"],
+    hdrs = ["repeat.h"],
+    deps = [
+        ":node_importer",
+        "//ir:subgraphs",
+        "//ir/ops:control_ops",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_test(
+    name = "sequence_operators_test",
+    srcs = ["sequence_operators_test.cc"],
+    deps = [
+        ":operator_testing",
+        ":test_model",
+        "//base:status_matchers",
+        "//ir:interpreter",
+        "//third_party/onnx",
+    ],
+)
+
+cc_test(
+    name = "random_operators_test",
+    srcs = ["random_operators_test.cc"],
+    deps = [
+        ":operator_testing",
+        ":test_model",
+        "//base:status_matchers",
+        "//ir:interpreter",
+        "//third_party/onnx",
     ],
 )

@@ -158,34 +158,41 @@ class AttentionImporter {
   ops::AttentionAttributes settings_;
 };
 
-// The rotated part gets an axis of size 2 for its pairs, and then x * cos + reversed(x) * sin *
-// [-1, 1].
+// Halves are spelled as the pass fuse_rotary knows them. Neighbours get an axis of size 2, and then
+// x * cos + reversed(x) * sin * [-1, 1].
 ValueId ImportRotaryEmbedding(NodeImporter& n) {
   const bool packed = n.Rank(n.Input(0), 3) == 3;
   const ValueId x = packed ? SplitHeads(n, n.Input(0), "num_heads") : n.Input(0);
   const int64_t given = n.Int("rotary_embedding_dim", 0);
   const ValueId size = given > 0 ? n.List({given}) : n.Sizes(x, 3);
   const ValueId half = n.Elementwise("div($0, 2)", {size});
-  const auto part = [&](ValueId of, ValueId begin, ValueId end) {
-    return n.Add(ops::kSlice, {of, begin, end, n.List({-1})});
-  };
-  const int pair_axis = n.Flag("interleaved") ? 4 : 3;
+  const ValueId start = n.List({0});
+  const bool is_whole = given <= 0 || n.KnownNumber(n.Sizes(x, 3)) == given;
+  const ValueId rotated = is_whole ? x : n.Part(x, 3, start, size);
+  const bool interleaved = n.Flag("interleaved");
   const auto table = [&](size_t input) {
-    const ValueId rows = n.HasInput(3) ? n.Gather(n.Input(input), n.Input(3)) : n.Input(input);
-    return n.Unsqueeze(part(rows, n.List({0}), half), {packed ? 2 : 1, pair_axis});
+    ValueId rows = n.HasInput(3) ? n.Gather(n.Input(input), n.Input(3)) : n.Input(input);
+    if (!n.KnownNumber(half) || n.KnownNumber(n.Sizes(rows, -1)) != n.KnownNumber(half))
+      rows = n.Part(rows, -1, start, half);
+    rows = n.Unsqueeze(rows, {packed ? 2 : 1});
+    return interleaved ? n.Unsqueeze(rows, {4}) : n.Concat({rows, rows}, 3);
   };
-  const ValueId two = n.List({2});
-  const ValueId pairs =
-      n.ReshapeTo(given > 0 ? part(x, n.List({0}), size) : x,
-                  {n.Sizes(x, 0, 3), pair_axis == 3 ? two : half, pair_axis == 3 ? half : two});
-  const ValueId signs =
-      n.AlongAxis(n.Constant(Tensor::FromInts(n.TypeOf(x).dtype, {2}, Dims{-1, 1})), pair_axis, 5);
-  ValueId y = n.Elementwise("mul_add($0, $1, mul(mul($2, $3), $4))",
-                            {pairs, table(1), n.Reverse(pairs, pair_axis), table(2), signs});
-  y = n.ReshapeTo(y, {n.Sizes(x, 0, 3), size});
-  if (given > 0)
-    y = n.Add(ops::kConcat, {y, part(x, size, n.List({INT64_MAX}))}, ops::AxisAttributes{3});
-  return n.ReshapeTo(y, {n.Sizes(n.Input(0))});
+  ValueId y = ValueId::kAbsent;
+  if (interleaved) {
+    const ValueId pairs = n.ReshapeTo(rotated, {n.Sizes(x, 0, 3), half, n.List({2})});
+    const ValueId signs = n.Constant(Tensor::FromInts(n.TypeOf(x).dtype, {2}, Dims{-1, 1}));
+    y = n.Elementwise("mul_add($0, $1, mul(mul($2, $3), $4))",
+                      {pairs, table(1), n.Reverse(pairs, 4), table(2), signs});
+    y = n.ReshapeTo(y, {n.Sizes(x, 0, 3), size});
+  } else {
+    const ValueId turned = n.Concat({n.Elementwise("neg($0)", {n.Part(rotated, 3, half, size)}),
+                                     n.Part(rotated, 3, start, half)},
+                                    3);
+    y = n.Elementwise("add($0, $1)", {n.Elementwise("mul($0, $1)", {rotated, table(1)}),
+                                      n.Elementwise("mul($0, $1)", {turned, table(2)})});
+  }
+  if (!is_whole) y = n.Concat({y, n.Part(x, 3, size, n.List({INT64_MAX}))}, 3);
+  return packed ? n.ReshapeTo(y, {n.Sizes(n.Input(0))}) : y;
 }
 
 }  // namespace

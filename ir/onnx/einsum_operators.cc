@@ -78,6 +78,14 @@ void SumAllBut(NodeImporter& n, Labelled& x, const std::string& needed) {
 }
 
 Labelled Contract(NodeImporter& n, Labelled a, Labelled b, const std::string& needed) {
+  // A summed axis of size 1 broadcasts, which leaves the other factor to be summed by itself.
+  for (Labelled* x : {&a, &b}) {
+    const Dims shape = n.TypeOf(x->value).shape;
+    const std::string longer = Filter(x->labels, [&](char label) {
+      return shape.size() != x->labels.size() || shape[x->labels.find(label)] != 1;
+    });
+    if (longer != x->labels) SumAllBut(n, *x, needed + longer);
+  }
   SumAllBut(n, a, needed + b.labels);
   SumAllBut(n, b, needed + a.labels);
   const auto is_shared = [&](char label) {
@@ -152,7 +160,8 @@ ValueId ImportEinsum(NodeImporter& n) {
 OperatorTable EinsumOperators() {
   return {{"Einsum",
            {ImportEinsum, Runs::kCubeAndVector,
-            "Inputs are multiplied from left to right. Summed axes do not broadcast."}}};
+            "Inputs are multiplied from left to right. A summed axis broadcasts only if its size "
+            "is known to be 1."}}};
 }
 
 }  // namespace kiln::ir

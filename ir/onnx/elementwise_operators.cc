@@ -1,10 +1,14 @@
 // Arithmetic, activations, comparisons, logic and casts.
 #include <cmath>
 #include <limits>
+#include <numbers>
+#include <string>
 #include <vector>
 
 #include "ir/onnx/operators.h"
 #include "ir/onnx/tensor_proto.h"
+#include "ir/scanner.h"
+#include "ir/small_floats.h"
 
 namespace kiln::ir {
 namespace {
@@ -40,9 +44,97 @@ ValueId ImportMean(NodeImporter& n) {
                        {{"count", std::ssize(n.inputs())}});
 }
 
+// An exponent alone. The plain cast rounds up.
+ValueId ToPowerOfTwo(NodeImporter& n, ValueId x) {
+  const std::string mode = n.Find<std::string>("round_mode").value_or("up");
+  if (mode != "up" && mode != "down" && mode != "nearest")
+    return n.Fail(
+        Invalid("attribute \"round_mode\" must be up, down or nearest, but is \"", mode, "\""));
+  x = n.Cast(x, DType::kF64);
+  const DTypeTraits& traits = TraitsOf(DType::kF8E8M0);
+  if (n.Flag("saturate", true))
+    x = n.Elementwise("min(max(abs($0), low), high)", {x},
+                      {{"low", traits.smallest_normal}, {"high", traits.largest}});
+  if (mode == "up") return n.Cast(x, DType::kF8E8M0);
+  // Just above the lower end of the range that rounds to a power is just above half of that power.
+  return n.Elementwise("f8e8m0(mul(div($0, end), 1.0000000000000004))", {x},
+                       {{"end", mode == "down" ? 2.0 : 1.5}});
+}
+
+ValueId CastTo(NodeImporter& n, DType type) {
+  ValueId x = n.Input(0);
+  const DType from = n.TypeOf(x).dtype;
+  if (from == type) return x;
+  if (type == DType::kF8E8M0) return ToPowerOfTwo(n, x);
+  // ONNX leaves a float beyond so short an integer open, and its reference wraps.
+  if (IsFloat(from) && IsInteger(type) && BitsOf(type) < 8) x = n.Cast(x, DType::kI32);
+  if (IsSmallFloat(type) && n.Flag("saturate", true)) {
+    const double largest = TraitsOf(type).largest;
+    x = n.InReals("min(max(real($0), low), high)", {x}, {{"low", -largest}, {"high", largest}});
+  }
+  return n.Cast(x, type);
+}
+
 ValueId ImportCast(NodeImporter& n) {
   const absl::StatusOr<DType> type = DTypeFromOnnx(n.RequiredInt("to"));
-  return type.ok() ? n.Cast(n.Input(0), *type) : n.Fail(type.status());
+  return type.ok() ? CastTo(n, *type) : n.Fail(type.status());
+}
+
+ValueId ImportBitCast(NodeImporter& n) {
+  const ValueId x = n.Input(0);
+  const DType from = n.TypeOf(x).dtype;
+  const DType to = n.Type("to", from);
+  if (BitsOf(from) != BitsOf(to))
+    return n.Fail(Invalid(NameOf(from), " and ", NameOf(to), " differ in their number of bits"));
+  const auto as = [&](ValueId value, DType type) {
+    return n.Add(ops::kBitcast, {value}, ops::BitcastAttributes{type});
+  };
+  if (to == DType::kBool) return n.Cast(as(x, DType::kU8), to);
+  if (BitsOf(to) >= 8) return as(x, to);
+  // A short signed integer is stored with its sign extended.
+  const DType codes = BitsOf(to) == 4 ? DType::kU4 : DType::kU2;
+  const ValueId bits = IsFloat(from) ? as(x, codes) : n.Cast(x, codes);
+  return IsFloat(to) ? as(bits, to) : n.Cast(bits, to);
+}
+
+ValueId ImportBitShift(NodeImporter& n) {
+  const std::string direction = n.Find<std::string>("direction").value_or("");
+  if (direction != "LEFT" && direction != "RIGHT")
+    return n.Fail(
+        Invalid("attribute \"direction\" must be LEFT or RIGHT, but is \"", direction, "\""));
+  return Applies(direction == "LEFT" ? "shift_left($0, $1)" : "shift_right($0, $1)")(n);
+}
+
+// Applies `after` to the arctangent of `before`, in reals. The argument is brought into [0, 1], and
+// halving its angle twice then leaves at most 0.2, where the series is short.
+auto ByArctangent(absl::string_view before, absl::string_view after = "$0") {
+  return [=](NodeImporter& n) {
+    const ValueId x = n.Elementwise(before, {n.Cast(n.Input(0), n.real())});
+    ValueId t = n.Elementwise("min(abs($0), div(1, abs($0)))", {x});
+    for (int i = 0; i < 2; ++i) t = n.Elementwise("div($0, add(sqrt(mul_add($0, $0, 1)), 1))", {t});
+    const int terms = n.real() == DType::kF64 ? 12 : 5;
+    const auto coefficient = [](int i) {
+      return FloatToText((i % 2 == 0 ? 4.0 : -4.0) / (2 * i + 1), DType::kF64);
+    };
+    std::string series = coefficient(terms - 1);
+    for (int i = terms - 2; i >= 0; --i)
+      series = absl::StrCat("mul_add(mul($0, $0), ", series, ", ", coefficient(i), ")");
+    // Below `tiny` the angle is the argument, which halving might flush to 0.
+    const ValueId angle = n.Elementwise(
+        "select(less(abs($0), tiny), $0, mul(sign($0), select(less(1, abs($0)), sub(right, $1), "
+        "$1)))",
+        {x, n.Elementwise(absl::StrCat("mul($0, ", series, ")"), {t})},
+        {{"tiny", 1e-18}, {"right", std::numbers::pi / 2}});
+    return n.Cast(n.Elementwise(after, {angle}), n.TypeOf(n.Input(0)).dtype);
+  };
+}
+
+// For Y = activation(A) * B.
+auto Gates(absl::string_view activation) {
+  return [activation](NodeImporter& n) {
+    return n.Elementwise("mul($0, $1)",
+                         {ImportAs(n, activation, {n.Input(0)}, n.node().attributes), n.Input(1)});
+  };
 }
 
 ValueId ImportClip(NodeImporter& n) {
@@ -102,13 +194,15 @@ ValueId ImportShrink(NodeImporter& n) {
 }
 
 ValueId ImportIsInf(NodeImporter& n) {
+  const ValueId x =
+      IsSmallFloat(n.TypeOf(n.Input(0)).dtype) ? n.Cast(n.Input(0), DType::kF32) : n.Input(0);
   // Nothing equals NaN.
   const auto detected = [&](const char* attribute, double sign) {
     return n.Flag(attribute, true) ? sign * std::numeric_limits<double>::infinity()
                                    : std::numeric_limits<double>::quiet_NaN();
   };
   return n.Elementwise(
-      "or(equal($0, low), equal($0, high))", {n.Input(0)},
+      "or(equal($0, low), equal($0, high))", {x},
       {{"low", detected("detect_negative", -1)}, {"high", detected("detect_positive", 1)}});
 }
 
@@ -147,6 +241,21 @@ ValueId ImportPow(NodeImporter& n) {
 OperatorTable ElementwiseOperators() {
   return {
       {"Abs", Applies("abs($0)")},
+      {"Acos", ByArctangent("sqrt(div(sub(1, $0), add(1, $0)))", "mul($0, 2)")},
+      {"Asin", ByArctangent("div($0, sqrt(mul(sub(1, $0), add(1, $0))))")},
+      {"Atan", ByArctangent("$0")},
+      {"BitCast", {ImportBitCast, Runs::kNowhere}},
+      {"BitShift", ImportBitShift},
+      {"BitwiseAnd", Applies("bit_and($0, $1)")},
+      {"BitwiseNot", Applies("bit_not($0)")},
+      {"BitwiseOr", Applies("bit_or($0, $1)")},
+      {"BitwiseXor", Applies("bit_xor($0, $1)")},
+      {"Expm1", Applies("select(less(abs($0), 1e-9), $0, select(less(abs($0), 1), "
+                        "div(mul(#0=tanh(mul($0, 0.5)), 2), sub(1, #0)), sub(exp($0), 1)))")},
+      {"GeGLU", Gates("Gelu")},
+      {"SwiGLU", Gates("Swish")},
+      {"Log1p", Applies("select(equal(#0=add($0, 1), 1), $0, mul(log(#0), select(less($0, 1), "
+                        "div($0, sub(#0, 1)), 1)))")},
       {"Acosh", Applies("log(add($0, mul(sqrt(sub($0, 1)), sqrt(add($0, 1)))))")},
       {"Add", Applies("add($0, $1)")},
       {"And", Applies("and($0, $1)")},
@@ -160,7 +269,7 @@ OperatorTable ElementwiseOperators() {
            "select(less(abs($0), small), mul($0, mul_add(mul($0, $0), 0.3333333333333333, 1)), "
            "mul(log(div(add(1, $0), sub(1, $0))), 0.5))")},
       {"Cast", ImportCast},
-      {"CastLike", [](NodeImporter& n) { return n.Cast(n.Input(0), n.TypeOf(n.Input(1)).dtype); }},
+      {"CastLike", [](NodeImporter& n) { return CastTo(n, n.TypeOf(n.Input(1)).dtype); }},
       {"Ceil", Applies("ceil($0)")},
       {"Celu",
        Applies("select(less($0, 0), mul(sub(exp(div($0, alpha)), 1), alpha), $0)", {{"alpha", 1}})},

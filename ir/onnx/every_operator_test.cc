@@ -9,6 +9,7 @@
 
 #include "base/status_matchers.h"
 #include "ir/interpreter.h"
+#include "ir/onnx/operator_cases.h"
 #include "ir/onnx/operator_testing.h"
 #include "ir/onnx/operators.h"
 #include "ir/onnx/test_model.h"
@@ -17,26 +18,22 @@
 namespace kiln::ir {
 namespace {
 
-using Cases = std::vector<Case>;
-
-Tensor Of(DType type, const Dims& shape, const Values& values) {
-  return Tensor::FromDoubles(type, shape, values);
-}
-Tensor Bools(const Values& values) { return Of(DType::kBool, {std::ssize(values)}, values); }
-Tensor Real(double value) { return Floats({}, {value}); }
-Tensor Index(double value) { return Of(DType::kI64, {}, {value}); }
-
 double Logistic(double x) { return 1 / (1 + std::exp(-x)); }
 
 Cases FunctionsOfOneNumber() {
   struct Function {
     const char* type;
     double (*at)(double x);
-    Values inputs = {-2.5, -0.75, 0, 0.5, 1.5};
+    Numbers inputs = {-2.5, -0.75, 0, 0.5, 1.5};
   };
-  const Values positive = {0.25, 1, 3};
+  const Numbers positive = {0.25, 1, 3};
   const std::vector<Function> functions = {
       {"Abs", [](double x) { return std::abs(x); }},
+      {"Acos", [](double x) { return std::acos(x); }, {-1, -0.5, 0, 0.75, 1}},
+      {"Asin", [](double x) { return std::asin(x); }, {-1, -0.5, 0, 0.75, 1}},
+      {"Atan", [](double x) { return std::atan(x); }},
+      {"Expm1", [](double x) { return std::expm1(x); }},
+      {"Log1p", [](double x) { return std::log1p(x); }, positive},
       {"Acosh", [](double x) { return std::acosh(x); }, {1, 2, 9}},
       {"Asinh", [](double x) { return std::asinh(x); }},
       {"Atanh", [](double x) { return std::atanh(x); }, {-0.5, 0, 0.75}},
@@ -76,7 +73,7 @@ Cases FunctionsOfOneNumber() {
   };
   Cases cases;
   for (const Function& function : functions) {
-    Values results = function.inputs;
+    Numbers results = function.inputs;
     std::ranges::transform(results, results.begin(), function.at);
     cases.push_back({function.type, {Floats(function.inputs)}, {}, Floats(results), 24});
   }
@@ -134,8 +131,8 @@ Cases Reductions() {
       rows("ReduceL1", 7, 3),
       rows("ReduceL2", 5, std::sqrt(5)),
       rows("ReduceSumSquare", 25, 5),
-      {"ReduceLogSum", {Floats({1, 4})}, {}, Floats(Values{std::log(5)})},
-      {"ReduceLogSumExp", {logs}, {}, Floats(Values{std::log(4)})},
+      {"ReduceLogSum", {Floats({1, 4})}, {}, Floats(Numbers{std::log(5)})},
+      {"ReduceLogSumExp", {logs}, {}, Floats(Numbers{std::log(4)})},
       {"Softmax", {logs}, {}, Floats({0.25, 0.75})},
       {"LogSoftmax", {logs}, {}, Floats({std::log(0.25), std::log(0.75)})},
       {"ArgMax", {x}, {{"keepdims", 0}}, List({0, 1})},
@@ -151,8 +148,8 @@ Cases Layers() {
   const Tensor square = Floats({2, 2}, {1, 2, 3, 4});
   const Tensor taps = Floats({1, 1, 2}, {1, 10});
   const Tensor two = Floats({1, 1, 2}, {1, 5});
-  const Tensor scale = Floats(Values{2});
-  const Tensor shift = Floats(Values{1});
+  const Tensor scale = Floats(Numbers{2});
+  const Tensor shift = Floats(Numbers{1});
   const Tensor scaled = Floats({1, 1, 2}, {-1, 3});
   const auto single = [](double value) { return Floats({1, 1, 1}, {value}); };
   const decltype(Case::attributes) halves = {{"kernel_shape", Dims{2}}, {"strides", Dims{2}}};
@@ -170,7 +167,7 @@ Cases Layers() {
       {"GlobalAveragePool", {line}, {}, single(2.25)},
       {"GlobalLpPool", {line}, {}, single(5)},
       {"BatchNormalization",
-       {two, scale, shift, Floats(Values{3}), Floats(Values{4})},
+       {two, scale, shift, Floats(Numbers{3}), Floats(Numbers{4})},
        exact,
        scaled},
       {"InstanceNormalization", {two, scale, shift}, exact, scaled},
@@ -189,11 +186,11 @@ Cases Layers() {
        Floats({1, 1, 1, 1}, {0.4})},
       // One step from a state of zeros, in which each gate's input is 1.
       {"LSTM",
-       {single(1), Floats({1, 4, 1}, Values(4, 1)), Floats({1, 4, 1}, Values(4, 9))},
+       {single(1), Floats({1, 4, 1}, Numbers(4, 1)), Floats({1, 4, 1}, Numbers(4, 9))},
        {{"hidden_size", 1}},
        Floats({1, 1, 1, 1}, {Logistic(1) * std::tanh(Logistic(1) * std::tanh(1))})},
       {"GRU",
-       {single(1), Floats({1, 3, 1}, Values(3, 1)), Floats({1, 3, 1}, Values(3, 9))},
+       {single(1), Floats({1, 3, 1}, Numbers(3, 1)), Floats({1, 3, 1}, Numbers(3, 9))},
        {{"hidden_size", 1}},
        Floats({1, 1, 1, 1}, {(1 - Logistic(1)) * std::tanh(1)})},
       {"Attention",
@@ -211,7 +208,7 @@ Cases Layers() {
 }
 
 Cases Quantisation() {
-  const auto codes = [](const Dims& shape, const Values& values) {
+  const auto codes = [](const Dims& shape, const Numbers& values) {
     return Of(DType::kU8, shape, values);
   };
   const Tensor one = codes({}, {1});
@@ -237,7 +234,7 @@ Cases Quantisation() {
 }
 
 Cases Rearrangements() {
-  const Values four = {1, 2, 3, 4};
+  const Numbers four = {1, 2, 3, 4};
   const Tensor x = Floats({2, 2}, four);
   const Tensor line = Floats(four);
   const Tensor image = Floats({1, 1, 1, 2}, {1, 2});
@@ -252,7 +249,7 @@ Cases Rearrangements() {
       {"Squeeze", {Floats({1, 4}, four), List({0})}, {}, line},
       {"Unsqueeze", {line, List({1})}, {}, Floats({4, 1}, four)},
       {"Transpose", {x}, {}, Floats({2, 2}, {1, 3, 2, 4})},
-      {"Concat", {line, Floats(Values{5})}, {{"axis", 0}}, Floats({1, 2, 3, 4, 5})},
+      {"Concat", {line, Floats(Numbers{5})}, {{"axis", 0}}, Floats({1, 2, 3, 4, 5})},
       {"Split", {line, List({1, 3})}, {}, Floats({2, 3, 4}), 21, {"first", "y"}},
       {"Slice", {line, List({1}), List({-1})}, {}, Floats({2, 3})},
       {"Pad", {line, List({1, 0})}, {}, Floats({0, 1, 2, 3, 4})},
@@ -271,10 +268,10 @@ Cases Rearrangements() {
       {"Upsample", {image, scales}, {}, doubled, 9},
       {"Gather", {line, List({-1, 0})}, {}, Floats({4, 1})},
       {"GatherElements", {x, corner}, {}, Floats({1, 2}, {3, 2})},
-      {"GatherND", {x, corner}, {}, Floats(Values{3})},
+      {"GatherND", {x, corner}, {}, Floats(Numbers{3})},
       {"Scatter", {x, corner, Floats({1, 2}, {8, 9})}, {}, Floats({2, 2}, {1, 9, 8, 4}), 10},
       {"ScatterElements", {x, corner, Floats({1, 2}, {8, 9})}, {}, Floats({2, 2}, {1, 9, 8, 4})},
-      {"ScatterND", {x, corner, Floats(Values{8})}, {}, Floats({2, 2}, {1, 2, 8, 4})},
+      {"ScatterND", {x, corner, Floats(Numbers{8})}, {}, Floats({2, 2}, {1, 2, 8, 4})},
       {"OneHot", {List({1, 0}), Index(2), Floats({3, 7})}, {}, Floats({2, 2}, {3, 7, 7, 3})},
   };
 }
@@ -287,7 +284,7 @@ Cases Searches() {
       {"NonZero", {Floats({0, 3, 0, 1})}, {}, Of(DType::kI64, {1, 2}, {1, 3})},
       {"NonMaxSuppression",
        {Floats({1, 2, 4}, {0, 0, 4, 4, 0, 0, 4, 5}), Floats({1, 1, 2}, {0.5, 0.9}), List({9}),
-        Floats(Values{0.5})},
+        Floats(Numbers{0.5})},
        {},
        Of(DType::kI64, {1, 3}, {0, 0, 1})},
   };
@@ -302,10 +299,32 @@ TEST(EveryOperator, ConstantNeedsNoInput) {
 }
 
 TEST(EveryOperator, GivesItsResult) {
-  // The test above has the first, and graph_importer_test.cc has those that take subgraphs.
-  std::set<std::string> tested = {"Constant", "If", "Loop"};
+  // The test above has the first. The others need several nodes or many samples, and are in
+  // graph_importer_test.cc, sequence_operators_test.cc and random_operators_test.cc.
+  std::set<std::string> tested = {"Constant",
+                                  "If",
+                                  "Loop",
+                                  "Scan",
+                                  "ConcatFromSequence",
+                                  "Optional",
+                                  "OptionalGetElement",
+                                  "OptionalHasElement",
+                                  "SequenceAt",
+                                  "SequenceConstruct",
+                                  "SequenceEmpty",
+                                  "SequenceErase",
+                                  "SequenceInsert",
+                                  "SequenceLength",
+                                  "SequenceMap",
+                                  "SplitToSequence",
+                                  "Bernoulli",
+                                  "Multinomial",
+                                  "RandomNormal",
+                                  "RandomNormalLike",
+                                  "RandomUniform",
+                                  "RandomUniformLike"};
   for (const Cases& cases : {FunctionsOfOneNumber(), Arithmetic(), Reductions(), Layers(),
-                             Quantisation(), Rearrangements()}) {
+                             Quantisation(), Rearrangements(), RareCases(), ContribCases()}) {
     ExpectResults(cases);
     for (const Case& test : cases) tested.insert(test.type);
   }

@@ -28,6 +28,10 @@ std::span<const std::string> OnnxModel::defaulted_inputs() const {
   return contents_->graph.defaulted;
 }
 
+const std::map<std::string, std::vector<std::string>>& OnnxModel::dimension_names() const {
+  return contents_->graph.dimension_names;
+}
+
 int64_t OnnxModel::opset() const { return contents_->graph.opset; }
 
 std::vector<std::string> OnnxModel::NodeNames() const {

@@ -34,6 +34,9 @@ class OnnxModel {
   // Inputs that have initializers, and so count as constants.
   std::span<const std::string> defaulted_inputs() const;
 
+  // As in OnnxGraph.
+  const std::map<std::string, std::vector<std::string>>& dimension_names() const;
+
   int64_t opset() const;
   // Those in subgraphs too. A node without a name goes by its first output's.
   std::vector<std::string> NodeNames() const;

@@ -41,12 +41,12 @@ TEST(OnnxModel, NamesWhatIsWrongWithAFile) {
 
 TEST(OnnxModel, ListsAllUnsupportedOperatorsAtOnce) {
   onnx::ModelProto model = ModelOf(
-      {{"first", "Det", {"x"}, {"a"}}, {"", "Det", {"a"}, {"b"}}, {"", "Relu", {"b"}, {"y"}}});
+      {{"first", "Adam", {"x"}, {"a"}}, {"", "Adam", {"a"}, {"b"}}, {"", "Relu", {"b"}, {"y"}}});
   model.mutable_graph()->mutable_node(2)->set_domain("my.ops");
   EXPECT_THAT(
       ImportModel(model),
       FailsWith(
-          R"(unsupported operators: Det (node "first" and 1 more), my.ops::Relu (node "y"))"));
+          R"(unsupported operators: Adam (node "first" and 1 more), my.ops::Relu (node "y"))"));
 }
 
 TEST(OnnxModel, InlinesLocalFunctionsWithTheirAttributes) {
@@ -75,7 +75,7 @@ TEST(OnnxModel, InlinesLocalFunctionsWithTheirAttributes) {
 }
 
 TEST(OnnxModel, RefusesBrokenGraphs) {
-  EXPECT_THAT(ImportModel(ModelOf({{"", "Relu", {"x"}, {"y"}}}, 6)), FailsWith("opset 6"));
+  EXPECT_THAT(ImportModel(ModelOf({{"", "Relu", {"x"}, {"y"}}}, 5)), FailsWith("opset 5"));
   EXPECT_THAT(ImportModel(ModelOf({{"", "Relu", {"y"}, {"y"}}})), FailsWith("cycle"));
   EXPECT_THAT(ImportModel(ModelOf({{"", "Relu", {"z"}, {"y"}}})),
               FailsWith("no node, input or initializer gives \"z\""));
@@ -173,22 +173,22 @@ TEST(ReadOnnxTensor, DecodesTypedFieldsAndChecksTheirLength) {
   proto.add_int32_data(0x3C00);
   EXPECT_THAT(read(), FailsWith("t.pb: f16[2] needs 2 values, but has 1"));
   proto.add_int32_data(0xC100);
-  KILN_ASSERT_OK_AND_ASSIGN(const StoredTensor decoded, read());
-  EXPECT_THAT(decoded.tensor.ToDoubles(), ElementsAre(1, -2.5));
+  KILN_ASSERT_OK_AND_ASSIGN(const Tensor decoded, read());
+  EXPECT_THAT(decoded.ToDoubles(), ElementsAre(1, -2.5));
   proto.set_raw_data("abc");
   EXPECT_THAT(read(), FailsWith("needs 4 bytes, but has 3"));
   proto.set_data_type(onnx::TensorProto::STRING);
   EXPECT_THAT(read(), FailsWith("element type string is not supported"));
 }
 
-TEST(ReadOnnxTensor, WidensTheTypesThatKilnLacks) {
+TEST(ReadOnnxTensor, KeepsEachType) {
   const auto read = [](onnx::TensorProto::DataType type, auto fill) {
     onnx::TensorProto proto;
     proto.add_dims(1);
     proto.set_data_type(type);
     fill(proto);
     const auto stored = ReadOnnxTensor(WriteTestFile("t.pb", proto.SerializeAsString()));
-    return stored.ok() ? absl::StrCat(stored->stored_type, " ", stored->tensor.ToDoubles()[0])
+    return stored.ok() ? absl::StrCat(NameOf(stored->type().dtype), " ", stored->ToDoubles()[0])
                        : std::string(stored.status().message());
   };
   using Proto = onnx::TensorProto;
@@ -197,10 +197,12 @@ TEST(ReadOnnxTensor, WidensTheTypesThatKilnLacks) {
   EXPECT_EQ(read(Proto::UINT16, [](Proto& p) { p.set_raw_data("\xFE\xFF"); }), "u16 65534");
   EXPECT_EQ(read(Proto::INT16, [](Proto& p) { p.add_int32_data(-7); }), "i16 -7");
   EXPECT_EQ(read(Proto::UINT32, [](Proto& p) { p.add_uint64_data(7); }), "u32 7");
-  EXPECT_THAT(read(Proto::UINT64, [](Proto& p) { p.add_uint64_data(UINT64_MAX); }),
-              testing::HasSubstr("18446744073709551615 does not fit"));
+  EXPECT_EQ(read(Proto::UINT64, [](Proto& p) { p.add_uint64_data(UINT64_MAX); }),
+            "u64 1.84467e+19");
+  EXPECT_EQ(read(Proto::DataType{22}, [](Proto& p) { p.set_raw_data("\x0E"); }), "i4 -2");
+  EXPECT_EQ(read(Proto::DataType{17}, [](Proto& p) { p.add_int32_data(0x7E); }), "f8e4m3fn 448");
   EXPECT_THAT(read(Proto::UINT32, [](Proto& p) { p.set_raw_data("abc"); }),
-              testing::HasSubstr("no whole number of elements"));
+              testing::HasSubstr("needs 4 bytes, but has 3"));
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "absl/strings/str_replace.h"
+#include "ir/onnx/tensor_proto.h"
 #include "ir/ops/core_ops.h"
 #include "ir/ops/definition.h"
 #include "ir/ops/shape_ops.h"
@@ -19,6 +20,74 @@ NodeImporter::NodeImporter(Graph& graph, const OnnxNode& node, int64_t opset,
       opset_(opset),
       inputs_(std::move(inputs)) {
   set_node_name(node.name);
+}
+
+NodeImporter NodeImporter::WithItems(Graph& graph, const OnnxNode& node, int64_t opset,
+                                     std::vector<Item> items) {
+  Values tensors(items.size());
+  std::ranges::transform(items, tensors.begin(), &Item::tensor);
+  NodeImporter importer(graph, node, opset, std::move(tensors));
+  importer.items_ = std::move(items);
+  return importer;
+}
+
+Values NodeImporter::InputSequence(size_t index) {
+  Item item = InputItem(index);
+  if (!item.sequence) Fail(Invalid("input ", index, " must be a sequence"));
+  return std::move(item.sequence).value_or(Values());
+}
+
+ValueId NodeImporter::SetItem(size_t index, Item item) {
+  if (item.sequence && std::ssize(*item.sequence) > kMaxSequenceLength)
+    return Fail(Unsupported("a sequence has at most ", kMaxSequenceLength, " elements"));
+  if (item.sequence) sequences_[index] = *std::move(item.sequence);
+  return outputs_[index] = item.tensor;
+}
+
+Item NodeImporter::OutputItem(size_t index) const {
+  const auto found = sequences_.find(index);
+  return found != sequences_.end() ? Item{.sequence = found->second} : Item{outputs_.at(index)};
+}
+
+void NodeImporter::RefuseInput(size_t index, absl::string_view role) {
+  if (HasInput(index)) Fail(Unsupported("the input ", role, " is not supported"));
+}
+
+void NodeImporter::RefuseInputsFrom(size_t index) {
+  for (; index < inputs_.size(); ++index) RefuseInput(index, absl::StrCat("number ", index));
+}
+
+void NodeImporter::RefuseAttributesBut(std::initializer_list<absl::string_view> known) {
+  for (const auto& [name, value] : node_.attributes) {
+    // Tools write out defaults, which are mostly these.
+    const auto* number = std::get_if<int64_t>(&value);
+    const auto* text = std::get_if<std::string>(&value);
+    if ((number != nullptr && *number == 0) || (text != nullptr && *text == "NONE")) continue;
+    if (std::ranges::count(known, name) == 0)
+      Fail(Unsupported("attribute \"", name, "\" is not supported"));
+  }
+}
+
+std::optional<int64_t> NodeImporter::KnownNumber(ValueId x) const {
+  const std::optional<Tensor> constant = ConstantOf(x);
+  return constant && constant->type().elements() == 1 ? std::optional(constant->ToInts()[0])
+                                                      : std::nullopt;
+}
+
+DType NodeImporter::Type(absl::string_view attribute, DType fallback) {
+  const int64_t given = Int(attribute, 0);
+  const absl::StatusOr<DType> type = given == 0 ? fallback : DTypeFromOnnx(given);
+  if (!type.ok()) Fail(type.status());
+  return type.value_or(fallback);
+}
+
+const Node* NodeImporter::Producer(ValueId value, const OpSchema& op) const {
+  // Values are numbered in the order in which their nodes were added.
+  const auto found = std::ranges::lower_bound(graph_.body.nodes, value, {},
+                                              [](const Node& node) { return node.outputs[0]; });
+  return found != graph_.body.nodes.end() && found->outputs[0] == value && found->op == &op
+             ? &*found
+             : nullptr;
 }
 
 ValueId NodeImporter::Input(size_t index) {
@@ -91,8 +160,7 @@ TensorType NodeImporter::StaticType(ValueId x, absl::string_view role) {
 
 DType NodeImporter::real() const {
   const DType type = HasInput(0) ? TypeOf(inputs_[0]).dtype : DType::kF32;
-  return type == DType::kF64 || type == DType::kI32 || type == DType::kI64 ? DType::kF64
-                                                                           : DType::kF32;
+  return type == DType::kF64 || (IsInteger(type) && SizeOf(type) >= 4) ? DType::kF64 : DType::kF32;
 }
 
 ValueId NodeImporter::InReals(absl::string_view formula, std::vector<ValueId> inputs,
@@ -108,7 +176,7 @@ ValueId NodeImporter::Reduce(ops::Reduction kind, ValueId x, ValueId axes, bool 
 ValueId NodeImporter::MatMul(ValueId a, ValueId b) {
   if (!IsInteger(TypeOf(a).dtype)) return Add(ops::kMatMul, {a, b});
   const DType type = TypeOf(a).dtype;
-  const DType wide = SizeOf(type) == 1 && TypeOf(b).dtype == type ? DType::kI32 : type;
+  const DType wide = TypeOf(b).dtype != type ? type : SizeOf(type) < 8 ? DType::kI32 : DType::kI64;
   return wide == type ? Add(ops::kVectorMatMul, {a, b})
                       : Cast(Add(ops::kVectorMatMul, {Cast(a, wide), Cast(b, wide)}), type);
 }
@@ -121,12 +189,33 @@ ValueId NodeImporter::Pick(ValueId x, int64_t index, int64_t axis) {
   return Squeeze(Add(ops::kSlice, {x, List({index}), List({index + 1}), List({axis})}), {axis});
 }
 
+ValueId NodeImporter::Part(ValueId x, int64_t axis, ValueId begin, ValueId end) {
+  return Add(ops::kSlice, {x, begin, end, List({axis})});
+}
+
+ValueId NodeImporter::Concat(Values parts, int64_t axis) {
+  return Add(ops::kConcat, std::move(parts), ops::AxisAttributes{axis});
+}
+
+ValueId NodeImporter::Filled(DType type, double value, Values lists) {
+  return Add(ops::kExpand, {Number(type, value), Join(std::move(lists))});
+}
+
+ValueId NodeImporter::MoveAxis(ValueId x, int from, int to) {
+  if (from == to) return x;
+  Dims perm(Rank(x, std::max(from, to) + 1));
+  std::iota(perm.begin(), perm.end(), 0);
+  perm.erase(perm.begin() + from);
+  perm.insert(perm.begin() + to, from);
+  return Transpose(x, perm);
+}
+
 ValueId NodeImporter::Reverse(ValueId x, int64_t axis) {
   return Add(ops::kSlice, {x, List({-1}), List({INT64_MIN}), List({axis}), List({-1})});
 }
 
-ValueId NodeImporter::CountTo(ValueId count) {
-  return Add(ops::kRange, {Number(DType::kI64, 0), count, Number(DType::kI64, 1)});
+ValueId NodeImporter::CountTo(ValueId count, DType type) {
+  return Add(ops::kRange, {Number(type, 0), Cast(count, type), Number(type, 1)});
 }
 
 ValueId NodeImporter::Sizes(ValueId x, int64_t begin, int64_t end) {

@@ -19,7 +19,9 @@
 namespace kiln::ir {
 namespace {
 
-constexpr int64_t kOldestOpset = 7;
+constexpr int64_t kOldestOpset = 6;
+// For a model that has only operators of other domains.
+constexpr int64_t kUsualOpset = 21;
 
 bool IsOnnxDomain(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
 
@@ -51,6 +53,9 @@ absl::StatusOr<int64_t> OpsetOf(const onnx::ModelProto& model) {
     return Unsupported("the model has opset ", opset.version(), ", but Kiln needs ", kOldestOpset,
                        " or later; onnx.version_converter can raise it");
   }
+  const auto is_standard = [](const onnx::NodeProto& node) { return IsOnnxDomain(node.domain()); };
+  if (model.opset_import_size() > 0 && std::ranges::none_of(model.graph().node(), is_standard))
+    return kUsualOpset;
   return Invalid("the model names no ONNX opset; the file may be cut short");
 }
 
@@ -77,7 +82,8 @@ absl::Status CheckOperators(const onnx::GraphProto& main,
 }
 
 absl::StatusOr<TensorType> DecodeInputType(const onnx::TypeProto& proto, int64_t& symbols) {
-  if (!proto.has_tensor_type()) return Unsupported("only tensors are supported");
+  if (!proto.has_tensor_type())
+    return Unsupported("a model's inputs must be tensors, and not sequences, maps or optionals");
   TensorType type{.ranked = proto.tensor_type().has_shape()};
   KILN_ASSIGN_OR_RETURN(type.dtype, DTypeFromOnnx(proto.tensor_type().elem_type()));
   for (const auto& dim : proto.tensor_type().shape().dim()) {
@@ -117,6 +123,8 @@ absl::StatusOr<OnnxAttribute> DecodeAttribute(onnx::AttributeProto& proto, Decod
       KILN_ASSIGN_OR_RETURN(OnnxGraph graph, DecodeGraph(*proto.mutable_g(), decoding));
       return OnnxAttribute(std::make_shared<const OnnxGraph>(std::move(graph)));
     }
+    case onnx::AttributeProto::TYPE_PROTO:  // That of an empty optional, which nothing reads.
+      return OnnxAttribute(std::string());
     default:
       return Unsupported("its kind, ", onnx::AttributeProto::AttributeType_Name(proto.type()),
                          ", is not supported");
@@ -225,7 +233,22 @@ absl::StatusOr<OnnxGraph> DecodeModel(onnx::ModelProto& model, TensorDecoder dec
   onnx::GraphProto& proto = *model.mutable_graph();
   KILN_RETURN_IF_ERROR(CheckOperators(proto, supports));
   if (proto.output_size() == 0) return Invalid("the model has no outputs");
+  for (const onnx::ValueInfoProto& output : proto.output()) {
+    if (output.type().value_case() != onnx::TypeProto::VALUE_NOT_SET &&
+        !output.type().has_tensor_type())
+      return Unsupported(
+          "output \"", output.name(),
+          "\": a model's outputs must be tensors, and not sequences, maps or optionals");
+  }
   KILN_ASSIGN_OR_RETURN(OnnxGraph graph, DecodeGraph(proto, decoding));
+  for (const auto* ports : {&proto.input(), &proto.output()}) {
+    for (const onnx::ValueInfoProto& port : *ports) {
+      std::vector<std::string> names;
+      for (const auto& dim : port.type().tensor_type().shape().dim())
+        names.push_back(dim.dim_param());
+      graph.dimension_names.emplace(port.name(), std::move(names));
+    }
+  }
   int64_t symbols = 0;
   for (auto next = graph.inputs.begin(); const onnx::ValueInfoProto& input : proto.input()) {
     if (graph.initializers.contains(input.name())) {

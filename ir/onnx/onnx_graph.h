@@ -44,6 +44,8 @@ struct OnnxGraph {
   std::vector<std::string> outputs;
   std::set<std::string> outer_names;   // Those that it uses, but does not define.
   std::vector<std::string> defaulted;  // Inputs of the model that have initializers.
+  // By the name of an input or an output of the model: each axis's name, which may be empty.
+  std::map<std::string, std::vector<std::string>> dimension_names;
 };
 
 // node "stem/conv" (Conv)

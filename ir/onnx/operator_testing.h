@@ -11,11 +11,17 @@
 
 namespace kiln::ir {
 
-using Values = std::vector<double>;
+using Numbers = std::vector<double>;
 
-Tensor Floats(Dims shape, const Values& values);
-Tensor Floats(const Values& values);
+Tensor Floats(Dims shape, const Numbers& values);
+Tensor Floats(const Numbers& values);
 Tensor List(const Dims& values);
+Tensor Of(DType type, const Dims& shape, const Numbers& values);
+Tensor Bools(const Numbers& values);
+Tensor Real(double value);
+Tensor Index(double value);
+// Stands for an optional input that is left out.
+Tensor Absent();
 
 // One node. Its first input is the model's, the others are initializers, and its last output
 // counts.
@@ -27,7 +33,10 @@ struct Case {
   int64_t opset = 21;
   std::vector<std::string> outputs = {"y"};
   bool has_static_shape = true;  // The result has, when the input has.
+  bool takes_open_shape = true;
 };
+
+using Cases = std::vector<Case>;
 
 // Imports and interprets each case twice: with its input's shape known, and with it open.
 void ExpectResults(const std::vector<Case>& cases);

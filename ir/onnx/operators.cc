@@ -40,13 +40,54 @@ OperatorTable CustomOperators(const OpRegistry& registry) {
   return table;
 }
 
+Values ImportAs(NodeImporter& n, absl::string_view type, Values inputs, OnnxAttributes attributes,
+                size_t outputs, int64_t opset) {
+  static const auto* const kOperators = new OperatorTable(AllOperators());
+  if (!n.status().ok()) return Values(outputs, n.Fail(n.status()));
+  const OnnxNode node{n.name(),
+                      std::string(type),
+                      {},
+                      std::vector<std::string>(outputs, "output"),
+                      std::move(attributes)};
+  NodeImporter other(n.graph(), node, opset, std::move(inputs));
+  other.SetOutput(0, kOperators->at(type).import(other));
+  if (!other.status().ok()) return Values(outputs, n.Fail(other.status()));
+  Values results;
+  for (size_t i = 0; i < outputs; ++i) results.push_back(other.outputs().at(i));
+  return results;
+}
+
 OperatorTable AllOperators() {
-  OperatorTable table = {{"If", {nullptr, Runs::kHost}},
-                         {"Loop", {nullptr, Runs::kHost, "Carries tensors, not sequences."}}};
-  for (const auto family :
-       {AttentionOperators, ConvolutionOperators, EinsumOperators, ElementwiseOperators,
-        IndexingOperators, LayerOperators, QuantizationOperators, RecurrentOperators,
-        ReductionOperators, ResizeOperators, TensorOperators})
+  OperatorTable table = {
+      {"If", {nullptr, Runs::kHost, "It gives sequences only if its condition is known."}},
+      {"Loop",
+       {nullptr, Runs::kHost,
+        "One that carries a sequence is unrolled, so its count must be known."}},
+      {"Scan", {nullptr, Runs::kHost, "From opset 9 on."}},
+      {"SequenceMap", {nullptr, Runs::kNowhere, "It is unrolled."}}};
+  for (auto& [type, control_flow] : table)
+    control_flow.takes_sequences = type == "Loop" || type == "SequenceMap";
+  for (const auto family : {AttentionOperators,
+                            ConvolutionOperators,
+                            EinsumOperators,
+                            ElementwiseOperators,
+                            IndexingOperators,
+                            LayerOperators,
+                            QuantizationOperators,
+                            RecurrentOperators,
+                            ContribOperators,
+                            ContribAttentionOperators,
+                            ContribQuantizationOperators,
+                            LossOperators,
+                            RandomOperators,
+                            SamplingOperators,
+                            SearchOperators,
+                            SequenceOperators,
+                            SignalOperators,
+                            StateOperators,
+                            ReductionOperators,
+                            ResizeOperators,
+                            TensorOperators})
     table.merge(family());
   return table;
 }

@@ -40,6 +40,7 @@ struct Operator {
   std::function<ValueId(NodeImporter&)> import;  // Null for control flow, which imports subgraphs.
   Runs runs;
   absl::string_view limits;
+  bool takes_sequences = false;  // Or optionals.
 };
 
 // By the operator's type.
@@ -51,14 +52,34 @@ OperatorTable AllOperators();
 // "domain::Type", and those with an `onnx_type`.
 OperatorTable CustomOperators(const OpRegistry& registry);
 
+using OnnxAttributes = decltype(OnnxNode::attributes);
+
+// Imports another of these operators in the node's place, and gives its first `outputs` outputs. It
+// is read as of a recent opset unless one is given.
+Values ImportAs(NodeImporter& n, absl::string_view type, Values inputs, OnnxAttributes attributes,
+                size_t outputs, int64_t opset = 23);
+inline ValueId ImportAs(NodeImporter& n, absl::string_view type, Values inputs,
+                        OnnxAttributes attributes = {}) {
+  return ImportAs(n, type, std::move(inputs), std::move(attributes), 1)[0];
+}
+
 // They make up all operators.
+OperatorTable ContribOperators();
+OperatorTable ContribAttentionOperators();
+OperatorTable ContribQuantizationOperators();
+OperatorTable LossOperators();
+OperatorTable RandomOperators();
+OperatorTable SamplingOperators();
+OperatorTable SearchOperators();
+OperatorTable SequenceOperators();
+OperatorTable SignalOperators();
+OperatorTable StateOperators();
 OperatorTable AttentionOperators();
 OperatorTable ConvolutionOperators();
 OperatorTable EinsumOperators();
 OperatorTable IndexingOperators();
 OperatorTable QuantizationOperators();
 OperatorTable RecurrentOperators();
-
 OperatorTable ElementwiseOperators();
 OperatorTable LayerOperators();
 OperatorTable ReductionOperators();

@@ -65,9 +65,9 @@ TEST(OnnxOperators, Indexing) {
 
 TEST(OnnxOperators, RecurrentLayersCarryTheirState) {
   const auto sigmoid = [](double x) { return 1 / (1 + std::exp(-x)); };
-  const Values steps = {0.5, -1, 2};
-  Values lstm;
-  Values gru;
+  const Numbers steps = {0.5, -1, 2};
+  Numbers lstm;
+  Numbers gru;
   double h = 0;
   double c = 0;
   double g = 0;
@@ -91,11 +91,11 @@ TEST(OnnxOperators, RecurrentLayersCarryTheirState) {
 }
 
 TEST(OnnxOperators, HyperbolicFunctionsKeepTheirDigitsAtBothEnds) {
-  const auto expect = [](const std::string& type, double (*exact)(double), const Values& inputs) {
+  const auto expect = [](const std::string& type, double (*exact)(double), const Numbers& inputs) {
     const Tensor x = Floats(inputs);
     OnnxGraph source{21, {{"x", x.type()}}};
     source.nodes.push_back({"", type, {"x"}, {"y"}});
-    const Values results =
+    const Numbers results =
         Interpret(ImportModel(MakeModel(source)).value(), {&x, 1}).value()[0].ToDoubles();
     for (size_t i = 0; const double input : x.ToDoubles()) {
       EXPECT_NEAR(results[i++] / exact(input), 1, 1e-5) << type << " of " << input;
@@ -156,8 +156,8 @@ TEST(OnnxOperators, ReductionsAndNorms) {
   const Tensor scale = Floats({1, 10});
   const Tensor shift = Floats({0, 1});
   ExpectResults({
-      {"Softmax", {zeros}, {}, Floats({1, 2, 2}, Values(4, 0.25)), 11},
-      {"Softmax", {zeros}, {{"axis", 1}}, Floats({1, 2, 2}, Values(4, 0.5))},
+      {"Softmax", {zeros}, {}, Floats({1, 2, 2}, Numbers(4, 0.25)), 11},
+      {"Softmax", {zeros}, {{"axis", 1}}, Floats({1, 2, 2}, Numbers(4, 0.5))},
       {"ReduceSum", {x, List({})}, {{"keepdims", 0}}, Floats({}, {16})},
       {"ReduceSum", {x, List({})}, {{"noop_with_empty_axes", 1}}, x},
       {"ReduceL2", {Floats({3, 4})}, {{"axes", Dims{-1}}}, Floats({5}), 13},
@@ -187,7 +187,7 @@ TEST(OnnxOperators, Resize) {
   const Tensor none = Floats({});
   const std::string transform = "coordinate_transformation_mode";
   ExpectResults({
-      {"Upsample", {x}, {{"scales", Values{2}}}, Floats({0, 0, 4, 4}), 7},
+      {"Upsample", {x}, {{"scales", Numbers{2}}}, Floats({0, 0, 4, 4}), 7},
       {"Resize", {x, Floats({2})}, {{"mode", "linear"}}, Floats({0, 2, 4, 4}), 10},
       {"Resize", {x, none, Floats({2})}, {{"mode", "linear"}}, Floats({0, 1, 3, 4})},
       {"Resize",
@@ -211,7 +211,7 @@ TEST(OnnxOperators, Resize) {
 }
 
 TEST(OnnxOperators, ResizeBreaksTiesAndAlignsCornersAsSpecified) {
-  Values positions(20);
+  Numbers positions(20);
   std::iota(positions.begin(), positions.end(), 0);
   const Tensor ramp = Floats(positions);
   const Tensor none = Floats({});
@@ -257,7 +257,7 @@ TEST(OnnxOperators, KeepTheFarEndsOfTheirTypes) {
                {{"alpha", 0x1p-10}}),
       ElementsAre(1024));
   EXPECT_THAT(ResultOf("Gemm", {Floats({1, 2}), Floats({2, 1}, {3, 4})}, {}, 29), ElementsAre(11));
-  const Tensor tiny = Tensor::FromDoubles(DType::kF64, {2}, Values{3e-100, 4e-100});
+  const Tensor tiny = Tensor::FromDoubles(DType::kF64, {2}, Numbers{3e-100, 4e-100});
   EXPECT_THAT(ResultOf("ReduceL2", {tiny}), ElementsAre(DoubleNear(5e-100, 1e-114)));
 }
 
@@ -270,8 +270,8 @@ TEST(OnnxOperators, ABoxOfNegativeSizeOverlapsNothing) {
 }
 
 TEST(OnnxOperators, ConvTransposeTakesAnInfinityOnlyWhereItReaches) {
-  const auto expect = [](const Values& x, const Values& w, int64_t stride, int64_t dilation) {
-    Values expected((x.size() - 1) * stride + (w.size() - 1) * dilation + 1);
+  const auto expect = [](const Numbers& x, const Numbers& w, int64_t stride, int64_t dilation) {
+    Numbers expected((x.size() - 1) * stride + (w.size() - 1) * dilation + 1);
     for (size_t i = 0; i < x.size(); ++i) {
       for (size_t k = 0; k < w.size(); ++k) expected[i * stride + k * dilation] += x[i] * w[k];
     }
@@ -301,8 +301,8 @@ TEST(OnnxOperators, AShapeFixedToBatchOneServesNoOtherBatch) {
     EXPECT_THAT(opened(3).status(), FailsWith("node \"fold\" (Reshape): the shape"));
     KILN_ASSERT_OK_AND_ASSIGN(const Graph graph, opened(kUnknownDim));
     KILN_ASSERT_OK(Verify(graph));
-    KILN_EXPECT_OK(Interpret(graph, std::vector{Floats({1, 2, 3}, Values(6))}).status());
-    EXPECT_THAT(Interpret(graph, std::vector{Floats({3, 2, 3}, Values(18))}).status(),
+    KILN_EXPECT_OK(Interpret(graph, std::vector{Floats({1, 2, 3}, Numbers(6))}).status());
+    EXPECT_THAT(Interpret(graph, std::vector{Floats({3, 2, 3}, Numbers(18))}).status(),
                 FailsWith("is fixed to batch 1"));
   }
 }
@@ -317,7 +317,7 @@ TEST(OnnxOperators, AShapeThatKeepsSamplesApartServesAnyBatch) {
       KILN_ASSERT_OK_AND_ASSIGN(
           const Graph graph,
           ImportModel(MakeModel(source), {.input_types = {{"x", {DType::kF32, {batch, 5, 4}}}}}));
-      KILN_EXPECT_OK(Interpret(graph, std::vector{Floats({3, 5, 4}, Values(60))}).status());
+      KILN_EXPECT_OK(Interpret(graph, std::vector{Floats({3, 5, 4}, Numbers(60))}).status());
     }
   }
 }
@@ -336,8 +336,8 @@ TEST(OnnxOperators, NothingWorksAlongAnOpenedBatch) {
   KILN_EXPECT_OK(import(0, 3).status());
   EXPECT_THAT(import(1, 3).status(), FailsWith("node \"weigh\" (Softmax): the model is fixed"));
   KILN_ASSERT_OK_AND_ASSIGN(const Graph graph, import(1, kUnknownDim));
-  KILN_EXPECT_OK(Interpret(graph, std::vector{Floats({1, 2, 3}, Values(6))}).status());
-  EXPECT_THAT(Interpret(graph, std::vector{Floats({3, 2, 3}, Values(18))}).status(),
+  KILN_EXPECT_OK(Interpret(graph, std::vector{Floats({1, 2, 3}, Numbers(6))}).status());
+  EXPECT_THAT(Interpret(graph, std::vector{Floats({3, 2, 3}, Numbers(18))}).status(),
               FailsWith("would mix its samples"));
 }
 
@@ -351,7 +351,7 @@ TEST(OnnxOperators, ShrinkKeepsAllDigitsOfAnInteger) {
 
 TEST(OnnxOperators, Rearranging) {
   const Tensor x = Floats({2, 2}, {1, 2, 3, 4});
-  const Values eight = {0, 1, 2, 3, 4, 5, 6, 7};
+  const Numbers eight = {0, 1, 2, 3, 4, 5, 6, 7};
   const Tensor interleaved = Floats({1, 2, 2, 2}, {0, 2, 4, 6, 1, 3, 5, 7});
   ExpectResults({
       {"Flatten", {x}, {{"axis", 2}}, Floats({4, 1}, {1, 2, 3, 4})},

@@ -1,12 +1,14 @@
 // The operators on quantised tensors.
 #include <cstdint>
+#include <optional>
+#include <span>
 
 #include "base/status.h"
 #include "ir/integer_product.h"
 #include "ir/onnx/operators.h"
-#include "ir/onnx/tensor_proto.h"
 #include "ir/onnx/window.h"
 #include "ir/ops/quantization_ops.h"
+#include "ir/small_floats.h"
 
 namespace kiln::ir {
 namespace {
@@ -24,52 +26,80 @@ ValueId PerAxisOf(NodeImporter& n, ValueId parameter, int trailing) {
   return n.TypeOf(parameter).rank() == 1 ? n.AlongAxis(parameter, 0, trailing + 1) : parameter;
 }
 
-// The same for QuantizeLinear and DequantizeLinear, whose parameters may also be for blocks.
-ValueId Spread(NodeImporter& n, ValueId parameter) {
-  if (IsSingle(n.TypeOf(parameter))) return n.Reshape(parameter, {});
-  const int rank = n.Rank(n.Input(0));
-  const int axis = n.Axis(n.Int("axis", 1), rank);
+// The inputs of QuantizeLinear or DequantizeLinear, shaped to broadcast. Whole blocks get an axis
+// of their own, and the result must then be given the first input's shape.
+Values Spread(NodeImporter& n, Values inputs) {
+  const ValueId x = inputs[0];
   const int64_t block = n.Int("block_size", 0);
-  if (block <= 0) return PerAxisOf(n, parameter, rank - 1 - axis);
-  return n.Gather(parameter,
-                  n.Elementwise("div($0, block)", {n.CountTo(n.Sizes(n.Input(0), axis, axis + 1))},
-                                {{"block", block}}),
-                  axis);
+  for (ValueId& parameter : std::span(inputs).subspan(1)) {
+    if (IsSingle(n.TypeOf(parameter))) {
+      parameter = n.Reshape(parameter, {});
+      continue;
+    }
+    const int rank = n.Rank(x);
+    const int axis = n.Axis(n.Int("axis", 1), rank);
+    const ValueId size = n.Sizes(x, axis, axis + 1);
+    if (block <= 0) {
+      parameter = PerAxisOf(n, parameter, rank - 1 - axis);
+    } else if (const std::optional<int64_t> known = n.KnownNumber(size);
+               known && *known % block == 0 && rank < kMaxRank) {
+      inputs[0] = n.ReshapeTo(
+          x, {n.Sizes(x, 0, axis), n.List({*known / block, block}), n.Sizes(x, axis + 1)});
+      parameter = n.Unsqueeze(parameter, {axis + 1});
+    } else {
+      // Constant weights fold only if their scales do.
+      if (n.ConstantOf(x)) n.set_folding(Folding::kAlways);
+      parameter = n.Gather(
+          parameter, n.Elementwise("div($0, block)", {n.CountTo(size)}, {{"block", block}}), axis);
+      n.set_folding(Folding::kUnlessItGrows);
+    }
+  }
+  return inputs;
 }
 
-DType OutputType(NodeImporter& n, DType fallback) {
-  const int64_t given = n.Int("output_dtype", 0);
-  const absl::StatusOr<DType> type = given == 0 ? fallback : DTypeFromOnnx(given);
-  if (!type.ok()) n.Fail(type.status());
-  return type.value_or(fallback);
+ValueId ShapedLikeInput(NodeImporter& n, ValueId y) {
+  return n.TypeOf(y).rank() > n.TypeOf(n.Input(0)).rank() ? n.ReshapeTo(y, {n.Sizes(n.Input(0))})
+                                                          : y;
 }
 
 ValueId ImportQuantize(NodeImporter& n) {
-  return n.Add(ops::kQuantize, {n.Input(0), Spread(n, n.Input(1)),
-                                Spread(n, ZeroPoint(n, 2, OutputType(n, DType::kU8)))});
+  const ValueId scale =
+      n.Cast(n.Input(1), n.Type("precision", IsSmallFloat(n.TypeOf(n.Input(1)).dtype)
+                                                 ? DType::kF32
+                                                 : n.TypeOf(n.Input(1)).dtype));
+  const Values inputs =
+      Spread(n, {n.Input(0), scale, ZeroPoint(n, 2, n.Type("output_dtype", DType::kU8))});
+  const ValueId zero = inputs[2];
+  if (!IsFloat(n.TypeOf(zero).dtype)) return ShapedLikeInput(n, n.Add(ops::kQuantize, inputs));
+  const ValueId ratio =
+      n.Cast(n.Elementwise("div(f32($0), f32($1))", {inputs[0], inputs[1]}), n.TypeOf(scale).dtype);
+  const ValueId real = n.Elementwise("add(f32($0), $1)", {ratio, n.Cast(zero, DType::kF32)});
+  return ShapedLikeInput(
+      n, ImportAs(n, "CastLike", {real, zero}, {{"saturate", n.Int("saturate", 1)}}));
 }
 
 ValueId ImportDequantize(NodeImporter& n) {
   const ValueId x = n.Input(0);
-  const ValueId scale = Spread(n, n.Input(1));
-  const ValueId zero = Spread(n, ZeroPoint(n, 2, n.TypeOf(x).dtype));
+  const ValueId scale =
+      IsSmallFloat(n.TypeOf(n.Input(1)).dtype) ? n.Cast(n.Input(1), DType::kF32) : n.Input(1);
+  const DType type = n.Type("output_dtype", n.TypeOf(scale).dtype);
+  const Values inputs = Spread(n, {x, scale, ZeroPoint(n, 2, n.TypeOf(x).dtype)});
+  if (IsFloat(n.TypeOf(x).dtype))
+    return ShapedLikeInput(
+        n, n.Cast(n.Elementwise("mul(sub(f32($0), $2), f32($1))",
+                                {inputs[0], inputs[1], n.Cast(inputs[2], DType::kF32)}),
+                  type));
   n.set_folding(Folding::kNever);  // Weights stay codes, for products of integers.
-  return n.Cast(n.Add(ops::kDequantize, {x, scale, zero}), OutputType(n, n.TypeOf(scale).dtype));
+  const ValueId y = n.Cast(n.Add(ops::kDequantize, inputs), type);
+  n.set_folding(Folding::kUnlessItGrows);
+  return ShapedLikeInput(n, y);
 }
 
 ValueId ImportDynamicQuantize(NodeImporter& n) {
-  const ValueId x = n.Input(0);
-  const auto extreme = [&](ops::Reduction kind) {
-    return n.Reduce(kind, x, ValueId::kAbsent, false);
-  };
-  const ValueId least = extreme(ops::Reduction::kMin);
-  const ValueId scale =
-      n.Elementwise("select(equal(#0=sub(max($0, 0), min($1, 0)), 0), 1, div(#0, 255))",
-                    {extreme(ops::Reduction::kMax), least});
-  const ValueId zero = n.Elementwise("u8(round(div(neg(min($0, 0)), $1)))", {least, scale});
-  n.SetOutput(1, scale);
-  n.SetOutput(2, zero);
-  return n.Add(ops::kQuantize, {x, scale, zero});
+  const Values results = n.AddNode({.op = &ops::kDynamicQuantize, .inputs = {n.Input(0)}}, 3);
+  n.SetOutput(1, results[1]);
+  n.SetOutput(2, n.Elementwise(SignFlip(DType::kI8), {results[2]}));
+  return n.Elementwise(SignFlip(DType::kI8), {results[0]});
 }
 
 // The inputs of a product's two factors and their zero points.
@@ -128,31 +158,48 @@ auto Multiplies(bool scaled) {
   };
 }
 
-ValueId ImportQLinearAdd(NodeImporter& n) {
-  const auto with_codes = [&](const OpSchema& op, ValueId x, size_t scale) {
-    return n.Add(op, {x, PerAxisOf(n, n.Input(scale), 0),
-                      PerAxisOf(n, ZeroPoint(n, scale + 1, n.TypeOf(n.Input(0)).dtype), 0)});
+// The sums are exact, and C joins them as integers.
+ValueId ImportQGemm(NodeImporter& n) {
+  const auto factor = [&](size_t input, absl::string_view flag) {
+    return n.Flag(flag) ? n.Transpose(n.Input(input), {1, 0}) : n.Input(input);
   };
-  const ValueId sum = n.Elementwise("add($0, $1)", {with_codes(ops::kDequantize, n.Input(0), 1),
-                                                    with_codes(ops::kDequantize, n.Input(3), 4)});
-  return with_codes(ops::kQuantize, sum, 6);
+  const ValueId a = factor(0, "transA");
+  const ValueId b = factor(3, "transB");
+  const bool is_row = n.HasInput(6) && n.TypeOf(n.Input(6)).is_static() &&
+                      n.TypeOf(b).rank() == 2 &&
+                      n.TypeOf(n.Input(6)).shape == Dims{n.TypeOf(b).shape[1]};
+  ValueId sums = IntegerProduct(n, ops::kMatMul, {}, CodesOf(n, a, 2, 1), CodesOf(n, b, 5, 0),
+                                is_row ? n.Input(6) : ValueId::kAbsent);
+  if (n.HasInput(6) && !is_row) sums = n.Elementwise("add($0, $1)", {sums, n.Input(6)});
+  const ValueId scale =
+      n.Elementwise("div(mul(mul($0, alpha), $1), $2)",
+                    {PerAxisOf(n, n.Input(1), 1), PerAxisOf(n, n.Input(4), 0),
+                     n.HasInput(7) ? PerAxisOf(n, n.Input(7), 0) : n.Number(DType::kF32, 1)},
+                    {{"alpha", n.Float("alpha", 1)}});
+  const ValueId real = n.Add(ops::kDequantize, {sums, scale, n.Number(DType::kI32, 0)});
+  return n.HasInput(7)
+             ? n.Add(ops::kQuantize, {real, n.Number(DType::kF32, 1),
+                                      PerAxisOf(n, ZeroPoint(n, 8, n.TypeOf(a).dtype), 0)})
+             : real;
 }
 
 }  // namespace
 
 OperatorTable QuantizationOperators() {
-  constexpr absl::string_view kCodes = "8-bit codes only.";
+  const Operator dequantize(ImportDequantize, Runs::kVector,
+                            "With 8-bit codes before Conv, MatMul or Gemm, it makes that a product "
+                            "of integers. Other constant codes become floats when compiling.");
   return {
       {"ConvInteger", {Convolves(false), Runs::kCube, "1 or 2 axes."}},
-      {"DequantizeLinear",
-       {ImportDequantize, Runs::kVector,
-        "8-bit or int32 codes. Before Conv, MatMul or Gemm it makes that a product of integers."}},
+      {"DequantizeLinear", dequantize},
       {"DynamicQuantizeLinear", ImportDynamicQuantize},
       {"MatMulInteger", {Multiplies(false), Runs::kCube}},
       {"QLinearConv", {Convolves(true), Runs::kCube, "1 or 2 axes."}},
-      {"QLinearMatMul", {Multiplies(true), Runs::kCube, kCodes}},
-      {"QuantizeLinear", {ImportQuantize, Runs::kVector, kCodes}},
-      {"com.microsoft::QLinearAdd", ImportQLinearAdd},
+      {"QLinearMatMul", {Multiplies(true), Runs::kCube, "Integer codes only."}},
+      {"QuantizeLinear", ImportQuantize},
+      {"com.microsoft::DequantizeLinear", dequantize},
+      {"com.microsoft::QGemm", {ImportQGemm, Runs::kCube}},
+      {"com.microsoft::QuantizeLinear", ImportQuantize},
   };
 }
 

@@ -1,5 +1,5 @@
-// LSTM and GRU. The inputs' products are one matmul for all steps, and each step takes those of
-// the state. A short sequence of known length is unrolled, and any other is a loop.
+// RNN, LSTM and GRU. The inputs' products are one matmul for all steps, and each step takes those
+// of the state.
 #include <algorithm>
 #include <array>
 #include <cstdint>
@@ -15,16 +15,14 @@
 #include "absl/strings/str_replace.h"
 #include "base/status.h"
 #include "ir/onnx/operators.h"
-#include "ir/ops/control_ops.h"
+#include "ir/onnx/repeat.h"
+#include "ir/ops/quantization_ops.h"
 #include "ir/scanner.h"
-#include "ir/subgraphs.h"
 
 namespace kiln::ir {
 namespace {
 
-using Values = std::vector<ValueId>;
-
-constexpr int64_t kMostUnrolled = 32;
+enum class Cell : uint8_t { kPlain, kGru, kLstm };
 
 // X stands for the argument, and A and B for alpha and beta.
 struct ActivationForm {
@@ -53,8 +51,8 @@ std::vector<std::string> ReadActivations(NodeImporter& n, const std::vector<std:
   std::vector<std::string> names = usual;
   if (directions > 1) names.insert(names.end(), usual.begin(), usual.end());
   if (const auto given = n.Find<std::vector<std::string>>("activations");
-      given && given->size() == names.size()) {
-    names = *given;
+      given && (given->size() == names.size() || (names.size() == 1 && given->size() == 2))) {
+    names = *given;  // RNN's default lists both directions.
   } else if (given) {
     n.Fail(Invalid("needs ", names.size(), " activations, but has ", given->size()));
   }
@@ -84,6 +82,8 @@ std::vector<std::string> ReadActivations(NodeImporter& n, const std::vector<std:
 
 // One direction of one node.
 struct Layer {
+  Cell cell = Cell::kPlain;
+  bool quantizes = false;  // The left factor of each product is rounded to 8 bits.
   int64_t hidden = 0;
   bool flag = false;  // input_forget, or linear_before_reset.
   std::optional<double> clip;
@@ -118,10 +118,22 @@ ValueId TimesTransposed(GraphBuilder& b, ValueId x, ValueId weights) {
   return b.Add(ops::kMatMul, {x, weights}, ops::MatMulAttributes{.transpose_b = true});
 }
 
+ValueId RoundedToCodes(GraphBuilder& b, ValueId x) {
+  return b.Add(ops::kDequantize, b.AddNode({.op = &ops::kDynamicQuantize, .inputs = {x}}, 3));
+}
+
+Values PlainCell(GraphBuilder& b, const Layer& layer, ValueId projected, const Values& state) {
+  return {
+      b.Elementwise(layer.Activate(0, "add($0, $1)"),
+                    {projected, TimesTransposed(b, state[0], layer.operands[Layer::kRecurrence])})};
+}
+
 // The gates are input, output, forget and cell.
 Values LstmCell(GraphBuilder& b, const Layer& layer, ValueId projected, const Values& state) {
   const ValueId gates = b.Elementwise(
-      "add($0, $1)", {projected, TimesTransposed(b, state[0], layer.operands[Layer::kRecurrence])});
+      "add($0, $1)",
+      {projected, TimesTransposed(b, layer.quantizes ? RoundedToCodes(b, state[0]) : state[0],
+                                  layer.operands[Layer::kRecurrence])});
   const auto gate = [&](int64_t which, ValueId cell) {
     const ValueId sum = layer.Gates(b, gates, which, which);
     const ValueId peepholes = layer.operands[Layer::kPeepholes];
@@ -166,7 +178,9 @@ Values Step(GraphBuilder& b, const Layer& layer, bool backwards, ValueId number,
   const ValueId time =
       backwards ? b.Elementwise("sub(sub($1, 1), $0)", {number, layer.operands[Layer::kSteps]})
                 : number;
-  Values next = (state.size() == 2 ? LstmCell : GruCell)(
+  Values next = (layer.cell == Cell::kLstm  ? LstmCell
+                 : layer.cell == Cell::kGru ? GruCell
+                                            : PlainCell)(
       b, layer, b.Add(ops::kGather, {layer.operands[Layer::kProjected], time}), state);
   next.push_back(next[0]);
   const ValueId lengths = layer.operands[Layer::kLengths];
@@ -178,47 +192,11 @@ Values Step(GraphBuilder& b, const Layer& layer, bool backwards, ValueId number,
   return next;
 }
 
-// Gives the last state, and then the outputs in the order of the steps.
-Values Sweep(NodeImporter& n, Layer layer, bool backwards, Values state) {
-  const ValueId steps = layer.operands[Layer::kSteps];
-  if (const int64_t count = n.ConstantOf(steps) ? n.KnownList(steps, "steps")[0] : 0;
-      count > 0 && count <= kMostUnrolled) {
-    Values outputs;
-    for (int64_t i = 0; i < count; ++i) {
-      state = Step(n, layer, backwards, n.Number(DType::kI64, static_cast<double>(i)), state);
-      outputs.push_back(n.Unsqueeze(state.back(), {0}));
-      state.pop_back();
-    }
-    state.push_back(n.Join(outputs));
-    return state;
-  }
-  std::vector<OpenSubgraph> body(1);
-  Graph& inner = body[0].graph;
-  GraphBuilder b(inner, Folding::kUnlessItGrows);
-  b.set_node_name(n.name());
-  Node loop{.op = &ops::kLoop,
-            .attributes = Encode(ops::LoopAttributes{std::ssize(state)}),
-            .inputs = {steps, ValueId::kAbsent}};
-  inner.body.inputs = {inner.AddValue("", {DType::kI64})};
-  for (ValueId& value : state) {
-    loop.inputs.push_back(value);
-    value = inner.body.inputs.emplace_back(inner.AddValue("", n.TypeOf(value)));
-  }
-  for (ValueId& value : layer.operands) {
-    if (value != ValueId::kAbsent) value = body[0].Capture(n.graph(), value);
-  }
-  inner.body.outputs = Step(b, layer, backwards, inner.body.inputs[0], state);
-  inner.body.outputs.insert(inner.body.outputs.begin(), b.Number(DType::kBool, 1));
-  if (!b.status().ok()) n.Fail(b.status());
-  for (Value& value : inner.values) value.name = PartName(n.name());
-  AttachSubgraphs(n.graph(), loop, std::move(body));
-  return n.AddNode(std::move(loop), state.size() + 1);
-}
-
 enum class Direction : uint8_t { kForward, kReverse, kBidirectional };
 constexpr auto EnumNames(Direction) { return std::array{"forward", "reverse", "bidirectional"}; }
 
-ValueId ImportRecurrent(NodeImporter& n, bool is_lstm) {
+ValueId ImportRecurrent(NodeImporter& n, Cell cell, bool quantizes = false) {
+  const bool is_lstm = cell == Cell::kLstm;
   const Direction direction = n.Enum("direction", Direction::kForward);
   const int64_t directions = direction == Direction::kBidirectional ? 2 : 1;
   const bool batch_first = n.Flag("layout");
@@ -230,29 +208,34 @@ ValueId ImportRecurrent(NodeImporter& n, bool is_lstm) {
   const Dims hidden = n.Find<int64_t>("hidden_size")
                           ? Dims{n.RequiredInt("hidden_size")}
                           : n.KnownList(n.Sizes(n.Input(2), -1), "hidden sizes");
-  const std::vector<std::string> usual = is_lstm
-                                             ? std::vector<std::string>{"sigmoid", "tanh", "tanh"}
-                                             : std::vector<std::string>{"sigmoid", "tanh"};
+  std::vector<std::string> usual = {"tanh"};
+  if (cell != Cell::kPlain) usual.insert(usual.begin(), "sigmoid");
+  if (is_lstm) usual.emplace_back("tanh");
   const std::vector<std::string> activations = ReadActivations(n, usual, directions);
   if (hidden.size() != 1 || hidden[0] < 1 || hidden[0] > INT32_MAX)
     n.Fail(Invalid("the hidden size must be positive"));
   if (!n.status().ok()) return x;
 
-  const int64_t gates = is_lstm ? 4 : 3;
+  const int64_t gates = is_lstm ? 4 : cell == Cell::kGru ? 3 : 1;
+  const ValueId factor = quantizes ? RoundedToCodes(n, x) : x;
   const ValueId state_shape = n.Join({n.Sizes(x, 1, 2), n.List(hidden)});
   std::vector<Values> results(is_lstm ? 3 : 2);  // The states, and then the outputs; by direction.
   for (int64_t d = 0; d < directions; ++d) {
-    Layer layer{hidden[0], n.Flag(is_lstm ? "input_forget" : "linear_before_reset"),
-                n.Find<double>("clip"), std::span(activations).subspan(d * usual.size())};
+    Layer layer{cell,
+                quantizes,
+                hidden[0],
+                n.Flag(is_lstm ? "input_forget" : "linear_before_reset"),
+                n.Find<double>("clip"),
+                std::span(activations).subspan(d * usual.size())};
     ValueId projected =
-        TimesTransposed(n, x, n.Reshape(n.Pick(n.Input(1), d), {gates * hidden[0], -1}));
+        TimesTransposed(n, factor, n.Reshape(n.Pick(n.Input(1), d), {gates * hidden[0], -1}));
     if (n.HasInput(3)) {
       const ValueId biases = n.Reshape(n.Pick(n.Input(3), d), {2, gates * hidden[0]});
       projected = n.Elementwise(
-          "add($0, $1)",
-          {projected, is_lstm ? n.Reduce(ops::Reduction::kSum, biases, n.List({0}), false)
-                              : n.Pick(biases, 0)});
-      if (!is_lstm) layer.operands[Layer::kBias] = n.Pick(biases, 1);
+          "add($0, $1)", {projected, cell != Cell::kGru ? n.Reduce(ops::Reduction::kSum, biases,
+                                                                   n.List({0}), false)
+                                                        : n.Pick(biases, 0)});
+      if (cell == Cell::kGru) layer.operands[Layer::kBias] = n.Pick(biases, 1);
     }
     layer.operands[Layer::kProjected] = projected;
     layer.operands[Layer::kRecurrence] =
@@ -267,7 +250,13 @@ ValueId ImportRecurrent(NodeImporter& n, bool is_lstm) {
                                            state_shape}));
 
     const bool backwards = d == 1 || direction == Direction::kReverse;
-    const Values swept = Sweep(n, layer, backwards, state);
+    const auto step = [&](NodeImporter& body, ValueId number, const Values& now,
+                          const Values& operands) {
+      Layer inside = layer;
+      inside.operands = operands;
+      return Step(body, inside, backwards, number, now);
+    };
+    const Values swept = Repeat(n, n.Sizes(x, 0, 1), state, layer.operands, step);
     for (size_t i = 0; i < state.size(); ++i) results[i].push_back(n.Unsqueeze(swept[i], {0}));
     const ValueId outputs = n.ReshapeTo(swept.back(), {n.Sizes(x, 0, 1), n.List({1}), state_shape});
     results.back().push_back(backwards ? n.Reverse(outputs, 0) : outputs);
@@ -278,16 +267,39 @@ ValueId ImportRecurrent(NodeImporter& n, bool is_lstm) {
   return batch_first ? n.Transpose(y, {2, 0, 1, 3}) : y;
 }
 
+// Its weights are codes, and are transposed.
+ValueId ImportQuantizedLstm(NodeImporter& n) {
+  Values inputs = n.inputs();
+  inputs.resize(8, ValueId::kAbsent);
+  for (const size_t i : {1, 2}) {
+    const auto by_column = [&](size_t input) {
+      return n.ReshapeTo(n.Input(input), {n.Sizes(n.Input(i), 0, 1), n.List({1, -1})});
+    };
+    inputs[i] = n.Transpose(
+        n.Add(ops::kDequantize, {n.Input(i), by_column(6 + 2 * i), by_column(7 + 2 * i)}),
+        {0, 2, 1});
+  }
+  NodeImporter plain(n.graph(), n.node(), n.opset(), inputs);
+  const ValueId y = ImportRecurrent(plain, Cell::kLstm, true);
+  for (const auto& [index, output] : plain.outputs()) n.SetOutput(index, output);
+  return plain.status().ok() ? y : n.Fail(plain.status());
+}
+
 }  // namespace
 
 OperatorTable RecurrentOperators() {
   constexpr absl::string_view kSteps =
       "Up to 32 steps are unrolled if their number is static; otherwise the host runs a loop.";
-  return {
-      {"GRU",
-       {[](NodeImporter& n) { return ImportRecurrent(n, false); }, Runs::kCubeAndVector, kSteps}},
-      {"LSTM",
-       {[](NodeImporter& n) { return ImportRecurrent(n, true); }, Runs::kCubeAndVector, kSteps}}};
+  const auto of = [&](Cell cell) {
+    return Operator([cell](NodeImporter& n) { return ImportRecurrent(n, cell); },
+                    Runs::kCubeAndVector, kSteps);
+  };
+  return {{"GRU", of(Cell::kGru)},
+          {"LSTM", of(Cell::kLstm)},
+          {"RNN", of(Cell::kPlain)},
+          {"com.microsoft::DynamicQuantizeLSTM",
+           {ImportQuantizedLstm, Runs::kCubeAndVector,
+            "As LSTM. The codes are multiplied as floats."}}};
 }
 
 }  // namespace kiln::ir

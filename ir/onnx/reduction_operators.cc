@@ -75,6 +75,21 @@ ValueId Softmax(NodeImporter& n, bool log) {
   return n.ReshapeTo(n.Add(ops::kSoftmax, {rows}, ops::SoftmaxAttributes{1, log}), {n.Sizes(x)});
 }
 
+ValueId ImportHardmax(NodeImporter& n) {
+  const ValueId x = n.Input(0);
+  const int rank = n.Rank(x);
+  const int axis = n.Axis(n.Int("axis", n.opset() < 13 ? 1 : -1), rank);
+  const int end = n.opset() < 13 ? rank : axis + 1;
+  const ValueId length = n.Volume(x, axis, end);
+  const ValueId first =
+      ImportAs(n, "ArgMax", {n.ReshapeTo(x, {n.Volume(x, 0, axis), length, n.Volume(x, end)})},
+               {{"axis", 1}});
+  const ValueId hot =
+      n.Elementwise("equal($0, $1)",
+                    {n.Cast(first, DType::kI32), n.Unsqueeze(n.CountTo(length, DType::kI32), {1})});
+  return n.ReshapeTo(Restore(n, hot), {n.Sizes(x)});
+}
+
 // The norms below compute in reals.
 
 // 1 / sqrt(mean(x^2) + epsilon)
@@ -189,6 +204,8 @@ OperatorTable ReductionOperators() {
       {"LpNormalization", ImportLpNormalization},
       {"MeanVarianceNormalization", ImportMeanVarianceNormalization},
       {"RMSNormalization", ImportRmsNormalization},
+      {"SimplifiedLayerNormalization", ImportRmsNormalization},
+      {"Hardmax", ImportHardmax},
       {"ReduceL1", Reduces(Reduction::kSum, "abs($0)")},
       {"ReduceL2", Reduces(Reduction::kSum, "mul(real($0), real($0))", "sqrt($0)")},
       {"ReduceLogSum", Reduces(Reduction::kSum, "real($0)", "log($0)")},

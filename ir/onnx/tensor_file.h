@@ -6,12 +6,12 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "ir/stored_tensor.h"
+#include "ir/tensor.h"
 
 namespace kiln::ir {
 
 // Every error starts with the path.
-absl::StatusOr<StoredTensor> ReadOnnxTensor(const std::filesystem::path& path);
+absl::StatusOr<Tensor> ReadOnnxTensor(const std::filesystem::path& path);
 
 }  // namespace kiln::ir
 

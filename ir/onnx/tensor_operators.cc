@@ -99,6 +99,33 @@ ValueId SqueezeOpenAxes(NodeImporter& n, ValueId x, ValueId axes) {
   return n.ReshapeTo(x, {n.Reduce(ops::Reduction::kSum, sizes, n.List({1}), false)});
 }
 
+// Only a run decides which sizes are 1, and so the rank.
+ValueId SqueezeAll(NodeImporter& n, ValueId x) {
+  const ValueId sizes = n.Sizes(x);
+  const ValueId kept = ImportAs(n, "NonZero", {n.Elementwise("not(equal($0, 1))", {sizes})});
+  return n.ReshapeTo(x, {n.Gather(sizes, n.Reshape(kept, {-1}))});
+}
+
+// For a tensor of open rank, with axes that all count from the end.
+ValueId ChangeAxesAtEnd(NodeImporter& n, ValueId x, Dims axes, bool inserts) {
+  std::ranges::sort(axes);
+  if (const auto twice = std::ranges::adjacent_find(axes); twice != axes.end())
+    return n.Fail(Invalid("axis ", *twice, " is listed twice"));
+  std::ranges::reverse(axes);
+  for (int64_t done = 0; const int64_t axis : axes) {
+    const int64_t after = inserts ? axis + 1 : axis + 1 + done++;  // Counts the axes behind it.
+    const int64_t before = inserts ? after : after - 1;
+    x = n.ReshapeTo(
+        x, {n.Sizes(x, 0, before < 0 ? before : kMaxRank), n.List(inserts ? Dims{1} : Dims()),
+            n.Sizes(x, after < 0 ? after : kMaxRank)});
+  }
+  return x;
+}
+
+bool CountsFromOpenEnd(NodeImporter& n, const Dims& axes) {
+  return !n.TypeOf(n.Input(0)).ranked && !axes.empty() && std::ranges::max(axes) < 0;
+}
+
 // Axes that count from the start need no rank.
 bool NeedsNoRank(NodeImporter& n, const Dims& axes) {
   return !n.TypeOf(n.Input(0)).ranked && !axes.empty() && std::ranges::min(axes) >= 0;
@@ -109,8 +136,11 @@ ValueId ImportSqueeze(NodeImporter& n) {
   const ValueId listed = n.ListArgument("axes", 1);
   if (listed != ValueId::kAbsent && n.TypeOf(listed).shape != Dims{0}) {
     if (!n.ConstantOf(listed)) return SqueezeOpenAxes(n, x, listed);
-    if (const Dims axes = n.KnownList(listed, "axes"); NeedsNoRank(n, axes))
-      return n.Squeeze(x, SortedAxes(n, axes, kMaxRank));
+    const Dims axes = n.KnownList(listed, "axes");
+    if (NeedsNoRank(n, axes)) return n.Squeeze(x, SortedAxes(n, axes, kMaxRank));
+    if (CountsFromOpenEnd(n, axes)) return ChangeAxesAtEnd(n, x, axes, false);
+  } else if (!n.TypeOf(x).is_static()) {
+    return SqueezeAll(n, x);
   }
   const int rank = n.Rank(x);
   const Dims shape = n.TypeOf(x).shape;
@@ -123,9 +153,6 @@ ValueId ImportSqueeze(NodeImporter& n) {
       return n.Fail(Invalid("axis ", axis, " of ", ToString(n.TypeOf(x)), " does not have size 1"));
   }
   if (axes.empty()) {
-    if (!n.TypeOf(x).is_static())
-      return n.Fail(
-          Unsupported("without axes the shape must be known, but it is ", ShapeToString(shape)));
     for (int axis = 0; axis < rank; ++axis) {
       if (shape[axis] == 1) axes.push_back(axis);
     }
@@ -138,6 +165,7 @@ ValueId ImportUnsqueeze(NodeImporter& n) {
   const ValueId given = n.ListArgument("axes", 1);
   if (given == ValueId::kAbsent || n.ConstantOf(given)) {
     const Dims axes = n.KnownList(given, "axes");
+    if (CountsFromOpenEnd(n, axes)) return ChangeAxesAtEnd(n, x, axes, true);
     return n.Unsqueeze(
         x, SortedAxes(n, axes,
                       NeedsNoRank(n, axes) ? kMaxRank : n.Rank(x) + static_cast<int>(axes.size())));
@@ -208,6 +236,29 @@ ValueId ImportPad(NodeImporter& n) {
   if (const auto number = n.Find<double>("value")) value = n.Number(n.TypeOf(x).dtype, *number);
   return n.Add(ops::kPad, {x, pads, mode == ops::PadMode::kConstant ? value : ValueId::kAbsent},
                ops::PadAttributes{mode});
+}
+
+// An odd difference is cut from, or added to, the end.
+ValueId ImportCenterCropPad(NodeImporter& n) {
+  const ValueId x = n.Input(0);
+  const int rank = n.Rank(x, 1);
+  const ValueId axes = n.List(n.Ints("axes", n.KnownList(n.AxesFrom(0, rank), "axes")));
+  const ValueId extra = n.Elementwise("sub(i64($0), $1)", {n.Input(1), n.Gather(n.Sizes(x), axes)});
+  const ValueId before = n.Elementwise("div($0, 2)", {extra});
+  return ImportAs(
+      n, "Pad",
+      {x, n.Join({before, n.Elementwise("sub($0, $1)", {extra, before})}), ValueId::kAbsent, axes});
+}
+
+ValueId ImportEyeLike(NodeImporter& n) {
+  const ValueId x = n.Input(0);
+  if (n.Rank(x) != 2) return n.Fail(Invalid("needs a matrix, but has ", ToString(n.TypeOf(x))));
+  const int64_t diagonal = std::clamp<int64_t>(n.Int("k", 0), -INT32_MAX, INT32_MAX);
+  const ValueId on = n.Elementwise("equal(sub($1, $0), k)",
+                                   {n.Unsqueeze(n.CountTo(n.Sizes(x, 0, 1), DType::kI32), {1}),
+                                    n.CountTo(n.Sizes(x, 1), DType::kI32)},
+                                   {{"k", diagonal}});
+  return n.Cast(on, n.Type("dtype", n.TypeOf(x).dtype));
 }
 
 // Along each axis in turn, [outer, 1, rest] expands to [outer, repeats, rest].
@@ -291,10 +342,10 @@ OperatorTable TensorOperators() {
        [](NodeImporter& n) {
          return n.Add(ops::kGather, n.inputs(), ops::AxisAttributes{AxisOf(n, n.Int("axis", 0))});
        }},
-      {"Identity", {[](NodeImporter& n) { return n.Input(0); }, Runs::kNowhere}},
-
       {"Pad", ImportPad},
-      {"Range", {Forwards(ops::kRange), Runs::kControlCpu}},
+      {"Range", Forwards(ops::kRange)},
+      {"CenterCropPad", ImportCenterCropPad},
+      {"EyeLike", ImportEyeLike},
       {"Reshape", {ImportReshape, Runs::kNowhere}},
       {"Shape", {ImportShape, Runs::kHost}},
       {"Size",
@@ -302,7 +353,7 @@ OperatorTable TensorOperators() {
       {"Slice", ImportSlice},
       {"SpaceToDepth", [](NodeImporter& n) { return MoveBlocks(n, false); }},
       {"Split", ImportSplit},
-      {"Squeeze", {ImportSqueeze, Runs::kNowhere, "Without axes, the shape must be static."}},
+      {"Squeeze", {ImportSqueeze, Runs::kNowhere}},
       {"Tile", ImportTile},
       {"Transpose", ImportTranspose},
       {"Unsqueeze", {ImportUnsqueeze, Runs::kNowhere, "The number of axes must be static."}},

@@ -1,14 +1,16 @@
 #include "ir/onnx/tensor_proto.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
+#include <optional>
 #include <system_error>
 #include <utility>
 #include <vector>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
+#include "base/arithmetic.h"
 #include "base/status.h"
 #include "ir/elements.h"
 #include "third_party/onnx/onnx.pb.h"
@@ -19,6 +21,62 @@ namespace {
 namespace fs = std::filesystem;
 using onnx::TensorProto;
 
+struct OnnxType {
+  const char* name;
+  std::optional<DType> type = std::nullopt;
+};
+
+// By TensorProto::DataType. The schema that Kiln is built with lacks the later ones.
+constexpr auto kOnnxTypes = std::to_array<OnnxType>({
+    {"undefined"},
+    {"float", DType::kF32},
+    {"uint8", DType::kU8},
+    {"int8", DType::kI8},
+    {"uint16", DType::kU16},
+    {"int16", DType::kI16},
+    {"int32", DType::kI32},
+    {"int64", DType::kI64},
+    {"string"},
+    {"bool", DType::kBool},
+    {"float16", DType::kF16},
+    {"double", DType::kF64},
+    {"uint32", DType::kU32},
+    {"uint64", DType::kU64},
+    {"complex64"},
+    {"complex128"},
+    {"bfloat16", DType::kBF16},
+    {"float8e4m3fn", DType::kF8E4M3FN},
+    {"float8e4m3fnuz", DType::kF8E4M3FNUZ},
+    {"float8e5m2", DType::kF8E5M2},
+    {"float8e5m2fnuz", DType::kF8E5M2FNUZ},
+    {"uint4", DType::kU4},
+    {"int4", DType::kI4},
+    {"float4e2m1", DType::kF4E2M1},
+    {"float8e8m0", DType::kF8E8M0},
+    {"uint2", DType::kU2},
+    {"int2", DType::kI2},
+    {"float6e2m3"},
+    {"float6e3m2"},
+});
+
+// ONNX packs elements of fewer than 8 bits, from the low bits of a byte up.
+int64_t PackedBytes(const TensorType& type) {
+  const int bits = BitsOf(type.dtype);
+  return bits < 8 ? CeilDiv(type.elements(), 8 / bits) : type.elements() * SizeOf(type.dtype);
+}
+
+absl::StatusOr<Tensor> Unpacked(const TensorType& type, const std::byte* packed) {
+  KILN_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(type));
+  const int bits = BitsOf(type.dtype);
+  const int sign = TraitsOf(type.dtype).kind == NumberKind::kSigned ? 1 << (bits - 1) : 0;
+  for (int64_t bit = 0; std::byte & element : tensor.mutable_bytes()) {
+    const int code = static_cast<int>(packed[bit / 8]) >> (bit % 8) & ((1 << bits) - 1);
+    element = static_cast<std::byte>((code ^ sign) - sign);
+    bit += bits;
+  }
+  return tensor;
+}
+
 bool IsWithin(const fs::path& path, const fs::path& folder) {
   return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first ==
          folder.end();
@@ -26,6 +84,7 @@ bool IsWithin(const fs::path& path, const fs::path& folder) {
 
 // Raw data is little-endian, as every supported host is.
 absl::StatusOr<Tensor> FromRawBytes(const TensorType& type, std::shared_ptr<const std::byte> raw) {
+  if (BitsOf(type.dtype) < 8) return Unpacked(type, raw.get());
   const bool aligned = reinterpret_cast<uintptr_t>(raw.get()) % SizeOf(type.dtype) == 0;
   if (aligned && type.dtype != DType::kBool && raw != nullptr)
     return Tensor::Wrap(type, std::move(raw));
@@ -38,13 +97,15 @@ absl::StatusOr<Tensor> FromRawBytes(const TensorType& type, std::shared_ptr<cons
   return tensor;
 }
 
+// The numbers are stored as `stored`, if they are the bits of the elements.
 template <typename Number>
-absl::StatusOr<Tensor> FromNumbers(const TensorType& type, std::span<const Number> values) {
+absl::StatusOr<Tensor> FromNumbers(const TensorType& type, std::span<const Number> values,
+                                   std::optional<DType> stored = std::nullopt) {
   if (std::ssize(values) != type.elements()) {
     return Invalid(ToString(type), " needs ", type.elements(), " values, but has ", values.size());
   }
   KILN_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(type));
-  StoreElements(values, type.dtype, tensor.mutable_bytes().data());
+  StoreElements(values, stored.value_or(type.dtype), tensor.mutable_bytes().data());
   return tensor;
 }
 
@@ -53,44 +114,27 @@ absl::StatusOr<Tensor> FromTypedField(const TensorType& type, const TensorProto&
   if (proto.data_type() == TensorProto::DOUBLE) return FromNumbers(type, all(proto.double_data()));
   if (type.dtype == DType::kF32) return FromNumbers(type, all(proto.float_data()));
   if (type.dtype == DType::kI64) return FromNumbers(type, all(proto.int64_data()));
+  if (type.dtype == DType::kU32 || type.dtype == DType::kU64)
+    return FromNumbers(type, all(proto.uint64_data()));
   const std::vector<int64_t> values(proto.int32_data().begin(), proto.int32_data().end());
+  if (BitsOf(type.dtype) < 8) {
+    KILN_ASSIGN_OR_RETURN(const Tensor packed,
+                          FromNumbers({DType::kU8, {PackedBytes(type)}}, all(values)));
+    return Unpacked(type, packed.bytes().data());
+  }
   if (!IsFloat(type.dtype)) return FromNumbers(type, all(values));
-  // The field holds the bits of 16-bit floats.
-  KILN_ASSIGN_OR_RETURN(Tensor tensor, FromNumbers(type, all(values)));
-  std::ranges::copy(values, reinterpret_cast<uint16_t*>(tensor.mutable_bytes().data()));
-  return tensor;
+  // The field holds the bits of the shorter floats.
+  return FromNumbers(type, all(values), SizeOf(type.dtype) == 1 ? DType::kU8 : DType::kU16);
 }
 
 }  // namespace
 
 absl::StatusOr<DType> DTypeFromOnnx(int64_t data_type) {
-  switch (data_type) {
-    case TensorProto::FLOAT:
-      return DType::kF32;
-    case TensorProto::DOUBLE:
-      return DType::kF64;
-    case TensorProto::FLOAT16:
-      return DType::kF16;
-    case TensorProto::BFLOAT16:
-      return DType::kBF16;
-    case TensorProto::INT8:
-      return DType::kI8;
-    case TensorProto::UINT8:
-      return DType::kU8;
-    case TensorProto::INT32:
-      return DType::kI32;
-    case TensorProto::INT64:
-      return DType::kI64;
-    case TensorProto::BOOL:
-      return DType::kBool;
-    default:
-      break;
-  }
-  const bool named = data_type >= 0 && data_type <= TensorProto::DataType_MAX;
-  const std::string name = named ? absl::AsciiStrToLower(TensorProto::DataType_Name(
-                                       static_cast<TensorProto::DataType>(data_type)))
-                                 : absl::StrCat(data_type);
-  return Unsupported("element type ", name, " is not supported; Kiln has ", ListNames<DType>());
+  if (data_type < 0 || data_type >= std::ssize(kOnnxTypes))
+    return Unsupported("the element type is not one that ONNX 1.24 defines (it is number ",
+                       data_type, ")");
+  if (const std::optional<DType> type = kOnnxTypes[data_type].type) return *type;
+  return Unsupported("element type ", kOnnxTypes[data_type].name, " is not supported");
 }
 
 absl::StatusOr<Tensor> TensorDecoder::Decode(TensorProto& proto) {
@@ -99,7 +143,7 @@ absl::StatusOr<Tensor> TensorDecoder::Decode(TensorProto& proto) {
   if (!type.is_static())
     return Invalid("the shape [", absl::StrJoin(type.shape, ","), "] has a negative size");
   KILN_RETURN_IF_ERROR(CheckType(type));
-  const int64_t size = type.elements() * SizeOf(type.dtype);
+  const int64_t size = PackedBytes(type);
 
   if (proto.data_location() == TensorProto::EXTERNAL) {
     KILN_ASSIGN_OR_RETURN(auto bytes, ExternalBytes(proto, size));

@@ -39,6 +39,7 @@ cc_library(
     hdrs = ["core_ops.h"],
     deps = [
         ":definition",
+        ":epilogue",
         ":formula_evaluator",
         ":geometry",
         ":strided",
@@ -109,9 +110,9 @@ cc_test(
 )
 
 cc_library(
-    name = "float64",
-    srcs = ["float64.cc"],
-    hdrs = ["float64.h"],
+    name = "core_types",
+    srcs = ["core_types.cc"],
+    hdrs = ["core_types.h"],
     deps = [
         "//ir:op_schema",
     ],
@@ -132,10 +133,15 @@ cc_library(
 
 cc_library(
     name = "fused_ops",
-    srcs = ["fused_ops.cc"],
+    srcs = [
+        "fused_ops.cc",
+        "rotary_op.cc",
+    ],
     hdrs = ["fused_ops.h"],
     deps = [
+        ":declarations",
         ":definition",
+        ":strided",
         "//base:status",
         "//ir:attributes",
         "//ir:elements",
@@ -165,6 +171,7 @@ cc_library(
     deps = [
         ":core_ops",
         ":definition",
+        ":evaluate",
         "//base:status",
         "//ir:formula",
         "//ir:formula_text",
@@ -182,6 +189,7 @@ cc_library(
         ":core_ops",
         ":fused_ops",
         ":quantization_ops",
+        ":random_key",
         ":resize_taps",
         ":search_ops",
         ":sequential_ops",
@@ -264,6 +272,29 @@ cc_library(
         ":strided",
         "//base:status",
         "//ir:elements",
+        "//ir:op_schema",
+    ],
+)
+
+cc_library(
+    name = "random_key",
+    srcs = ["random_key.cc"],
+    hdrs = ["random_key.h"],
+    deps = [
+        ":definition",
+        "//ir:op_schema",
+    ],
+)
+
+cc_library(
+    name = "epilogue",
+    srcs = ["epilogue.cc"],
+    hdrs = ["epilogue.h"],
+    deps = [
+        ":declarations",
+        ":definition",
+        ":formula_evaluator",
+        "//base:status",
         "//ir:op_schema",
     ],
 )

@@ -14,6 +14,7 @@
 #include "ir/elements.h"
 #include "ir/ops/core_ops.h"
 #include "ir/ops/definition.h"
+#include "ir/ops/epilogue.h"
 #include "ir/ops/geometry.h"
 #include "ir/ops/strided.h"
 #include "ir/storage.h"
@@ -46,8 +47,8 @@ absl::StatusOr<DType> CheckProduct(const OpCall& call, int64_t channels, Activat
 }
 
 // Adds the bias along `channel_axis`, applies the activation or the scales, and rounds.
-void StoreSums(const OpCall& call, std::vector<double>& sums, int channel_axis,
-               const auto& settings, Tensor& result) {
+absl::Status StoreSums(const OpCall& call, std::vector<double>& sums, int channel_axis,
+                       const auto& settings, Tensor& result) {
   const AxisView view = ViewFrom(result.type(), channel_axis);
   const auto row = [&](size_t i) {
     return TypeOf(call, i) ? call.inputs[i].value->ToDoubles() : std::vector<double>(view.size);
@@ -66,7 +67,10 @@ void StoreSums(const OpCall& call, std::vector<double>& sums, int channel_axis,
     if (sums[i] < 0 && settings.activation != Activation::kNone)
       sums[i] = settings.activation == Activation::kRelu ? 0 : sums[i] * settings.slope;
   }
+  if (!settings.epilogue.terms.empty())
+    return FillByEpilogue(call, settings.epilogue, sums, channel_axis, result);
   StoreElements<double>(sums, result.type().dtype, result.mutable_bytes().data());
+  return absl::OkStatus();
 }
 
 // One factor of a matmul, after its transposition.
@@ -88,10 +92,11 @@ Matrices MatricesOf(const TensorType& type, bool transposed) {
 }
 
 absl::StatusOr<TensorType> InferMatMul(const OpCall& call) {
-  KILN_RETURN_IF_ERROR(CheckInputs(call, {{"a"},
-                                          {.role = "b", .format = Format::kNZ},
-                                          {.role = "bias", .optional = true},
-                                          {.role = "scale", .optional = true}}));
+  KILN_RETURN_IF_ERROR(
+      CheckInputs(WithoutEpilogueInputs(call), {{"a"},
+                                                {.role = "b", .format = Format::kNZ},
+                                                {.role = "bias", .optional = true},
+                                                {.role = "scale", .optional = true}}));
   KILN_ASSIGN_OR_RETURN(const auto settings, Decode<MatMulAttributes>(call.attributes));
   TensorType result{TypeOf(call, 0)->dtype};
   for (const size_t i : {0, 1}) {
@@ -111,9 +116,11 @@ absl::StatusOr<TensorType> InferMatMul(const OpCall& call) {
        !result.ranked || !IsFloat(result.dtype) || TypeOf(call, 2)))
     return Invalid("part_depth is a multiple of ", kPartDepthGrain,
                    ", for floats with a known depth and no bias");
-  if (!result.ranked) return result;
-  KILN_ASSIGN_OR_RETURN(result.shape, Broadcast(a.batch, b.batch));
-  result.shape.insert(result.shape.end(), {a.rows, b.columns});
+  if (result.ranked) {
+    KILN_ASSIGN_OR_RETURN(result.shape, Broadcast(a.batch, b.batch));
+    result.shape.insert(result.shape.end(), {a.rows, b.columns});
+  }
+  KILN_ASSIGN_OR_RETURN(result, InferEpilogue(call, settings.epilogue, result, result.rank() - 1));
   if (settings.part_depth == 0) return result;
   result.shape.insert(result.shape.begin(), (a.columns - 1) / settings.part_depth + 1);
   return TensorType{DType::kF32, result.shape};
@@ -145,8 +152,7 @@ absl::Status FillMatMul(const OpCall& call, Tensor& result) {
       }
     }
   }
-  StoreSums(call, sums, result.type().rank() - 1, settings, result);
-  return absl::OkStatus();
+  return StoreSums(call, sums, result.type().rank() - 1, settings, result);
 }
 
 // The shape of `image` after a window has slid over it. Any size may be unknown.
@@ -213,11 +219,12 @@ absl::Status CheckConvFormats(const TensorType& x, const TensorType& w, int64_t 
 
 absl::StatusOr<TensorType> InferConv(const OpCall& call) {
   const bool depthwise = TypeOf(call, 1) && TypeOf(call, 1)->format == Format::kDepthwise;
-  KILN_RETURN_IF_ERROR(CheckInputs(
-      call, {{.role = "x", .format = Format::kNC1HWC0},
-             {.role = "w", .format = depthwise ? Format::kDepthwise : Format::kFractalZ},
-             {.role = "bias", .optional = true},
-             {.role = "scale", .optional = true}}));
+  KILN_RETURN_IF_ERROR(
+      CheckInputs(WithoutEpilogueInputs(call),
+                  {{.role = "x", .format = Format::kNC1HWC0},
+                   {.role = "w", .format = depthwise ? Format::kDepthwise : Format::kFractalZ},
+                   {.role = "bias", .optional = true},
+                   {.role = "scale", .optional = true}}));
   KILN_ASSIGN_OR_RETURN(const auto settings, Decode<ConvAttributes>(call.attributes));
   KILN_ASSIGN_OR_RETURN(const Dims x, ShapeOfRank(call, 0, 4));
   KILN_ASSIGN_OR_RETURN(const Dims w, ShapeOfRank(call, 1, 4));
@@ -236,7 +243,9 @@ absl::StatusOr<TensorType> InferConv(const OpCall& call) {
   KILN_RETURN_IF_ERROR(CheckConvFormats(*TypeOf(call, 0), *TypeOf(call, 1), settings.groups));
   KILN_ASSIGN_OR_RETURN(Dims shape, Slide(settings.window, x, std::span(w).subspan(2)));
   shape[1] = w[0];
-  return TensorType{dtype, shape, TypeOf(call, 0)->format};
+  if (depthwise && !settings.epilogue.terms.empty())
+    return Invalid("a depthwise convolution takes no epilogue");
+  return InferEpilogue(call, settings.epilogue, {dtype, shape, TypeOf(call, 0)->format}, 1);
 }
 
 absl::Status FillConv(const OpCall& call, Tensor& result) {
@@ -267,8 +276,7 @@ absl::Status FillConv(const OpCall& call, Tensor& result) {
       }
     }
   }
-  StoreSums(call, sums, 1, settings, result);
-  return absl::OkStatus();
+  return StoreSums(call, sums, 1, settings, result);
 }
 
 absl::StatusOr<TensorType> InferPool(const OpCall& call) {

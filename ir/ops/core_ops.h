@@ -59,6 +59,13 @@ constexpr auto EnumNames(Activation) { return std::array{"none", "relu", "leaky_
 // matmul and conv also take i8 factors, and then no activation. Their bias and their result are
 // i32. With a fourth input, an f32 scale for each channel, the result is i8 instead: round(f32(sum
 // + bias) * scale) + zero_point, with halves going to even, and saturated.
+//
+// In place of an activation or scales, either may have an epilogue: a formula that makes each
+// element of the result. It reads the sum, with the bias and in f32 or i32, as input kSumsInput. It
+// may also read the op's inputs from kFirstEpilogueInput on. One of those has rank 0, or rank 1 and
+// an element for each channel, or else the result's shape and format.
+inline constexpr size_t kFirstEpilogueInput = 4;
+inline constexpr int kSumsInput = 16;
 
 // matmul(a, b, bias?): [...,M,K] x [...,K,N] + f32[N] -> [...,M,N] of a's type, summed in float32.
 // Both have rank 2 or more, and the leading axes broadcast. b may be nz.
@@ -73,8 +80,10 @@ struct MatMulAttributes {
   double slope = 0;
   int64_t zero_point = 0;
   int64_t part_depth = 0;
+  Formula epilogue = {};
 
   void Fields(auto&& visit) {
+    visit("epilogue", epilogue);
     visit("zero_point", zero_point);
     visit("part_depth", part_depth);
     visit("transpose_a", transpose_a);
@@ -115,8 +124,10 @@ struct ConvAttributes {
   double slope = 0;
   int64_t zero_point = 0;
   int64_t pad_value = 0;  // For i8.
+  Formula epilogue = {};
 
   void Fields(auto&& visit) {
+    visit("epilogue", epilogue);
     window.Fields(visit);
     visit("zero_point", zero_point);
     visit("pad_value", pad_value);
@@ -149,6 +160,17 @@ struct ReshapeAttributes {
   bool allow_zero = false;
   void Fields(auto&& visit) { visit("allow_zero", allow_zero); }
 };
+
+// bitcast(x): the same bytes as another type. If that is smaller, a new last axis holds the parts
+// of each element, the least significant first. If it is larger, x has such an axis, and loses it.
+extern const OpSchema kBitcast;
+struct BitcastAttributes {
+  DType type = DType::kU8;
+  void Fields(auto&& visit) { visit("type", type); }
+};
+
+// Whether the op's result is its first input's bytes, so that it needs no launch.
+inline bool IsView(const OpSchema& op) { return &op == &kReshape || &op == &kBitcast; }
 
 // transpose(x): output axis i is x's axis perm[i].
 extern const OpSchema kTranspose;

@@ -33,6 +33,8 @@ struct Chunk {
     }
   }
 
+  const uint64_t* AsUnsigned() const { return reinterpret_cast<const uint64_t*>(integers.data()); }
+
   void Load(DType type, const std::byte* stored, size_t count = kChunk) {
     if (type == DType::kF64) return LoadElements<double>(type, stored, {doubles.data(), count});
     if (IsFloat(type)) return LoadElements<float>(type, stored, {floats.data(), count});
@@ -42,6 +44,8 @@ struct Chunk {
     if (own_type == DType::kF64)
       return StoreElements<double>({doubles.data(), count}, type, stored);
     if (IsFloat(own_type)) return StoreElements<float>({floats.data(), count}, type, stored);
+    if (own_type == DType::kU64)
+      return StoreElements<uint64_t>({AsUnsigned(), count}, type, stored);
     StoreElements<int64_t>({integers.data(), count}, type, stored);
   }
 };
@@ -58,9 +62,9 @@ void ApplyOrdering(ScalarOp op, const T* a, const T* b, T* result, int64_t* trut
   switch (op) {
     case ScalarOp::kSign:
       return Map(
-          result, [](T x) { return x > 0   ? T{1}
-                                   : x < 0 ? T{-1}
-                                           : x; }, a);
+          result, [](T x) { return x > 0      ? T{1}
+                                   : x < T{0} ? static_cast<T>(-1)
+                                              : x; }, a);
     case ScalarOp::kMax:
       return Map(
           result, [](T x, T y) { return (x > y) | (x != x) ? x : y; }, a, b);
@@ -210,6 +214,37 @@ void ApplyToIntegers(ScalarOp op, const Chunk& first, const Chunk& second, const
   }
 }
 
+// The other ops give u64 the bits that they give i64.
+void ApplyToUnsigned(ScalarOp op, const Chunk& first, const Chunk& second, const Chunk& third,
+                     Chunk& chunk) {
+  const uint64_t* a = first.AsUnsigned();
+  const uint64_t* b = second.AsUnsigned();
+  auto* result = reinterpret_cast<uint64_t*>(chunk.integers.data());
+  switch (op) {
+    case ScalarOp::kAbs:
+      return Map(result, std::identity(), a);
+    case ScalarOp::kDiv:
+      return Map(
+          result, [](uint64_t x, uint64_t y) { return y == 0 ? 0 : x / y; }, a, b);
+    case ScalarOp::kRem:
+      return Map(
+          result, [](uint64_t x, uint64_t y) { return y == 0 ? 0 : x % y; }, a, b);
+    case ScalarOp::kShiftRight:
+      return Map(
+          result, [](uint64_t x, uint64_t y) { return y < 64 ? x >> y : 0; }, a, b);
+    case ScalarOp::kSign:
+      return Map(
+          result, [](uint64_t x) { return uint64_t{x != 0}; }, a);
+    case ScalarOp::kMax:
+    case ScalarOp::kMin:
+    case ScalarOp::kLess:
+    case ScalarOp::kLessEqual:
+      return ApplyOrdering(op, a, b, result, chunk.integers.data());
+    default:
+      return ApplyToIntegers(op, first, second, third, chunk);
+  }
+}
+
 class Evaluator {
  public:
   Evaluator(const Formula& formula, std::span<const Operand> inputs, const Dims& shape)
@@ -270,9 +305,10 @@ class Evaluator {
     const Term& term = terms_[index];
     const auto operand = [&](int i) { return term.operands[std::min(i, term.arity() - 1)]; };
     const DType type = terms_[operand(2)].type;
-    const auto apply = type == DType::kF64 ? ApplyToReals<double>
-                       : IsFloat(type)     ? ApplyToReals<float>
-                                           : ApplyToIntegers;
+    const auto apply = type == DType::kF64   ? ApplyToReals<double>
+                       : IsFloat(type)       ? ApplyToReals<float>
+                       : type == DType::kU64 ? ApplyToUnsigned
+                                             : ApplyToIntegers;
     apply(term.op, chunks_[operand(0)], chunks_[operand(1)], chunks_[operand(2)], chunks_[index]);
   }
 

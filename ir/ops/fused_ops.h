@@ -25,6 +25,15 @@ struct NormAttributes {
   }
 };
 
+// rotary(x, cos, sin): t * cos + [-t2, t1] * sin in float32, where t is x transposed by `perm`,
+// which keeps the last axis last, and t1 and t2 are the halves of that axis. The tables broadcast
+// against t. Their last axis is as long as t's, or half as long, and then serves both halves.
+extern const OpSchema kRotary;
+struct RotaryAttributes {
+  Dims perm;
+  void Fields(auto&& visit) { visit("perm", perm); }
+};
+
 // attention(q, k, v, mask?, lengths?, offsets?, shown?):
 //
 //   softmax((shown ? cap(q x k' * scale) : fill) + mask) x v

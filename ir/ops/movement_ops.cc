@@ -1,8 +1,10 @@
-// reshape, relayout, transpose, slice and expand: the ops that are a view or one strided copy.
+// reshape, bitcast, relayout, transpose, slice and expand: the ops that are a view or one strided
+// copy.
 #include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -97,6 +99,29 @@ absl::StatusOr<TensorType> InferReshape(const OpCall& call) {
 absl::StatusOr<std::vector<Tensor>> EvaluateReshape(const OpCall& call) {
   KILN_ASSIGN_OR_RETURN(const TensorType type, InferReshape(call));
   return std::vector{call.inputs[0].value->WithType(type)};
+}
+
+absl::StatusOr<TensorType> InferBitcast(const OpCall& call) {
+  KILN_RETURN_IF_ERROR(CheckInputs(call, {{"x"}}));
+  KILN_ASSIGN_OR_RETURN(const auto settings, Decode<BitcastAttributes>(call.attributes));
+  TensorType result = *TypeOf(call, 0);
+  const int64_t from = SizeOf(std::exchange(result.dtype, settings.type));
+  const int64_t to = SizeOf(settings.type);
+  if (!result.ranked || from == to) return result;
+  if (from > to) {
+    result.shape.push_back(from / to);
+  } else if (result.rank() > 0 && result.shape.back() == to / from) {
+    result.shape.pop_back();
+  } else {
+    return Needs(absl::StrCat("a last axis of size ", to / from), call, 0);
+  }
+  return result;
+}
+
+// The copy is aligned for its type, which x need not be.
+absl::Status FillBitcast(const OpCall& call, Tensor& result) {
+  std::ranges::copy(call.inputs[0].value->bytes(), result.mutable_bytes().begin());
+  return absl::OkStatus();
 }
 
 absl::StatusOr<TensorType> InferRelayout(const OpCall& call) {
@@ -213,6 +238,7 @@ absl::Status FillExpand(const OpCall& call, Tensor& result) {
 constinit const OpSchema kReshape =
     OpSchema{"reshape", InferOne<InferReshape>, EvaluateReshape, 0b10}.With(
         {.precision = PrecisionRule::kFollowsInputs});
+constinit const OpSchema kBitcast = DefineOp<InferBitcast, FillBitcast>("bitcast");
 constinit const OpSchema kRelayout =
     OpSchema{"relayout", InferOne<InferRelayout>, EvaluateRelayout}.With(
         {.reads_all_inputs = true});

@@ -91,8 +91,8 @@ absl::Status FillReduce(const OpCall& call, Tensor& result) {
   const Tensor& x = *call.inputs[0].value;
   Dims kept_shape = x.type().shape;
   for (const int64_t axis : axes) kept_shape[axis] = 1;
-  const auto reduce = IsFloat(x.type().dtype) ? Reduce<double> : Reduce<int64_t>;
-  reduce(settings.kind, x, kept_shape, result);
+  WithNumberFor(x.type().dtype,
+                [&]<typename Number>() { Reduce<Number>(settings.kind, x, kept_shape, result); });
   return absl::OkStatus();
 }
 

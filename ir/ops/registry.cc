@@ -5,6 +5,7 @@
 #include "ir/ops/core_ops.h"
 #include "ir/ops/fused_ops.h"
 #include "ir/ops/quantization_ops.h"
+#include "ir/ops/random_key.h"
 #include "ir/ops/resize_taps.h"
 #include "ir/ops/search_ops.h"
 #include "ir/ops/sequential_ops.h"
@@ -14,15 +15,42 @@
 namespace kiln::ir {
 
 OpRegistry::OpRegistry() {
-  for (const OpSchema* op :
-       {&ops::kConcat,      &ops::kConv,       &ops::kElementwise, &ops::kExpand,
-        &ops::kGather,      &ops::kMatMul,     &ops::kPad,         &ops::kPool,
-        &ops::kRange,       &ops::kReduce,     &ops::kRelayout,    &ops::kReshape,
-        &ops::kResizeTaps,  &ops::kShape,      &ops::kSlice,       &ops::kSoftmax,
-        &ops::kTranspose,   &ops::kIf,         &ops::kCase,        &ops::kLoop,
-        &ops::kFail,        &ops::kNonZero,    &ops::kNorm,        &ops::kAttention,
-        &ops::kQuantize,    &ops::kDequantize, &ops::kTopK,        &ops::kSuppress,
-        &ops::kPoolIndices, &ops::kScatter,    &ops::kRunningSum,  &ops::kVectorMatMul}) {
+  for (const OpSchema* op : {&ops::kConcat,
+                             &ops::kConv,
+                             &ops::kElementwise,
+                             &ops::kExpand,
+                             &ops::kGather,
+                             &ops::kMatMul,
+                             &ops::kPad,
+                             &ops::kPool,
+                             &ops::kRange,
+                             &ops::kReduce,
+                             &ops::kRelayout,
+                             &ops::kReshape,
+                             &ops::kResizeTaps,
+                             &ops::kShape,
+                             &ops::kSlice,
+                             &ops::kSoftmax,
+                             &ops::kTranspose,
+                             &ops::kIf,
+                             &ops::kCase,
+                             &ops::kLoop,
+                             &ops::kFail,
+                             &ops::kNonZero,
+                             &ops::kNorm,
+                             &ops::kAttention,
+                             &ops::kQuantize,
+                             &ops::kDequantize,
+                             &ops::kTopK,
+                             &ops::kSuppress,
+                             &ops::kPoolIndices,
+                             &ops::kScatter,
+                             &ops::kRunningSum,
+                             &ops::kVectorMatMul,
+                             &ops::kBitcast,
+                             &ops::kRotary,
+                             &ops::kDynamicQuantize,
+                             &ops::kRandomKey}) {
     ops_.emplace(op->name, op);
   }
 }

@@ -90,11 +90,12 @@ absl::Status FillTopK(const OpCall& call, Tensor& result) {
   KILN_ASSIGN_OR_RETURN(const auto settings, Decode<TopKAttributes>(call.attributes));
   const Tensor& x = *call.inputs[0].value;
   std::vector<int64_t> indices(result.type().elements());
-  const auto find = [&](const auto& values) {
+  WithNumberFor(x.type().dtype, [&]<typename Number>() {
+    std::vector<Number> values(x.type().elements());
+    LoadElements<Number>(x.type().dtype, x.bytes().data(), values);
     FindTop(values, ViewFrom(x.type(), settings.axis), result.type().shape[settings.axis],
             settings.largest, indices);
-  };
-  IsFloat(x.type().dtype) ? find(x.ToDoubles()) : find(x.ToInts());
+  });
   StoreElements<int64_t>(indices, DType::kI64, result.mutable_bytes().data());
   return absl::OkStatus();
 }

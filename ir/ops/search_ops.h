@@ -1,4 +1,4 @@
-// Ops that look for elements. They have no tile kernel, and run on the control CPU.
+// Ops that look for elements.
 #ifndef KILN_IR_OPS_SEARCH_OPS_H_
 #define KILN_IR_OPS_SEARCH_OPS_H_
 

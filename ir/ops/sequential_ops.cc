@@ -28,11 +28,12 @@ Number Combine(Combination combination, Number a, Number b) {
 
 // Hands x's values to `change`, as doubles or integers, and stores them in the result.
 void Rewrite(const Tensor& x, Tensor& result, auto change) {
-  const auto apply = [&]<typename Number>(std::vector<Number> values) {
+  WithNumberFor(x.type().dtype, [&]<typename Number>() {
+    std::vector<Number> values(x.type().elements());
+    LoadElements<Number>(x.type().dtype, x.bytes().data(), values);
     change(values);
     StoreElements<Number>(values, result.type().dtype, result.mutable_bytes().data());
-  };
-  IsFloat(x.type().dtype) ? apply(x.ToDoubles()) : apply(x.ToInts());
+  });
 }
 
 absl::StatusOr<TensorType> InferScatter(const OpCall& call) {
@@ -86,13 +87,14 @@ absl::Status FillRunningSum(const OpCall& call, Tensor& result) {
   const AxisView view = ViewFrom(result.type(), axis);
   Rewrite(*call.inputs[0].value, result, [&]<typename Number>(std::vector<Number>& values) {
     for (int64_t line = 0; line < view.outer * view.inner; ++line) {
-      Number sum = 0;
+      Number sum = settings.product ? 1 : 0;
       for (int64_t i = 0; i < view.size; ++i) {
         Number& value =
             values[(line / view.inner * view.size + (settings.reverse ? view.size - 1 - i : i)) *
                        view.inner +
                    line % view.inner];
-        const Number before = std::exchange(sum, Combine(Combination::kAdd, sum, value));
+        const Number before = std::exchange(
+            sum, Combine(settings.product ? Combination::kMul : Combination::kAdd, sum, value));
         value = settings.exclusive ? before : sum;
       }
     }

@@ -1,4 +1,4 @@
-// Ops in which each step may depend on the one before. They run on the control CPU.
+// Ops in which each step may depend on the one before.
 #ifndef KILN_IR_OPS_SEQUENTIAL_OPS_H_
 #define KILN_IR_OPS_SEQUENTIAL_OPS_H_
 
@@ -25,7 +25,9 @@ extern const OpSchema kRunningSum;
 struct RunningSumAttributes {
   bool exclusive = false;  // Without the element itself.
   bool reverse = false;    // From the end.
+  bool product = false;    // It multiplies in place of adding.
   void Fields(auto&& visit) {
+    visit("product", product);
     visit("exclusive", exclusive);
     visit("reverse", reverse);
   }

@@ -1,5 +1,4 @@
-// Ops that compute shapes and index sequences. They have no tile kernel: they fold when shapes are
-// static, and otherwise run on the control CPU.
+// Ops that compute shapes and index sequences.
 #ifndef KILN_IR_OPS_SHAPE_OPS_H_
 #define KILN_IR_OPS_SHAPE_OPS_H_
 

@@ -229,8 +229,9 @@ absl::Status VerifyArguments(const Program& program) {
                      ListNames<Argument::Role>());
     }
     last = argument.role;
-    if (argument.dtype == ir::DType::kF64)
-      return Invalid("argument \"", argument.name, "\" is f64, which no core has");
+    if (!IsCoreType(argument.dtype))
+      return Invalid("argument \"", argument.name, "\" is ", NameOf(argument.dtype),
+                     ", which no core has");
     if (argument.role >= Argument::Role::kWorkspace && !argument.shape) {
       return Invalid(NameOf(argument.role), " \"", argument.name, "\" needs a shape");
     }
@@ -242,7 +243,8 @@ absl::Status VerifyArguments(const Program& program) {
 
 absl::Status VerifyTile(CoreKind core, const Tile& tile) {
   const std::string subject = absl::StrCat("tile \"", tile.name, "\"");
-  if (tile.dtype == ir::DType::kF64) return Invalid(subject, " is f64, which no core has");
+  if (!IsCoreType(tile.dtype))
+    return Invalid(subject, " is ", NameOf(tile.dtype), ", which no core has");
   if (core == CoreKind::kVector && tile.memory != Memory::kUB) {
     return Invalid(subject, " is in ", NameOf(tile.memory), ", which a ", NameOf(core),
                    " core lacks");

@@ -49,7 +49,7 @@ absl::StatusOr<tile::Program> Write(tile::CoreKind core, const Context& context,
   const Expr in_planes = k.Let("in_planes", Steps(t.in_channels, block));
   const Expr out_planes = k.Let("out_planes", Steps(t.out_channels, out_block));
   const Expr in_plane = k.Let("in_plane", t.y.input * t.x.input * block);
-  const Expr out_plane = k.Let("out_plane", t.y.output * t.x.output * out_block);
+  const Expr pixels = k.Let("pixels", t.y.output * t.x.output);
   const Expr taps = k.Let("taps", t.y.kernel * t.x.kernel);
   const Matrix weights{cube.b, block, block,
                        k.Let("filter", Padded(t.in_channels, t.channel_group) * taps * block)};
@@ -74,10 +74,12 @@ absl::StatusOr<tile::Program> Write(tile::CoreKind core, const Context& context,
     const Expr channels = Min(oc.size, t.out_channels - oc.begin);
     const CubeOutput::Rows loaded = cube.output.LoadRows(filters.begin, channels, oc.size);
     const auto store = [&](const std::optional<Matrix>& sums) {
-      const Matrix output{cube.output.y(), out_block, out_block, out_plane,
-                          part * out_planes * out_plane};
-      cube.output.Store(output.From(oy.begin * t.x.output + ox.begin, oc.begin), false, sums,
-                        loaded, m, oc.size, turn);
+      const auto corner = [&](const View& tensor, int64_t width) {
+        return Matrix{tensor, width, width, pixels * width,
+                      part * Padded(t.out_channels, width) * pixels}
+            .From(oy.begin * t.x.output + ox.begin, oc.begin);
+      };
+      cube.output.Store({corner, false, m, oc.size, channels}, sums, loaded, turn);
     };
     if (core == tile::CoreKind::kVector) return store(std::nullopt);
     const Matrix sums = cube.NewSums(m);

@@ -16,9 +16,10 @@ using Plan = ConvTiling<int64_t>;
 
 class ConvSearch {
  public:
-  ConvSearch(ir::DType dtype, const tile::Chip& chip)
+  ConvSearch(ir::DType dtype, FinishCycles finish_cycles, const tile::Chip& chip)
       : chip_(chip),
         dtype_(dtype),
+        finish_cycles_(finish_cycles),
         block_(ir::BlockElements(dtype)),
         capacity_(CubeCapacityOf(dtype, chip)) {}
 
@@ -114,6 +115,7 @@ class ConvSearch {
              tile::TransferCycles(chip_, rate, columns, groups * group_depth * pixel_bytes),
          .store_cycles =
              tile::TransferCycles(chip_, chip_.global_write_rate, columns, m * pixel_bytes),
+         .finish_cycles = finish_cycles_,
          .column_tiles = plan.groups == 1 ? CeilDiv(plan.out_channels, plan.tile_n) : 0,
          .b_elements =
              RoundUp(all_groups * plan.channel_group * plan.y.kernel * plan.x.kernel, block_) *
@@ -127,6 +129,7 @@ class ConvSearch {
 
   const tile::Chip& chip_;
   ir::DType dtype_;
+  FinishCycles finish_cycles_;
   int64_t block_;
   CubeCapacity capacity_;
   Plan best_{};  // A tile of one position and one block of channels fits every chip, so the search
@@ -153,7 +156,7 @@ absl::StatusOr<Tiling> TileConv(const Context& context) {
   KILN_ASSIGN_OR_RETURN(const auto axes,
                         ir::ops::ResolveWindow(settings.window, std::span(image.shape).subspan(2),
                                                std::span(weights.shape).subspan(2)));
-  return ConvSearch(image.dtype, context.chip)
+  return ConvSearch(image.dtype, FinishCyclesOf(context, settings), context.chip)
       .Run({.images = image.shape[0],
             .groups = settings.groups,
             .in_channels = in_channels,

@@ -7,6 +7,7 @@ cc_library(
     srcs = ["output.cc"],
     hdrs = ["output.h"],
     deps = [
+        ":epilogue",
         ":steps",
         "//base:arithmetic",
         "//ir:storage",
@@ -41,6 +42,7 @@ cc_library(
         "//ir/tile:isa",
         "//ir/tile:latency",
         "//kernels:contract",
+        "//kernels/parts:formula_cost",
     ],
 )
 
@@ -54,6 +56,21 @@ cc_library(
         "//base:status",
         "//ir/ops:core_ops",
         "//kernels:contract",
+        "//kernels/parts:kernel_parts",
+    ],
+)
+
+cc_library(
+    name = "epilogue",
+    srcs = ["epilogue.cc"],
+    hdrs = ["epilogue.h"],
+    deps = [
+        ":cost",
+        ":steps",
+        "//base:arithmetic",
+        "//ir/tile:isa",
+        "//kernels:contract",
+        "//kernels/parts:formula_cost",
         "//kernels/parts:kernel_parts",
     ],
 )

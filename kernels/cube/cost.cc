@@ -6,6 +6,7 @@
 #include "ir/storage.h"
 #include "ir/tile/isa.h"
 #include "ir/tile/latency.h"
+#include "kernels/parts/formula_cost.h"
 
 namespace kiln::kernels {
 namespace {
@@ -56,6 +57,31 @@ bool FinishesOnVectorCores(bool has_slope, bool has_scales, const tile::Chip& ch
   return (has_slope || has_scales) && IsDescribed(chip);
 }
 
+std::vector<bool> WholeTerms(const Context& context, const ir::Formula& epilogue) {
+  std::vector<bool> whole;
+  for (const ir::Term& term : epilogue.terms) {
+    bool varies = term.kind == ir::Term::Kind::kInput &&
+                  (term.input == ir::ops::kSumsInput || context.input(term.input).rank() > 1);
+    for (int i = 0; i < term.arity(); ++i) varies |= whole[term.operands[i]];
+    whole.push_back(varies);
+  }
+  return whole;
+}
+
+FinishCycles FinishCyclesOf(const Context& context, const ir::Formula& epilogue,
+                            bool on_vector_cores) {
+  constexpr double kFixedSteps = 8;  // Of requantising, in float32.
+  const tile::Chip& chip = context.chip;
+  if (!on_vector_cores) return {};
+  const double alone = epilogue.terms.empty()
+                           ? kFixedSteps * sizeof(float) / static_cast<double>(chip.vector_bytes)
+                           : CyclesPerElement(epilogue, WholeTerms(context, epilogue), chip);
+  const double steps = std::max(kFixedSteps, static_cast<double>(epilogue.terms.size()));
+  return {.per_tile =
+              static_cast<double>(chip.l2_latency) + steps * static_cast<double>(StepCycles(chip)),
+          .per_element = alone / static_cast<double>(chip.Lanes())};
+}
+
 int64_t ExchangeElements(int64_t blocks, int64_t m, int64_t n) {
   return 2 * blocks * m * RoundUp(n, tile::kOnChipAlignment);
 }
@@ -80,11 +106,13 @@ double CubeCycles(const CubeWork& work, int64_t blocks, bool resident, const Cub
   const auto chunks = static_cast<double>(work.chunks);
   const double sum = chunks * static_cast<double>(std::max({cube, feed, load}));
   const bool overlaps = capacity.KeyFor(work.m, work.n) == kHalfAccumulator;
-  const double each = overlaps ? std::max(sum, store) : sum + store;
+  const double finish = work.finish_cycles.per_tile +
+                        work.finish_cycles.per_element * static_cast<double>(work.m * work.n);
+  const double each = std::max(overlaps ? std::max(sum, store) : sum + store, finish);
   const auto later_waves = static_cast<double>(CeilDiv(work.tiles, blocks) - 1);
   const auto ramp = static_cast<double>(std::min(std::max(cube, feed), load) +
                                         (resident ? work.chunks * work.b_load_cycles : 0));
-  return StartCycles(chip, blocks) + ramp + later_waves * each + sum + store;
+  return StartCycles(chip, blocks) + ramp + later_waves * each + sum + store + finish;
 }
 
 }  // namespace

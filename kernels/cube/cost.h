@@ -55,9 +55,24 @@ int64_t ChunkDepth(int64_t depth, int64_t most, int64_t slice);
 // bits.
 bool FinishesOnVectorCores(bool has_slope, bool has_scales, const tile::Chip& chip);
 inline bool FinishesOnVectorCores(const Context& context, const auto& settings) {
-  return FinishesOnVectorCores(
-      settings.activation == ir::ops::Activation::kLeakyRelu && settings.slope != 0,
-      context.has_input(3), context.chip);
+  return !settings.epilogue.terms.empty() ||
+         FinishesOnVectorCores(
+             settings.activation == ir::ops::Activation::kLeakyRelu && settings.slope != 0,
+             context.has_input(3), context.chip);
+}
+
+// For each term of an epilogue, whether it differs from row to row of a tile.
+std::vector<bool> WholeTerms(const Context& context, const ir::Formula& epilogue);
+
+// The cycles that those cores then take, working together. Both are 0 if they have no part.
+struct FinishCycles {
+  double per_tile = 0;
+  double per_element = 0;
+};
+FinishCycles FinishCyclesOf(const Context& context, const ir::Formula& epilogue,
+                            bool on_vector_cores);
+FinishCycles FinishCyclesOf(const Context& context, const auto& settings) {
+  return FinishCyclesOf(context, settings.epilogue, FinishesOnVectorCores(context, settings));
 }
 
 // The elements of the workspace through which they then get tiles of this size: two for each block.
@@ -77,6 +92,7 @@ struct CubeWork {
   int64_t a_load_cycles = 0;  // For each chunk.
   int64_t b_load_cycles = 0;
   int64_t store_cycles = 0;  // For the writes to global memory.
+  FinishCycles finish_cycles = {};
   // If B can be resident: how many tiles lie side by side, and its elements for one of them.
   int64_t column_tiles = 0;
   int64_t b_elements = 0;

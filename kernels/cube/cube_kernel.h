@@ -21,7 +21,8 @@ CubeOutput::Finish FinishOf(const Context& context, const auto& settings,
                             const tile::Expr& exchange) {
   CubeOutput::Finish finish{.zero_point = settings.zero_point,
                             .mixed = FinishesOnVectorCores(context, settings),
-                            .exchange = exchange};
+                            .exchange = exchange,
+                            .epilogue = settings.epilogue};
   if (settings.activation != ir::ops::Activation::kNone)
     finish.negative_slope = settings.activation == ir::ops::Activation::kRelu ? 0 : settings.slope;
   return finish;

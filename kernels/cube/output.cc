@@ -44,6 +44,9 @@ CubeOutput::CubeOutput(tile::Builder& k, const CubeSteps& steps, const Context& 
       dtype_(context.output().dtype) {
   if (context.has_input(2)) rows_.bias = k.In("bias", steps.sum_type());
   if (context.has_input(3)) rows_.scales = k.In("scale", DType::kF32);
+  if (!finish_.epilogue.terms.empty())
+    strip_elements_ =
+        epilogue_.emplace(k, context, finish_.epilogue, steps.most_columns()).strip_elements();
   y_ = k.Out("y", dtype_);
   if (finish_.mixed)
     exchange_ = k.Declare({"sums_exchange", tile::Argument::Role::kWorkspace, steps.sum_type(),
@@ -81,6 +84,8 @@ CubeOutput::Rows CubeOutput::LoadRows(const Expr& first, const Expr& n,
     loaded.bias = LoadRow(*rows_.bias, steps_.sum_type(), first, n, stored);
   if (rows_.scales && is_partner() == finish_.mixed)
     loaded.scales = LoadRow(*rows_.scales, DType::kF32, first, n, stored);
+  if (epilogue_ && is_partner())
+    loaded.terms = epilogue_->ComputeRows(first, n, stored.value_or(n));
   return loaded;
 }
 
@@ -121,20 +126,33 @@ View CubeOutput::FinishStrip(const View& strip, const Rows& rows, const tile::Ex
   return converted;
 }
 
-void CubeOutput::StoreStrip(const Matrix& target, bool row_major, const View& strip,
-                            const Rows& rows, const Expr& first, const tile::Extents& extents,
-                            const Expr& pitch) const {
-  const View result = FinishStrip(strip, rows, extents, pitch);
-  const Expr start = target.offset + first * target.row_stride;
-  if (row_major)
-    return k_.Copy(target.storage.Strided(start, {target.row_stride, 1}), result, extents);
-  k_.Copy(target.storage.Strided(start, {target.block_stride, target.row_stride, 1}),
-          result.Strided(0, {target.block, pitch, 1}),
-          {extents[1] / target.block, extents[0], target.block});
+void CubeOutput::LoadStrip(const Place& place, const View& strip, const View& input, DType dtype,
+                           const Span& part, const Expr& pitch) const {
+  const Matrix source = place.corner(input, ir::BlockElements(dtype)).From(part.begin, 0);
+  if (place.row_major)
+    return k_.Copy(strip, input.Strided(source.offset, {source.row_stride, 1}),
+                   {part.size, place.n});
+  // The result may have more channels of padding than this input.
+  if (source.block < ir::BlockElements(dtype_)) k_.Fill(strip, int64_t{0}, {part.size, place.n});
+  k_.Copy(strip.Strided(0, {source.block, pitch, 1}),
+          input.Strided(source.offset, {source.block_stride, source.row_stride, 1}),
+          {Steps(place.channels, source.block), part.size, source.block});
 }
 
-void CubeOutput::Store(const Matrix& target, bool row_major, const std::optional<Matrix>& sums,
-                       const Rows& rows, const Expr& m, const Expr& n, const Turn& turn) const {
+void CubeOutput::StoreStrip(const Place& place, const View& strip, const Span& part,
+                            const Expr& pitch) const {
+  const Matrix target = place.corner(y_, ir::BlockElements(dtype_)).From(part.begin, 0);
+  if (place.row_major)
+    return k_.Copy(y_.Strided(target.offset, {target.row_stride, 1}), strip, {part.size, place.n});
+  k_.Copy(y_.Strided(target.offset, {target.block_stride, target.row_stride, 1}),
+          strip.Strided(0, {target.block, pitch, 1}),
+          {place.n / target.block, part.size, target.block});
+}
+
+void CubeOutput::Store(const Place& place, const std::optional<Matrix>& sums, const Rows& rows,
+                       const Turn& turn) const {
+  const Expr& m = place.m;
+  const Expr& n = place.n;
   const Expr pitch = k_.Let("pitch", Padded(n, kPitch));
   const Expr step = k_.Let("strip_rows", strip_elements_ / pitch);
   if (!fixpipe_) {
@@ -144,7 +162,7 @@ void CubeOutput::Store(const Matrix& target, bool row_major, const std::optional
       k_.Emit({tile::Opcode::kStore},
               {strip.Strided(0, {pitch, tile::kFractalRows}), sums->At(first)},
               {height, Padded(n, tile::kFractalRows)});
-      StoreStrip(target, row_major, strip, rows, first, {height, n}, pitch);
+      StoreStrip(place, FinishStrip(strip, rows, {height, n}, pitch), {first, height}, pitch);
     });
   }
   // A block's tiles take turns in two slots. The cube waits until the tile before last has been
@@ -153,9 +171,10 @@ void CubeOutput::Store(const Matrix& target, bool row_major, const std::optional
   const Expr slot = (Block() * 2 + pass % 2) * (finish_.exchange / (Blocks() * 2));
   if (!is_partner()) {
     tile::Operation store{.opcode = tile::Opcode::kStore};
-    std::vector<View> operands = {
-        finish_.mixed ? exchange_.Strided(slot, {pitch, tile::kFractalRows}) : target.At(),
-        sums->At()};
+    std::vector<View> operands = {finish_.mixed
+                                      ? exchange_.Strided(slot, {pitch, tile::kFractalRows})
+                                      : place.corner(y_, ir::BlockElements(dtype_)).At(),
+                                  sums->At()};
     if (finish_.mixed)
       store.parameters = {{Parameter::kAwait, Less(1, pass) * kSlotRead},
                           {Parameter::kSignal, kSumsStored}};
@@ -172,12 +191,21 @@ void CubeOutput::Store(const Matrix& target, bool row_major, const std::optional
   k_.For("strip", 0, Max(count, 1), step, [&](const Expr& done) {
     const Expr height = k_.Let("strip_height", Min(step, count - done));
     const Expr frees = Less(count, done + step + 1) * Less(turn.index + Blocks() * 2, turn.tiles);
+    const Span part = {begin + done, height};
+    Epilogue::Terms terms = rows.terms;
+    if (epilogue_) {
+      epilogue_->LoadStrips(terms, pitch, [&](const View& target, const View& input, DType dtype) {
+        LoadStrip(place, target, input, dtype, part, pitch);
+      });
+    }
     const View strip = NewStrip("wide", steps_.sum_type(), pitch);
     k_.Emit({.opcode = tile::Opcode::kCopy,
              .parameters = {{Parameter::kAwait, Equal(done, 0) * kSumsStored},
                             {Parameter::kSignal, frees * kSlotRead}}},
             {strip, exchange_.Strided(slot + (begin + done) * pitch, {pitch, 1})}, {height, n});
-    StoreStrip(target, row_major, strip, rows, begin + done, {height, n}, pitch);
+    const View result = epilogue_ ? epilogue_->Finish(terms, strip, {height, n}, pitch)
+                                  : FinishStrip(strip, rows, {height, n}, pitch);
+    StoreStrip(place, result, part, pitch);
   });
 }
 

@@ -7,12 +7,14 @@
 #define KILN_KERNELS_CUBE_OUTPUT_H_
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "kernels/contract.h"
+#include "kernels/cube/epilogue.h"
 #include "kernels/cube/steps.h"
 
 namespace kiln::kernels {
@@ -24,6 +26,16 @@ class CubeOutput {
     int64_t zero_point = 0;
     bool mixed = false;       // See FinishesOnVectorCores.
     tile::Expr exchange = 0;  // Then the elements of the workspace.
+    ir::Formula epilogue = {};
+  };
+
+  // Where a tile lies in the result, or in a tensor of the same shape whose type has blocks of this
+  // many channels.
+  struct Place {
+    std::function<Matrix(const tile::View& tensor, int64_t block)> corner;
+    bool row_major = true;
+    tile::Expr m, n;      // If it is not row-major, `n` is whole blocks of the result.
+    tile::Expr channels;  // The columns that are not padding.
   };
 
   // Which of the launch's tiles is being stored.
@@ -35,13 +47,13 @@ class CubeOutput {
   // The rows that a store takes, each of which may be absent.
   struct Rows {
     std::optional<tile::View> bias, scales;
+    Epilogue::Terms terms;
   };
 
   // Declares the arguments after the two factors: any bias and scales, the result, and any
   // workspace.
   CubeOutput(tile::Builder& k, const CubeSteps& steps, const Context& context, Finish finish);
 
-  const tile::View& y() const { return y_; }
   // Whether this is the vector side of a mixed kernel, which has no sums of its own.
   bool is_partner() const { return k_.program().core == tile::CoreKind::kVector; }
   // As the cube side counts them.
@@ -53,17 +65,16 @@ class CubeOutput {
   Rows LoadRows(const tile::Expr& first, const tile::Expr& n,
                 const std::optional<tile::Expr>& stored = std::nullopt) const;
 
-  // `target` starts at the tile's corner. If it is not row-major, `n` is whole blocks.
-  void Store(const Matrix& target, bool row_major, const std::optional<Matrix>& sums,
-             const Rows& rows, const tile::Expr& m, const tile::Expr& n, const Turn& turn) const;
+  void Store(const Place& place, const std::optional<Matrix>& sums, const Rows& rows,
+             const Turn& turn) const;
 
  private:
   tile::View LoadRow(const tile::View& source, ir::DType dtype, const tile::Expr& first,
                      const tile::Expr& n, const std::optional<tile::Expr>& stored) const;
-  // Finishes some rows in UB, which are `pitch` elements apart, and stores them from row `first`
-  // on.
-  void StoreStrip(const Matrix& target, bool row_major, const tile::View& strip, const Rows& rows,
-                  const tile::Expr& first, const tile::Extents& extents,
+  // These move rows of the tile, from row `first` on. In UB they are `pitch` elements apart.
+  void LoadStrip(const Place& place, const tile::View& strip, const tile::View& input,
+                 ir::DType dtype, const Span& part, const tile::Expr& pitch) const;
+  void StoreStrip(const Place& place, const tile::View& strip, const Span& part,
                   const tile::Expr& pitch) const;
   tile::View FinishStrip(const tile::View& strip, const Rows& rows, const tile::Extents& extents,
                          const tile::Expr& pitch) const;
@@ -77,6 +88,7 @@ class CubeOutput {
   int64_t strip_elements_;
   ir::DType dtype_;
   Rows rows_;  // The arguments.
+  std::optional<Epilogue> epilogue_;
   tile::View y_;
   tile::View exchange_;
 };

@@ -52,7 +52,7 @@ absl::StatusOr<tile::Program> Generate(const ir::OpSchema& /*op*/, const Context
   const std::optional<View> b =
       context.has_input(2) ? std::optional(k.In("b", DType::kF32)) : std::nullopt;
   const View y = k.Out("y", dtype);
-  const WindowCapacity capacity = WindowCapacityOf(dtype, context.chip);
+  const WindowCapacity capacity = WindowCapacityOf(dtype, DType::kF32, context.chip);
   ForEachWindowTile(k, t, dtype, capacity, [&](const WindowTile& tile) {
     const Span& planes = tile.planes();
     const Staged sums = tile.NewOutput("sums", DType::kF32);

@@ -9,7 +9,8 @@ namespace {
 absl::StatusOr<Tiling> TileDepthwise(const Context& context) {
   KILN_ASSIGN_OR_RETURN(const auto settings,
                         ir::Decode<ir::ops::ConvAttributes>(context.call.attributes));
-  return TileWindow(context, settings.window, std::span(context.input(1).shape).subspan(2));
+  return TileWindow(context, settings.window, std::span(context.input(1).shape).subspan(2),
+                    ir::DType::kF32);
 }
 
 bool IsDepthwise(const ir::OpCall& call) {

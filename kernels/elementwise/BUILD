@@ -14,6 +14,7 @@ cc_library(
         "//ir/tile:isa",
         "//ir/tile:recipe",
         "//kernels:contract",
+        "//kernels/parts:formula_cost",
         "//kernels/parts:tile_sizes",
         "//kernels/walk:tiling",
     ],

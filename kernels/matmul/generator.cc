@@ -58,16 +58,17 @@ absl::StatusOr<tile::Program> Write(tile::CoreKind core, const Context& context,
       b.offset = b.offset + at[i].begin * t.b.batch[first_axis + i];
       product = product * t.batch[first_axis + i] + at[i].begin;
     }
-    const int64_t out_block = ir::BlockElements(context.output().dtype);
-    const Matrix y{cube.output.y(), out_block, t.n, out_block, product * t.m * t.n};
     const std::array<Span, 2> tile = LocateInBand(k, t, at.back().begin);
     const Span& rows = tile[0];
     const Span& columns = tile[1];
 
     const CubeOutput::Rows loaded = cube.output.LoadRows(columns.begin, columns.size);
     const auto store = [&](const std::optional<Matrix>& sums) {
-      cube.output.Store(y.From(rows.begin, columns.begin), true, sums, loaded, rows.size,
-                        columns.size, turn);
+      const auto corner = [&](const tile::View& tensor, int64_t block) {
+        return Matrix{tensor, block, t.n, block,
+                      (product * t.m + rows.begin) * t.n + columns.begin};
+      };
+      cube.output.Store({corner, true, rows.size, columns.size, columns.size}, sums, loaded, turn);
     };
     if (core == tile::CoreKind::kVector) return store(std::nullopt);
     const Matrix sums = cube.NewSums(rows.size);

@@ -76,6 +76,7 @@ CubeLaunch ChooseTile(const Context& context, const ir::ops::MatMulAttributes& s
   const ir::DType dtype = context.input(0).dtype;
   const CubeCapacity capacity = CubeCapacityOf(dtype, chip);
   const bool one_product = best.parts == 1 && ir::Product(best.batch) == 1;
+  const FinishCycles finish_cycles = FinishCyclesOf(context, settings);
   CubeLaunch chosen;
   Plan plan = best;
   for (const int64_t n : TileSizes(plan.n, capacity.columns, capacity.grain)) {
@@ -100,6 +101,7 @@ CubeLaunch ChooseTile(const Context& context, const ir::ops::MatMulAttributes& s
            .b_load_cycles = LoadCycles(chip, context.input(1), settings.transpose_b, depth, n),
            .store_cycles = tile::TransferCycles(chip, chip.global_write_rate, rows,
                                                 n * ir::SizeOf(context.output().dtype)),
+           .finish_cycles = finish_cycles,
            .column_tiles = one_product ? CeilDiv(plan.n, n) : 0,
            .b_elements = RoundUp(plan.k, capacity.grain) * n},
           capacity, chip);

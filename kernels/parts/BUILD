@@ -7,6 +7,7 @@ cc_library(
     srcs = ["kernel_parts.cc"],
     hdrs = ["kernel_parts.h"],
     deps = [
+        "//ir:formula_text",
         "//ir/tile:builder",
         "//ir/tiling:record",
         "@com_google_absl//:absl",
@@ -20,5 +21,18 @@ cc_library(
         "//base:arithmetic",
         "//ir:dtype",
         "//ir/tile:chip",
+    ],
+)
+
+cc_library(
+    name = "formula_cost",
+    srcs = ["formula_cost.cc"],
+    hdrs = ["formula_cost.h"],
+    deps = [
+        "//ir:formula",
+        "//ir/tile:chip",
+        "//ir/tile:cost",
+        "//ir/tile:isa",
+        "//ir/tile:recipe",
     ],
 )

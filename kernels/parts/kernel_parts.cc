@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include "ir/formula_text.h"
+
 namespace kiln::kernels {
 
 using tile::Expr;
@@ -46,6 +48,42 @@ Staged Converted(tile::Builder& k, const Staged& source, ir::DType dtype,
       Stage(k, absl::StrCat("as_", NameOf(dtype)), dtype, source.capacity, *source.view.strides);
   k.Compute(ir::ScalarOp::kCast, {result.view, source.view}, extents);
   return result;
+}
+
+tile::View CountUp(tile::Builder& k, int64_t capacity, const Expr& length) {
+  constexpr int64_t kPerBlock = tile::kOnChipAlignment / sizeof(int32_t);
+  tile::View numbers = Stage(k, "numbers", ir::DType::kI32, capacity, {1}).view;
+  k.Fill(numbers, int64_t{0}, {kPerBlock});
+  for (int64_t done = 1; done < capacity; done *= 2) {
+    tile::Operation add{tile::Opcode::kCompute, ir::ScalarOp::kAdd};
+    if (done < kPerBlock) add.parameters[tile::Parameter::kUnaligned] = 1;
+    k.Emit(add, {numbers.Strided(done, {1}), numbers, tile::Literal(done)},
+           {Max(Min(done, length - done), 0)});
+  }
+  return numbers;
+}
+
+Staged ApplyFormula(tile::Builder& k, absl::string_view formula, const std::vector<Staged>& inputs,
+                    const Expr& length) {
+  std::vector<ir::DType> types;
+  types.reserve(inputs.size());
+  for (const Staged& input : inputs) types.push_back(input.dtype);
+  ir::Scanner scanner(formula);
+  const ir::Formula parsed = ir::ParseFormula(scanner, {types, {}}).value();
+  std::vector<Staged> values;
+  for (const ir::Term& term : parsed.terms) {
+    if (term.kind != ir::Term::Kind::kApply) {
+      values.push_back(term.kind == ir::Term::Kind::kInput
+                           ? inputs[term.input]
+                           : Staged{tile::Literal(term.literal), term.type, 0});
+      continue;
+    }
+    values.push_back(Stage(k, "step", term.type, inputs[0].capacity, {1}));
+    std::vector<tile::View> operands = {values.back().view};
+    for (int i = 0; i < term.arity(); ++i) operands.push_back(values[term.operands[i]].view);
+    k.Compute(term.op, operands, {length});
+  }
+  return values.back();
 }
 
 ir::Scalar IdentityOf(ir::ScalarOp op) {

@@ -56,6 +56,14 @@ Staged Stage(tile::Builder& k, std::string name, ir::DType dtype, int64_t capaci
 Staged Converted(tile::Builder& k, const Staged& source, ir::DType dtype,
                  const tile::Extents& extents);
 
+// A tile of i32 with 0, 1, 2 and so on in its first `length` elements.
+tile::View CountUp(tile::Builder& k, int64_t capacity, const tile::Expr& length);
+
+// Applies a formula to tiles of one axis, with a new tile for each step. `formula` is text, whose
+// literals may stand only beside tiles.
+Staged ApplyFormula(tile::Builder& k, absl::string_view formula, const std::vector<Staged>& inputs,
+                    const tile::Expr& length);
+
 // What a fold with kAdd, kMul, kMax or kMin starts from.
 ir::Scalar IdentityOf(ir::ScalarOp op);
 

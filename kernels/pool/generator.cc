@@ -24,14 +24,14 @@ absl::StatusOr<tile::Program> Generate(const ir::OpSchema& /*op*/, const Context
                         ir::Decode<ir::ops::PoolAttributes>(context.call.attributes));
   const DType dtype = context.input(0).dtype;
   const bool mean = settings.kind != ir::ops::Pooling::kMax;
-  const DType wide = mean ? DType::kF32 : dtype;
+  const DType wide = FoldedType(settings.kind, dtype);
   const ScalarOp fold = mean ? ScalarOp::kAdd : ScalarOp::kMax;
 
   Builder k("pool", tile::CoreKind::kVector);
   const auto t = DeclareFields<WindowTiling>(k);
   const View x = k.In("x", dtype);
   const View y = k.Out("y", dtype);
-  const WindowCapacity capacity = WindowCapacityOf(dtype, context.chip);
+  const WindowCapacity capacity = WindowCapacityOf(dtype, wide, context.chip);
   ForEachWindowTile(k, t, dtype, capacity, [&](const WindowTile& tile) {
     const Staged folded = tile.NewOutput("folded", wide);
     k.Fill(folded.view, IdentityOf(fold), tile.extents());

@@ -9,7 +9,8 @@ namespace {
 absl::StatusOr<Tiling> TilePool(const Context& context) {
   KILN_ASSIGN_OR_RETURN(const auto settings,
                         ir::Decode<ir::ops::PoolAttributes>(context.call.attributes));
-  return TileWindow(context, settings.window, settings.kernel);
+  return TileWindow(context, settings.window, settings.kernel,
+                    FoldedType(settings.kind, context.input(0).dtype));
 }
 
 }  // namespace

@@ -89,8 +89,10 @@ absl::Status Case::Check(ValueId result, hal::Device& device, bool open_shapes, 
   graph_.output_names = {"y"};
   KILN_ASSIGN_OR_RETURN(const std::vector<ir::Tensor> expected, ir::Interpret(graph_, inputs_));
   if (open_shapes) {
-    for (const ValueId input : activations_)
-      std::ranges::fill(graph_[input].type.shape, ir::kUnknownDim);
+    for (const ValueId input : activations_) {
+      Dims& shape = graph_[input].type.shape;
+      std::fill(shape.begin(), shape.end() - (needs_last_size ? 1 : 0), ir::kUnknownDim);
+    }
     KILN_RETURN_IF_ERROR(ir::Retype(graph_));
   }
   KILN_ASSIGN_OR_RETURN(
@@ -110,10 +112,8 @@ absl::Status Case::Check(ValueId result, hal::Device& device, bool open_shapes, 
   KILN_ASSIGN_OR_RETURN(const std::vector<ir::Tensor> actual, session->Run(inputs_));
   for (const hal::Hazard& hazard : session->record().profile.hazards)
     return Invalid(hazard.message);
-  for (size_t i = 0; const hal::LaunchProfile& launch : session->record().profile.launches) {
-    const bool counts_positions = session->record().launches[i++].op == &ops::kRange;
-    if (launch.engine == hal::Engine::kControlCpu && !counts_positions)
-      return Invalid("an op ran on the control CPU");
+  for (const hal::LaunchProfile& launch : session->record().profile.launches) {
+    if (launch.engine == hal::Engine::kControlCpu) return Invalid("an op ran on the control CPU");
   }
   const DType type = expected[0].type().dtype;
   const double ulp = type == DType::kF16 ? 0x1p-10 : type == DType::kBF16 ? 0x1p-7 : 0x1p-20;

@@ -22,6 +22,7 @@ cc_library(
         "//ir/tile:isa",
         "//ir/tile:latency",
         "//kernels:contract",
+        "//kernels/parts:formula_cost",
         "//kernels/parts:tile_sizes",
     ],
 )

@@ -6,21 +6,25 @@
 #include "ir/tile/isa.h"
 #include "ir/tile/latency.h"
 #include "kernels/contract.h"
+#include "kernels/parts/formula_cost.h"
 #include "kernels/parts/tile_sizes.h"
 
 namespace kiln::kernels {
 namespace {
 
+// Finding the outputs that a tap concerns takes as long as two more steps.
+constexpr int64_t kStepsOfTap = 3;
+
 using Candidate = WindowTiling<int64_t>;
 
 class WindowSearch {
  public:
-  WindowSearch(const ir::TensorType& image, const tile::Chip& chip)
+  WindowSearch(const ir::TensorType& image, ir::DType wide, const tile::Chip& chip)
       : chip_(chip),
         dtype_(image.dtype),
         block_(ir::BlockElements(dtype_)),
         planes_(CeilDiv(image.shape[1], block_)),
-        capacity_(WindowCapacityOf(dtype_, chip)) {}
+        capacity_(WindowCapacityOf(dtype_, wide, chip)) {}
 
   Tiling Run(Candidate candidate) const {
     while (MostPlanes(candidate) == 0 && ShrinkPart(candidate.y, candidate.x)) {
@@ -62,8 +66,8 @@ class WindowSearch {
         tile::TransferCycles(chip_, chip_.global_read_rate, c.tile_planes * InputSpan(c.y),
                              InputSpan(c.x) * block_ * ir::SizeOf(dtype_));
     const int64_t sums = c.tile_planes * c.y.tile * c.x.tile * block_ * ir::SizeOf(ir::DType::kF32);
-    const int64_t tap =
-        chip_.vector_startup + CeilDiv(sums, chip_.vector_bytes) * chip_.vector_add_cycles;
+    const int64_t tap = kStepsOfTap * StepCycles(chip_) +
+                        CeilDiv(sums, chip_.vector_bytes) * chip_.vector_add_cycles;
     const double each = static_cast<double>(std::max(load, tap * (c.y.part * c.x.part + 2)));
     return each * static_cast<double>(CeilDiv(Tiles(c), chip_.vector_cores)) +
            static_cast<double>(load) + StartCycles(chip_, std::min(Tiles(c), chip_.vector_cores));
@@ -94,23 +98,23 @@ bool ShrinkPart(SlidingAxis<int64_t>& rows, SlidingAxis<int64_t>& columns) {
   return true;
 }
 
-WindowCapacity WindowCapacityOf(ir::DType dtype, const tile::Chip& chip) {
+WindowCapacity WindowCapacityOf(ir::DType dtype, ir::DType wide, const tile::Chip& chip) {
   constexpr int64_t kTiles =
       6;  // Two inputs, two outputs, the accumulator, and the weights and bias.
   const int64_t block = ir::BlockElements(dtype);
-  const int64_t image =
-      RoomForTiles(chip, tile::Memory::kUB) / kTiles / std::max<int64_t>(ir::SizeOf(dtype), 4);
+  const int64_t image = RoomForTiles(chip, tile::Memory::kUB) / kTiles /
+                        (wide == ir::DType::kF16 ? 2 : std::max<int64_t>(ir::SizeOf(dtype), 4));
   const auto blocks = [&](int64_t elements) { return std::max(RoundDown(elements, block), block); };
   return {blocks(image), blocks(image / 4), blocks(image / 16)};
 }
 
 absl::StatusOr<Tiling> TileWindow(const Context& context, const ir::ops::WindowAttributes& window,
-                                  std::span<const int64_t> kernel) {
+                                  std::span<const int64_t> kernel, ir::DType wide) {
   const ir::TensorType& image = context.input(0);
   if (image.format != ir::Format::kNC1HWC0) return Unsupported("the kernel needs an nc1hwc0 image");
   KILN_ASSIGN_OR_RETURN(const auto axes,
                         ir::ops::ResolveWindow(window, std::span(image.shape).subspan(2), kernel));
-  return WindowSearch(image, context.chip)
+  return WindowSearch(image, wide, context.chip)
       .Run({image.shape[0], image.shape[1], 1, SlidingAxisOf(axes[0]), SlidingAxisOf(axes[1])});
 }
 

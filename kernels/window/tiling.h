@@ -65,11 +65,12 @@ struct WindowCapacity {
   int64_t weights = 0;
   int64_t bias = 0;
 };
-WindowCapacity WindowCapacityOf(ir::DType dtype, const tile::Chip& chip);
+// `wide` is the type of the arithmetic.
+WindowCapacity WindowCapacityOf(ir::DType dtype, ir::DType wide, const tile::Chip& chip);
 
 // For a window of the size `kernel` over the first input.
 absl::StatusOr<Tiling> TileWindow(const Context& context, const ir::ops::WindowAttributes& window,
-                                  std::span<const int64_t> kernel);
+                                  std::span<const int64_t> kernel, ir::DType wide);
 
 }  // namespace kiln::kernels
 

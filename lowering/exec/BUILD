@@ -143,6 +143,8 @@ cc_library(
         "//ir:graph",
         "//ir/ops:control_ops",
         "//ir/ops:core_ops",
+        "//ir/ops:random_key",
+        "//ir/ops:search_ops",
         "//ir/ops:shape_ops",
         "@com_google_absl//:absl",
     ],

@@ -139,7 +139,7 @@ class BlockLowering {
     const bool waits =
         std::ranges::any_of(node.inputs, [&](ValueId id) { return waiting_.Gives(id); });
     if (placement == Placement::kSection) {
-      if (node.op == &ops::kReshape && !waits) {
+      if (ops::IsView(*node.op) && !waits) {
         DefineView(node.outputs[0], node.inputs[0], Describe(node.outputs[0]));
       } else {
         waiting_.Add(node);
@@ -199,7 +199,7 @@ class BlockLowering {
     if (node.op->memory.any())
       return Unsupported("the op asks for planned memory, so it needs static shapes or gears");
     const int32_t index = AddOperation(node);
-    const bool is_view = node.op == &ops::kReshape;
+    const bool is_view = ops::IsView(*node.op);
     Registers tensors;
     for (size_t i = 0; const ValueId input : node.inputs)
       tensors.push_back(node.op->IsHostInput(i++) ? OnHost(input)

@@ -6,6 +6,8 @@
 #include "absl/container/flat_hash_set.h"
 #include "ir/ops/control_ops.h"
 #include "ir/ops/core_ops.h"
+#include "ir/ops/random_key.h"
+#include "ir/ops/search_ops.h"
 #include "ir/ops/shape_ops.h"
 
 namespace kiln::lowering {
@@ -22,9 +24,9 @@ bool IsSmall(const ir::TensorType& type) {
 
 // Whether the node is light work, given that its inputs are small.
 bool SuitsHost(const ir::Graph& graph, const ir::Node& node) {
-  static constexpr std::array kNeverGrow = {&ops::kConcat,   &ops::kElementwise, &ops::kGather,
-                                            &ops::kReduce,   &ops::kReshape,     &ops::kSlice,
-                                            &ops::kTranspose};
+  static constexpr std::array kNeverGrow = {&ops::kConcat,    &ops::kElementwise, &ops::kGather,
+                                            &ops::kReduce,    &ops::kReshape,     &ops::kSlice,
+                                            &ops::kTranspose, &ops::kNonZero};
   const ir::TensorType& result = graph[node.outputs[0]].type;
   if (std::ranges::count(kNeverGrow, node.op) > 0) return IsSmall(result) || !result.is_static();
   return (node.op == &ops::kExpand || node.op == &ops::kRange) && IsSmall(result);
@@ -64,7 +66,8 @@ std::vector<Placement> PlaceNodes(const ir::Graph& graph, std::span<const ir::Va
   Values host_results(on_host.begin(), on_host.end());
   Values device_results;
   const auto runs_on_host = [&](const ir::Node& node) {
-    if (node.op == &ops::kShape || node.op == &ops::kFail) return true;
+    if (node.op == &ops::kShape || node.op == &ops::kFail || node.op == &ops::kRandomKey)
+      return true;
     const bool needed = steers.contains(node.outputs[0]);
     const auto is_host_result = [&](ir::ValueId id) { return host_results.contains(id); };
     const auto is_at_hand = [&](ir::ValueId id) {

@@ -37,8 +37,7 @@ StaticRun::Cut StaticRun::Take() {
   absl::flat_hash_set<ir::ValueId> exported;
   for (const ir::Node* node : std::exchange(nodes_, {})) {
     for (const ir::ValueId output : node->outputs) {
-      const ir::ValueId source =
-          node->op == &ir::ops::kReshape ? sources.at(node->inputs[0]) : output;
+      const ir::ValueId source = ir::ops::IsView(*node->op) ? sources.at(node->inputs[0]) : output;
       sources[output] = source;
       if (uses_inside[output] == uses_[static_cast<size_t>(output)]) continue;
       if (source != output) cut.views.emplace_back(output, source);

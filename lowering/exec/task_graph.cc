@@ -74,7 +74,7 @@ class Builder {
   // Returns whether the device has to work for them.
   absl::StatusOr<bool> AddResults(const ir::Node& node) {
     KILN_ASSIGN_OR_RETURN(const std::optional<int64_t> offset, ViewOffset(graph_, node));
-    if (offset && (!assembly_.for_vendor() || node.op == &ir::ops::kReshape)) {
+    if (offset && (!assembly_.for_vendor() || ir::ops::IsView(*node.op))) {
       const Slot source = result_.SlotOf(Use(node.inputs[0]));
       const ir::Value& view = graph_[node.outputs[0]];
       Lowered(node.outputs[0]) =

@@ -28,7 +28,7 @@ std::optional<int64_t> SliceOffset(const ir::TensorType& input, const ir::Tensor
 }  // namespace
 
 absl::StatusOr<std::optional<int64_t>> ViewOffset(const ir::Graph& graph, const ir::Node& node) {
-  if (node.op == &ir::ops::kReshape) return 0;
+  if (ir::ops::IsView(*node.op)) return 0;
   if (node.op != &ir::ops::kSlice) return std::nullopt;
   const ir::TensorType& output = graph[node.outputs[0]].type;
   if (output.elements() == 0) return std::nullopt;

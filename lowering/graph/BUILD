@@ -23,6 +23,7 @@ cc_library(
     hdrs = ["attention_fusion.h"],
     deps = [
         ":attention_expansion",
+        ":attention_heads",
         ":options",
         ":rewriter",
         ":steps",
@@ -284,9 +285,11 @@ cc_library(
         ":attention_expansion",
         ":attention_fusion",
         ":batch_slicing",
+        ":code_arithmetic",
         ":conv_groups",
         ":cube_fusion",
         ":elementwise_fusion",
+        ":epilogue_fusion",
         ":folding",
         ":kept_types",
         ":layout",
@@ -295,8 +298,10 @@ cc_library(
         ":options",
         ":precision",
         ":quantization",
+        ":rotary_fusion",
         ":simplify",
         ":split_k",
+        ":type_widening",
         ":vendor_ops",
         ":wide_products",
         "//ir:graph",
@@ -394,7 +399,7 @@ cc_library(
         "//ir:graph",
         "//ir:inference",
         "//ir/ops:core_ops",
-        "//ir/ops:float64",
+        "//ir/ops:core_types",
         "@com_google_absl//:absl",
     ],
 )
@@ -509,5 +514,85 @@ cc_library(
         "//ir/ops:shape_ops",
         "//ir/ops:vector_matmul",
         "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "carriers",
+    srcs = ["carriers.cc"],
+    hdrs = ["carriers.h"],
+    deps = [
+        "//ir:formula",
+        "//ir:formula_text",
+        "//ir:small_floats",
+    ],
+)
+
+cc_library(
+    name = "type_widening",
+    srcs = ["type_widening.cc"],
+    hdrs = ["type_widening.h"],
+    deps = [
+        ":carriers",
+        ":options",
+        ":rewriter",
+        "//ir:graph",
+        "//ir/ops:core_ops",
+        "//ir/ops:search_ops",
+        "//ir/ops:sequential_ops",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "epilogue_fusion",
+    srcs = ["epilogue_fusion.cc"],
+    hdrs = ["epilogue_fusion.h"],
+    deps = [
+        ":options",
+        ":rewriter",
+        "//ir:graph",
+        "//ir/ops:core_ops",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "code_arithmetic",
+    srcs = ["code_arithmetic.cc"],
+    hdrs = ["code_arithmetic.h"],
+    deps = [
+        ":options",
+        ":rewriter",
+        "//ir:graph",
+        "//ir/ops:core_ops",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "rotary_fusion",
+    srcs = ["rotary_fusion.cc"],
+    hdrs = ["rotary_fusion.h"],
+    deps = [
+        ":options",
+        ":rewriter",
+        ":steps",
+        "//ir:graph",
+        "//ir/ops:core_ops",
+        "//ir/ops:fused_ops",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "attention_heads",
+    srcs = ["attention_heads.cc"],
+    hdrs = ["attention_heads.h"],
+    deps = [
+        ":rewriter",
+        "//ir/ops:core_ops",
+        "//ir/ops:evaluate",
+        "//ir/ops:shape_ops",
     ],
 )

@@ -157,7 +157,7 @@ bool HasAttentionKernel(const ir::Graph& graph, const ir::Node& attention, const
   };
   const int64_t depth = std::max(size_of_heads(0), size_of_heads(1));
   const int64_t width = size_of_heads(2);
-  if (UsesF64(graph, attention) || !ir::IsKnown(depth) || !ir::IsKnown(width) ||
+  if (UsesNonCoreType(graph, attention) || !ir::IsKnown(depth) || !ir::IsKnown(width) ||
       std::max(depth, width) > ops::kMaxHeadSize)
     return false;
   return chip == nullptr || kernels::attention::AttentionFits(

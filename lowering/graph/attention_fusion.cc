@@ -1,14 +1,18 @@
 #include "lowering/graph/attention_fusion.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <vector>
 
 #include "ir/formula_text.h"
 #include "ir/ops/core_ops.h"
+#include "ir/ops/definition.h"
 #include "ir/ops/fused_ops.h"
+#include "ir/ops/shape_ops.h"
 #include "lowering/graph/attention_expansion.h"
+#include "lowering/graph/attention_heads.h"
 #include "lowering/graph/steps.h"
 
 namespace kiln::lowering {
@@ -65,22 +69,54 @@ const Node* SoftmaxBehind(const Rewriter& rewriter, ValueId weights, ops::Zeroed
   const Node* softmax = rewriter.Producer(weights, ops::kSoftmax);
   if (softmax == nullptr || rewriter.Uses(weights) != uses) return nullptr;
   const auto [axis, log] = SettingsOf<ops::SoftmaxAttributes>(*softmax);
-  return axis == 3 && !log ? softmax : nullptr;
+  return axis == rewriter.TypeOf(weights).rank() - 1 && !log ? softmax : nullptr;
 }
 
 struct Scores {
   const Node* product = nullptr;
   double scale = 1;
-  std::vector<Step> masks;  // Each with the scores' operand left out.
+  double softcap = 0;
+  std::vector<Step> masks;       // Each with the scores' operand left out.
+  bool masks_of_rank_3 = false;  // Whether any applies to scores of that rank.
+  Dims heads;  // If scores of rank 3 are seen as of rank 4 on the way: its first two sizes.
 };
 
-std::optional<Scores> TraceScores(const Rewriter& rewriter, ValueId value, int masks_left = 3) {
+// cap * tanh(product * factor) is a softcap of the product times factor * cap.
+std::optional<Scores> TraceProduct(const Rewriter& rewriter, ValueId value) {
+  Scores scores;
+  value = BeforeCasts(rewriter, Unscaled(rewriter, value, scores.scale));
+  if (const std::optional<Step> bend = StepOf(rewriter, value, ScalarOp::kTanh);
+      bend && scores.scale > 0 && rewriter.Uses(value) == 1 &&
+      bend->operands[0].value != ValueId::kAbsent && rewriter.Uses(bend->operands[0].value) == 1) {
+    scores.softcap = scores.scale;
+    value = BeforeCasts(
+        rewriter, Unscaled(rewriter, BeforeCasts(rewriter, bend->operands[0].value), scores.scale));
+  }
+  scores.product = rewriter.SoleProducer(value, ops::kMatMul);
+  return scores.product != nullptr ? std::optional(scores) : std::nullopt;
+}
+
+// Whether the two are static, of ranks 3 and 4, and stacks of the same matrices.
+bool SplitsBatch(const ir::TensorType& merged, const ir::TensorType& split) {
+  return merged.is_static() && split.is_static() && merged.rank() == 3 && split.rank() == 4 &&
+         merged.shape[1] == split.shape[2] && merged.shape[2] == split.shape[3];
+}
+
+std::optional<Scores> TraceScores(const Rewriter& rewriter, ValueId value, int masks_left = 5) {
   if (value == ValueId::kAbsent || rewriter.Uses(value) != 1) return std::nullopt;
   value = BeforeCasts(rewriter, value);
-  Scores scores;
-  scores.product = rewriter.SoleProducer(
-      BeforeCasts(rewriter, Unscaled(rewriter, value, scores.scale)), ops::kMatMul);
-  if (scores.product != nullptr) return scores;
+  if (std::optional<Scores> scores = TraceProduct(rewriter, value)) return scores;
+  if (const Node* view = rewriter.SoleProducer(value, ops::kReshape)) {
+    const ir::TensorType from = rewriter.TypeOf(view->inputs[0]);
+    const ir::TensorType to = rewriter.TypeOf(value);
+    if ((!SplitsBatch(from, to) && !SplitsBatch(to, from)) || masks_left == 0) return std::nullopt;
+    std::optional<Scores> inner = TraceScores(rewriter, view->inputs[0], masks_left - 1);
+    const Dims& split = from.rank() == 4 ? from.shape : to.shape;
+    const Dims heads = {split[0], split[1]};
+    if (!inner || (!inner->heads.empty() && inner->heads != heads)) return std::nullopt;
+    inner->heads = heads;
+    return inner;
+  }
   std::optional<Step> mask = StepOf(rewriter, value, ScalarOp::kAdd);
   if (!mask) mask = StepOf(rewriter, value, ScalarOp::kSelect);
   if (!mask || masks_left == 0) return std::nullopt;
@@ -95,6 +131,7 @@ std::optional<Scores> TraceScores(const Rewriter& rewriter, ValueId value, int m
     if (!inner) continue;
     mask->operands[first + side] = {};
     inner->masks.push_back(*mask);
+    inner->masks_of_rank_3 |= rewriter.TypeOf(value).rank() == 3;
     return inner;
   }
   return std::nullopt;
@@ -139,45 +176,6 @@ Masks Combine(Rewriter& rewriter, const std::vector<Step>& steps) {
   return masks;
 }
 
-ValueId BeforeReshapes(const Rewriter& rewriter, ValueId value) {
-  while (const Node* reshape = rewriter.Producer(value, ops::kReshape)) value = reshape->inputs[0];
-  return value;
-}
-
-// For static keys or values: undoes a swap of the last two axes by way of reshapes, which changes
-// `axes`, and a repeat of heads for those of the queries.
-ValueId Unwrapped(Rewriter& rewriter, ValueId value, int64_t query_heads, Dims& axes) {
-  const ir::TensorType type = rewriter.TypeOf(value);
-  if (!type.is_static() || type.rank() != 4) return value;
-  Dims shape = type.shape;
-  ValueId source = BeforeReshapes(rewriter, value);
-  if (const Node* swap = rewriter.Producer(source, ops::kTranspose);
-      swap != nullptr && axes[3] == 2) {
-    Dims perm = SettingsOf<ops::TransposeAttributes>(*swap).perm;
-    const Dims swapped = rewriter.TypeOf(source).shape;
-    if (perm.size() >= 2) std::swap(perm[perm.size() - 2], perm.back());
-    if (perm.size() < 2 || !std::ranges::is_sorted(perm) ||
-        !std::equal(shape.end() - 2, shape.end(), swapped.end() - 2))
-      return value;
-    std::swap(shape[2], shape[3]);
-    std::swap(axes[2], axes[3]);
-    value = swap->inputs[0];
-    source = BeforeReshapes(rewriter, value);
-  }
-  if (const Node* repeat = rewriter.Producer(source, ops::kExpand)) {
-    const Dims from = rewriter.TypeOf(repeat->inputs[0]).shape;
-    const int64_t heads = from.size() == 5 ? from[1] : 0;
-    if (heads > 0 && shape[1] == query_heads &&
-        from == Dims{shape[0], heads, 1, shape[2], shape[3]} &&
-        rewriter.TypeOf(source).shape ==
-            Dims{shape[0], heads, shape[1] / heads, shape[2], shape[3]}) {
-      shape[1] = heads;
-      value = repeat->inputs[0];
-    }
-  }
-  return rewriter.Reshape(value, shape);
-}
-
 // Whether it is a matmul alone, with at most its second factor transposed.
 bool IsPlain(const Node& matmul) {
   const auto settings = SettingsOf<ops::MatMulAttributes>(matmul);
@@ -189,26 +187,65 @@ bool TransposesB(const Node& matmul) {
   return SettingsOf<ops::MatMulAttributes>(matmul).transpose_b;
 }
 
+// The batch and the heads as which to see the first axis of rank 3. Taking those that the queries
+// had before lets the transposes around them fold.
+Dims HeadsOf(const Rewriter& rewriter, const Scores& scores, ValueId q) {
+  if (!scores.heads.empty()) return scores.heads;
+  const Node* view = rewriter.Producer(q, ops::kReshape);
+  if (view == nullptr || scores.masks_of_rank_3 ||
+      !SplitsBatch(rewriter.TypeOf(q), rewriter.TypeOf(view->inputs[0])))
+    return {};
+  const Dims split = rewriter.TypeOf(view->inputs[0]).shape;
+  return {split[0], split[1]};
+}
+
+// With no `heads`, the first axis becomes the heads of one batch.
+ValueId ToRank4(Rewriter& rewriter, ValueId x, const Dims& heads) {
+  const ir::TensorType type = rewriter.TypeOf(x);
+  if (type.rank() != 3) return x;
+  if (!heads.empty() && type.is_static() && type.shape[0] > 1)
+    return rewriter.Reshape(x, {heads[0], heads[1], type.shape[1], type.shape[2]});
+  const ValueId shape =
+      rewriter.Add(ops::kConcat, {rewriter.List({1}), rewriter.Add(ops::kShape, {x})});
+  return rewriter.Add(ops::kReshape, {x, shape}, ops::ReshapeAttributes{.allow_zero = true});
+}
+
 Result Fuse(Rewriter& rewriter, const Node& node, const tile::Chip* chip) {
   if (node.op != &ops::kMatMul || !IsPlain(node)) return std::nullopt;
   ops::AttentionAttributes settings;
   const Node* softmax = SoftmaxBehind(rewriter, node.inputs[0], settings.zeroed_rows);
   const std::optional<Scores> scores =
       softmax != nullptr ? TraceScores(rewriter, softmax->inputs[0]) : std::nullopt;
-  if (!scores || !IsPlain(*scores->product)) return std::nullopt;
+  if (!scores || !IsPlain(*scores->product) || (scores->masks_of_rank_3 && !scores->heads.empty()))
+    return std::nullopt;
 
   settings.scale = scores->scale;
+  settings.softcap = scores->softcap;
   if (!TransposesB(*scores->product)) settings.axes[1] = {0, 1, 3, 2};
-  const ValueId q = Unscaled(rewriter, scores->product->inputs[0], settings.scale);
-  if (rewriter.TypeOf(q).rank() != 4) return std::nullopt;
-  const int64_t heads = rewriter.TypeOf(q).shape[1];
-  const ValueId k =
-      Unwrapped(rewriter, Unscaled(rewriter, scores->product->inputs[1], settings.scale), heads,
-                settings.axes[1]);
-  const ValueId v = TransposesB(node)
-                        ? node.inputs[1]
-                        : Unwrapped(rewriter, node.inputs[1], heads, settings.axes[2]);
-  if (rewriter.TypeOf(v).rank() != 4 || rewriter.TypeOf(k).rank() != 4) return std::nullopt;
+  ValueId q = Unscaled(rewriter, scores->product->inputs[0], settings.scale);
+  ValueId k = Unscaled(rewriter, scores->product->inputs[1], settings.scale);
+  ValueId v = node.inputs[1];
+  const ir::TensorType result = rewriter.TypeOf(node.outputs[0]);
+  const int rank = result.rank();
+  const auto has_rank = [&](ValueId x) { return rewriter.TypeOf(x).rank() == rank; };
+  if ((rank != 3 && rank != 4) ||
+      !std::ranges::all_of(std::array{q, k, v, node.inputs[0]}, has_rank))
+    return std::nullopt;
+  if (rank == 3) {
+    const auto is_static = [&](ValueId x) {
+      return rewriter.TypeOf(x).is_static() && rewriter.TypeOf(x).shape[0] == result.shape[0];
+    };
+    const bool splits = std::ranges::all_of(std::array{q, k, v}, is_static);
+    if (!splits && !scores->heads.empty()) return std::nullopt;
+    const Dims heads = splits ? HeadsOf(rewriter, *scores, q) : Dims();
+    for (ValueId* x : {&q, &k, &v}) *x = ToRank4(rewriter, *x, heads);
+  } else if (!scores->heads.empty()) {
+    return std::nullopt;
+  } else {
+    const int64_t heads = rewriter.TypeOf(q).shape[1];
+    k = UnwrappedHeads(rewriter, k, heads, settings.axes[1]);
+    if (!TransposesB(node)) v = UnwrappedHeads(rewriter, v, heads, settings.axes[2]);
+  }
   const Masks masks = Combine(rewriter, scores->masks);
   settings.fill = masks.fill;
   const Node attention{.op = &ops::kAttention,
@@ -219,12 +256,14 @@ Result Fuse(Rewriter& rewriter, const Node& node, const tile::Chip* chip) {
   const auto types =
       ops::kAttention.infer({attention.attributes, rewriter.graph().OperandsOf(attention)});
   if (!types.ok() ||
-      !std::ranges::equal(
-          types->front().shape, rewriter.TypeOf(node.outputs[0]).shape,
-          [](int64_t a, int64_t b) { return a == b || !ir::IsKnown(a) || !ir::IsKnown(b); }) ||
+      (rank == 4 && !std::ranges::equal(types->front().shape, result.shape, ops::MayEqual)) ||
       !HasAttentionKernel(rewriter.graph(), attention, chip))
     return std::nullopt;
-  return rewriter.Add(ops::kAttention, attention.inputs, attention.attributes);
+  const ValueId y = rewriter.Add(ops::kAttention, attention.inputs, attention.attributes);
+  if (rank == 4) return y;
+  if (result.is_static()) return rewriter.Reshape(y, result.shape);
+  return rewriter.Add(ops::kReshape, {y, rewriter.Add(ops::kShape, {y}, ops::ShapeAttributes{1})},
+                      ops::ReshapeAttributes{.allow_zero = true});
 }
 
 }  // namespace

@@ -37,7 +37,7 @@ int64_t BatchOf(const ir::Graph& graph, const Node& node) {
 }
 
 bool IsBatched(const ir::Graph& graph, const Node& node, size_t input) {
-  if (node.op != &ops::kElementwise) return input == 0;
+  if (node.op != &ops::kElementwise && input < ops::kFirstEpilogueInput) return input == 0;
   const ir::TensorType& type = graph[node.inputs[input]].type;
   return type.rank() == 4 && type.shape[0] > 1;
 }

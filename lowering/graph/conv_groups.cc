@@ -106,7 +106,7 @@ ValueId WithMergedGroups(Rewriter& rewriter, Conv conv, int64_t block) {
 }
 
 std::optional<ValueId> FitGroups(Rewriter& rewriter, const Node& node) {
-  if (node.op != &ops::kConv || UsesF64(rewriter.graph(), node)) return std::nullopt;
+  if (node.op != &ops::kConv || UsesNonCoreType(rewriter.graph(), node)) return std::nullopt;
   const auto settings = SettingsOf<ops::ConvAttributes>(node);
   const ir::TensorType w = rewriter.TypeOf(node.inputs[1]);
   if (!w.is_static() || settings.groups == 1) return std::nullopt;

@@ -24,7 +24,7 @@ using ir::ValueId;
 // The conv or matmul behind `value`, if nothing else uses its result and it has no activation yet.
 const Node* OpenCubeNode(const Rewriter& rewriter, ValueId value) {
   const DType type = rewriter.TypeOf(value).dtype;
-  if (!IsFloat(type) || type == DType::kF64) return nullptr;
+  if (!IsFloat(type) || !IsCoreType(type)) return nullptr;
   if (const Node* conv = rewriter.SoleProducer(value, ops::kConv)) {
     return SettingsOf<ops::ConvAttributes>(*conv).activation == ops::Activation::kNone ? conv
                                                                                        : nullptr;
@@ -179,7 +179,7 @@ bool LeavesNarrowRange(const ir::Tensor& original, const ir::Tensor& scaled, Pre
 }
 
 std::optional<ValueId> FoldChannelMap(Rewriter& rewriter, const Node& node, Precision precision) {
-  if (node.op != &ops::kElementwise || UsesF64(rewriter.graph(), node)) return std::nullopt;
+  if (node.op != &ops::kElementwise || UsesNonCoreType(rewriter.graph(), node)) return std::nullopt;
   const auto x =
       std::ranges::find_if(node.inputs, [&](ValueId input) { return !rewriter.ConstantOf(input); });
   const Node* cube = x == node.inputs.end() ? nullptr : OpenCubeNode(rewriter, *x);

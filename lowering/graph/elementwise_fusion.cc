@@ -79,8 +79,8 @@ std::optional<ValueId> Emit(Rewriter& rewriter, const Node& node, const Fused& f
 const Node* Candidate(const Rewriter& rewriter, const Group& group, ValueId value) {
   const Node* producer = rewriter.Producer(value, ir::ops::kElementwise);
   // Work in f64 would take the rest away from the cores with it.
-  if (producer == nullptr ||
-      UsesF64(rewriter.graph(), *producer) != UsesF64(rewriter.graph(), *group.front()))
+  if (producer == nullptr || UsesNonCoreType(rewriter.graph(), *producer) !=
+                                 UsesNonCoreType(rewriter.graph(), *group.front()))
     return nullptr;
   int64_t uses = 0;
   for (const Node* member : group) uses += std::ranges::count(member->inputs, value);

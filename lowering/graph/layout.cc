@@ -31,6 +31,7 @@ bool NeedsBlockedImage(const Node& node) {
 // Whether the op can ever take this input in nc1hwc0. Its inference has the last word.
 bool MayTakeBlocked(const Node& node, size_t input) {
   const BlockedInputs blocked = BlockedInputsOf(node);
+  if (node.op == &ops::kConv && input >= ops::kFirstEpilogueInput) return true;
   return node.inputs[input] != ValueId::kAbsent && !node.op->IsHostInput(input) &&
          (blocked == BlockedInputs::kAll || (input == 0 && blocked != BlockedInputs::kNone));
 }
@@ -78,7 +79,7 @@ class LayoutAssignment {
     const auto is_blocked = [&](ValueId input) {
       return input != ValueId::kAbsent && rewriter.TypeOf(input).format != Format::kND;
     };
-    if (std::ranges::any_of(node.inputs, is_blocked) || UsesF64(rewriter.graph(), node))
+    if (std::ranges::any_of(node.inputs, is_blocked) || UsesNonCoreType(rewriter.graph(), node))
       return std::nullopt;
     if (node.op == &ops::kMatMul) return AssignMatMul(rewriter, node);
 
@@ -145,9 +146,9 @@ class LayoutAssignment {
     } else {
       packed = Convert(rewriter, b, Format::kNZ);
     }
-    return rewriter.Add(ops::kMatMul,
-                        {node.inputs[0], packed, OptionalInput(node, 2), OptionalInput(node, 3)},
-                        settings);
+    std::vector<ValueId> inputs = node.inputs;
+    inputs[1] = packed;
+    return rewriter.Add(ops::kMatMul, inputs, settings);
   }
 
   // The inputs that must be nc1hwc0 if the node's result is.
@@ -160,7 +161,8 @@ class LayoutAssignment {
       const bool one_channel = type.rank() < 3 || type.shape[type.rank() - 3] == 1;
       const bool broadcasts = node.op == &ops::kElementwise && one_channel &&
                               (type.rank() != 4 || result.rank() != 4 || result.shape[1] != 1);
-      if (!broadcasts) images.push_back(i);
+      if (!broadcasts && (node.op != &ops::kConv || i == 0 || type.rank() == 4))
+        images.push_back(i);
     }
     return images;
   }

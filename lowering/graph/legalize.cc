@@ -32,7 +32,7 @@ std::vector<Dims> RunsOf(const Dims& shape, const Dims& axes) {
 }
 
 std::optional<ValueId> SplitReduction(Rewriter& rewriter, const Node& node) {
-  if (node.op != &ops::kReduce || UsesF64(rewriter.graph(), node)) return std::nullopt;
+  if (node.op != &ops::kReduce || UsesNonCoreType(rewriter.graph(), node)) return std::nullopt;
   const ir::TensorType x = rewriter.TypeOf(node.inputs[0]);
   const ir::TensorType result = rewriter.TypeOf(node.outputs[0]);
   const ValueId listed = OptionalInput(node, 1);

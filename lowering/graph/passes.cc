@@ -3,9 +3,11 @@
 #include "lowering/graph/attention_expansion.h"
 #include "lowering/graph/attention_fusion.h"
 #include "lowering/graph/batch_slicing.h"
+#include "lowering/graph/code_arithmetic.h"
 #include "lowering/graph/conv_groups.h"
 #include "lowering/graph/cube_fusion.h"
 #include "lowering/graph/elementwise_fusion.h"
+#include "lowering/graph/epilogue_fusion.h"
 #include "lowering/graph/folding.h"
 #include "lowering/graph/kept_types.h"
 #include "lowering/graph/layout.h"
@@ -13,8 +15,10 @@
 #include "lowering/graph/norm_fusion.h"
 #include "lowering/graph/precision.h"
 #include "lowering/graph/quantization.h"
+#include "lowering/graph/rotary_fusion.h"
 #include "lowering/graph/simplify.h"
 #include "lowering/graph/split_k.h"
+#include "lowering/graph/type_widening.h"
 #include "lowering/graph/vendor_ops.h"
 #include "lowering/graph/wide_products.h"
 
@@ -27,11 +31,13 @@ std::span<const GraphPass> GraphPasses() {
       // Before folding, which would turn quantised weights into floats.
       {"lower_quantization", LowerQuantization},
       {"fold_constants", FoldConstants},
+      {"widen_types", WidenTypes, PassUse::kTileKernels},
       {"simplify", Simplify},
       // While each formula is still one step.
       {"fuse_attention", FuseAttention, PassUse::kMixedKernels},
       {"expand_unfit_attention", ExpandUnfitAttention, PassUse::kMixedKernels},
       {"expand_attention", ExpandAttention, PassUse::kNoMixedKernels},
+      {"fuse_rotary", FuseRotary, PassUse::kTileKernels},
       {"fuse_norms", FuseNorms},
       {"fold_scale_shift", FoldScaleAndShift},
       {"fuse_activations", FuseActivations, PassUse::kTileKernels},
@@ -47,6 +53,8 @@ std::span<const GraphPass> GraphPasses() {
       {"simplify", Simplify},
       {"fuse_elementwise", FuseElementwise},
       {"widen_arithmetic", WidenArithmetic, PassUse::kTileKernels},
+      {"fuse_epilogues", FuseEpilogues, PassUse::kMixedKernels},
+      {"simplify_codes", SimplifyCodes, PassUse::kTileKernels},
       {"layout", AssignLayouts, PassUse::kTileKernels},
       {"slice_batches", SliceBatches, PassUse::kTileKernels},
       {"split_formulas", SplitFormulas, PassUse::kVendorOperators},

@@ -223,7 +223,7 @@ std::optional<ValueId> WidenBias(Rewriter& rewriter, const Node& node) {
 
 std::optional<ValueId> Widen(Rewriter& rewriter, const Node& node) {
   if (node.op == &ops::kConv || node.op == &ops::kMatMul) return WidenBias(rewriter, node);
-  if (node.op != &ops::kElementwise || UsesF64(rewriter.graph(), node)) return std::nullopt;
+  if (node.op != &ops::kElementwise || UsesNonCoreType(rewriter.graph(), node)) return std::nullopt;
   const Formula formula = SettingsOf<ops::ElementwiseAttributes>(node).formula;
   if (StepsOn(formula, DType::kBF16).empty() && AreCheap(StepsOn(formula, DType::kF16)))
     return std::nullopt;

@@ -328,7 +328,7 @@ class Planner {
 
   // Whether the node keeps its types. It also sets the range of the result.
   bool Decide(const Node& node) {
-    if (UsesF64(graph_, node)) return true;
+    if (UsesNonCoreType(graph_, node)) return true;
     if (node.op == &ops::kShape) return false;
     Facts& result = At(node.outputs[0]);
     Range own = RangeOfConstants(node);

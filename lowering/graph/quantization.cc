@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "base/status.h"
@@ -174,10 +175,67 @@ Result Requantize(Rewriter& rewriter, const Node& node) {
                                     : codes;
 }
 
+// Whether the node's result is made of its first input's elements, and a rising function of them
+// would make it the same choice.
+bool PicksElements(const Node& node) {
+  if (node.op != &ops::kPool) return node.op == &ops::kReshape || node.op == &ops::kTranspose;
+  // A window that lies in the padding alone has no element.
+  const auto [kind, kernel, window] = SettingsOf<ops::PoolAttributes>(node);
+  return kind == ops::Pooling::kMax && window.dilations == ir::Dims{1, 1} && !window.ceil_mode &&
+         std::ranges::max(window.pads) < std::ranges::min(kernel);
+}
+
+// Such nodes that lead to the value and to nothing else, the last first. `value` moves to their
+// start.
+std::vector<const Node*> PicksBefore(const Rewriter& rewriter, ValueId& value) {
+  std::vector<const Node*> picks;
+  for (bool found = true; std::exchange(found, false);) {
+    for (const ir::OpSchema* op : {&ops::kPool, &ops::kReshape, &ops::kTranspose}) {
+      const Node* node = rewriter.SoleProducer(value, *op);
+      if (node == nullptr || !PicksElements(*node)) continue;
+      value = picks.emplace_back(node)->inputs[0];
+      found = true;
+    }
+  }
+  return picks;
+}
+
+ValueId Repeat(Rewriter& rewriter, const std::vector<const Node*>& picks, ValueId value) {
+  for (auto pick = picks.rbegin(); pick != picks.rend(); ++pick) {
+    std::vector<ValueId> inputs = (*pick)->inputs;
+    inputs[0] = value;
+    rewriter.set_node_name((*pick)->name);
+    value = rewriter.Add(*(*pick)->op, inputs, (*pick)->attributes);
+  }
+  return value;
+}
+
+// quantize(picks(dequantize(codes))) with one scale and zero point is picks(codes).
+Result PickCodes(Rewriter& rewriter, const Node& quantize) {
+  ValueId source = quantize.inputs[0];
+  const std::vector<const Node*> picks = PicksBefore(rewriter, source);
+  const Node* real = CodesOf(rewriter, source, ir::kMaxRank);
+  if (real == nullptr || rewriter.TypeOf(source).dtype != DType::kF32 ||
+      rewriter.TypeOf(quantize.outputs[0]).shape != rewriter.TypeOf(quantize.inputs[0]).shape)
+    return std::nullopt;
+  for (const size_t i : {1, 2}) {
+    if (rewriter.TypeOf(real->inputs[i]).dtype != rewriter.TypeOf(quantize.inputs[i]).dtype ||
+        PerChannel(rewriter, real->inputs[i], ir::kMaxRank) !=
+            PerChannel(rewriter, quantize.inputs[i], ir::kMaxRank))
+      return std::nullopt;
+  }
+  const double scale =
+      PerChannel(rewriter, real->inputs[1], ir::kMaxRank).value_or(std::vector<double>(1))[0];
+  return scale > 0x1p-100 && scale < 0x1p100 ? Result(Repeat(rewriter, picks, real->inputs[0]))
+                                             : std::nullopt;
+}
+
 Result Fuse(Rewriter& rewriter, const Node& node) {
-  if (UsesF64(rewriter.graph(), node)) return std::nullopt;
+  if (UsesNonCoreType(rewriter.graph(), node)) return std::nullopt;
   if (node.op == &ops::kConv || node.op == &ops::kMatMul) return MultiplyCodes(rewriter, node);
-  return node.op == &ops::kQuantize ? Requantize(rewriter, node) : std::nullopt;
+  if (node.op != &ops::kQuantize) return std::nullopt;
+  const Result picked = PickCodes(rewriter, node);
+  return picked ? picked : Requantize(rewriter, node);
 }
 
 bool Flips(const Node* node, DType from) {
@@ -185,17 +243,52 @@ bool Flips(const Node* node, DType from) {
          SettingsOf<ops::ElementwiseAttributes>(*node).formula == ir::SignFlip(from);
 }
 
-Result Spell(Rewriter& rewriter, const Node& node) {
-  if (Flips(&node, DType::kU8)) {
-    const Node* earlier = rewriter.Producer(node.inputs[0], ops::kElementwise);
-    if (Flips(earlier, DType::kI8) && node.inputs.size() + earlier->inputs.size() == 2)
-      return earlier->inputs[0];
-  }
-  if (node.op != &ops::kQuantize && node.op != &ops::kDequantize) return std::nullopt;
+ValueId AsFormula(Rewriter& rewriter, const Node& node) {
   return rewriter.Elementwise(
       ops::QuantizationFormula(*node.op, {node.attributes, rewriter.graph().OperandsOf(node)})
           .value(),
       node.inputs);
+}
+
+Result Spell(Rewriter& rewriter, const Node& node) {
+  if (Flips(&node, DType::kU8)) {
+    ValueId source = node.inputs[0];
+    const std::vector<const Node*> picks = PicksBefore(rewriter, source);
+    const Node* earlier = rewriter.Producer(source, ops::kElementwise);
+    if (Flips(earlier, DType::kI8) && node.inputs.size() + earlier->inputs.size() == 2)
+      return Repeat(rewriter, picks, earlier->inputs[0]);
+  }
+  // Signed codes are read as they are, so that their unsigned twins need not be stored.
+  if (const Node* flip = node.op == &ops::kDequantize
+                             ? rewriter.Producer(node.inputs[0], ops::kElementwise)
+                             : nullptr;
+      Flips(flip, DType::kI8) && flip->inputs.size() == 1 && rewriter.ConstantOf(node.inputs[2])) {
+    Node with_signs = node;
+    with_signs.inputs = {flip->inputs[0], node.inputs[1],
+                         rewriter.Elementwise(ir::SignFlip(DType::kU8), {node.inputs[2]})};
+    return AsFormula(rewriter, with_signs);
+  }
+  if (node.op != &ops::kQuantize && node.op != &ops::kDequantize) return std::nullopt;
+  // Likewise, codes are made with signs.
+  if (node.op == &ops::kQuantize && rewriter.TypeOf(node.inputs[2]).dtype == DType::kU8 &&
+      rewriter.ConstantOf(node.inputs[2])) {
+    Node with_signs = node;
+    with_signs.inputs[2] = rewriter.Elementwise(ir::SignFlip(DType::kU8), {node.inputs[2]});
+    return rewriter.Elementwise(ir::SignFlip(DType::kI8), {AsFormula(rewriter, with_signs)});
+  }
+  return AsFormula(rewriter, node);
+}
+
+std::vector<ValueId> SpellDynamic(Rewriter& rewriter, const Node& node) {
+  const auto extreme = [&](ops::Reduction kind) {
+    return rewriter.Add(ops::kReduce, {node.inputs[0]}, ops::ReduceAttributes{kind, false});
+  };
+  const ValueId least = extreme(ops::Reduction::kMin);
+  const ValueId scale =
+      rewriter.Elementwise(ops::kDynamicScale, {extreme(ops::Reduction::kMax), least});
+  const ValueId zero = rewriter.Elementwise(ops::kDynamicZero, {least, scale});
+  return {rewriter.Elementwise(ops::kDynamicCode, {node.inputs[0], scale, zero}), scale,
+          rewriter.Cast(zero, DType::kI8)};
 }
 
 }  // namespace
@@ -205,6 +298,8 @@ absl::StatusOr<bool> LowerQuantization(ir::Graph& graph, const GraphOptions& opt
   // The vendor's operators multiply the real numbers that the codes stand for.
   if (options.kernels == ir::KernelSource::kKiln) {
     KILN_ASSIGN_OR_RETURN(fused, Rewriter::Run(graph, Fuse));
+  } else {
+    KILN_ASSIGN_OR_RETURN(fused, Rewriter::Expand(graph, ops::kDynamicQuantize, SpellDynamic));
   }
   KILN_ASSIGN_OR_RETURN(const bool spelled, Rewriter::Run(graph, Spell));
   return fused || spelled;

@@ -7,7 +7,7 @@
 #include "base/status.h"
 #include "ir/inference.h"
 #include "ir/ops/core_ops.h"
-#include "ir/ops/float64.h"
+#include "ir/ops/core_types.h"
 
 namespace kiln::lowering {
 
@@ -20,11 +20,26 @@ Rewriter::Rewriter(ir::Graph& graph)
 }
 
 absl::StatusOr<bool> Rewriter::Run(ir::Graph& graph, Rule rule) {
+  return Sweep(graph, [&](Rewriter& rewriter, const Node& node) {
+    const std::optional<ValueId> replacement =
+        node.outputs.size() == 1 && node.subgraphs.empty() ? rule(rewriter, node) : std::nullopt;
+    return replacement ? std::vector{*replacement} : std::vector<ValueId>();
+  });
+}
+
+absl::StatusOr<bool> Rewriter::Expand(ir::Graph& graph, const ir::OpSchema& op,
+                                      Expansion expansion) {
+  return Sweep(graph, [&](Rewriter& rewriter, const Node& node) {
+    return node.op == &op ? expansion(rewriter, node) : std::vector<ValueId>();
+  });
+}
+
+absl::StatusOr<bool> Rewriter::Sweep(ir::Graph& graph, Expansion expansion) {
   Rewriter rewriter(graph);
   bool changed = false;
   // From here on, the graph's body holds only what the rule has just added.
   for (Node& node : std::exchange(graph.body.nodes, {})) {
-    const absl::StatusOr<bool> replaced = rewriter.Visit(node, rule);
+    const absl::StatusOr<bool> replaced = rewriter.Visit(node, expansion);
     if (!replaced.ok()) return Annotate(replaced.status(), ir::Describe(node));
     changed |= *replaced;
   }
@@ -56,7 +71,7 @@ void Rewriter::Redirect(std::vector<ValueId>& values) {
   }
 }
 
-absl::StatusOr<bool> Rewriter::Visit(Node& node, Rule rule) {
+absl::StatusOr<bool> Rewriter::Visit(Node& node, Expansion expansion) {
   Redirect(node.inputs);
   // An input that has become a constant may decide more of the types.
   KILN_RETURN_IF_ERROR(ir::Retype(graph_, node));
@@ -65,36 +80,35 @@ absl::StatusOr<bool> Rewriter::Visit(Node& node, Rule rule) {
   const size_t first_added = kept_.size();
   marks_.clear();
   set_node_name(node.name);
-  const std::optional<ValueId> replacement =
-      node.outputs.size() == 1 && node.subgraphs.empty() ? rule(*this, node) : std::nullopt;
+  const std::vector<ValueId> replacements = expansion(*this, node);
   KILN_RETURN_IF_ERROR(status());
 
   states_.resize(graph_.values.size());
-  const ValueId result = node.outputs[0];
   for (Node& added : std::exchange(graph_.body.nodes, {})) {
     for (const ValueId input : added.inputs) {
       if (input != ValueId::kAbsent) ++StateOf(input).uses;
     }
-    graph_[added.outputs[0]].name = ir::PartName(graph_[result].name);
+    graph_[added.outputs[0]].name = ir::PartName(graph_[node.outputs[0]].name);
     Keep(std::move(added));
   }
 
   std::vector<ValueId> candidates;
   for (size_t i = first_new; i < states_.size(); ++i) candidates.push_back(static_cast<ValueId>(i));
-  if (replacement) {
-    for (ValueId same = *replacement;
+  for (size_t i = 0; i < replacements.size(); ++i) {
+    const ValueId result = node.outputs[i];
+    for (ValueId same = replacements[i];
          same != ValueId::kAbsent && static_cast<size_t>(same) >= first_new;
          same = SameElements(same))
       graph_[same].name = graph_[result].name;
-    StateOf(result).replacement = *replacement;
-    StateOf(*replacement).uses += std::exchange(StateOf(result).uses, 0);
+    StateOf(result).replacement = replacements[i];
+    StateOf(replacements[i]).uses += std::exchange(StateOf(result).uses, 0);
     candidates.push_back(result);
   }
   Keep(std::move(node));
   DropUnused(std::move(candidates));
   for (size_t i = first_added; i + 1 < kept_.size(); ++i)
     kept_[i].attributes.insert(marks_.begin(), marks_.end());
-  return replacement.has_value();
+  return !replacements.empty();
 }
 
 ValueId Rewriter::SameElements(ValueId value) {
@@ -133,8 +147,8 @@ void Rewriter::DropUnused(std::vector<ValueId> candidates) {
   }
 }
 
-bool UsesF64(const ir::Graph& graph, const Node& node) {
-  return ir::ops::UsesF64({node.attributes, graph.OperandsOf(node)});
+bool UsesNonCoreType(const ir::Graph& graph, const Node& node) {
+  return ir::ops::UsesNonCoreType({node.attributes, graph.OperandsOf(node)});
 }
 
 }  // namespace kiln::lowering

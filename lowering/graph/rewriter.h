@@ -27,6 +27,11 @@ class Rewriter : public ir::GraphBuilder {
   // graph changed.
   static absl::StatusOr<bool> Run(ir::Graph& graph, Rule rule);
 
+  // The same for the nodes of one op, which may have several results. The rule replaces them all.
+  using Expansion =
+      absl::FunctionRef<std::vector<ir::ValueId>(Rewriter& rewriter, const ir::Node& node)>;
+  static absl::StatusOr<bool> Expand(ir::Graph& graph, const ir::OpSchema& op, Expansion expansion);
+
   const ir::Graph& graph() const { return graph_; }
 
   // These know the values that existed when the rule was called.
@@ -55,7 +60,9 @@ class Rewriter : public ir::GraphBuilder {
 
   State& StateOf(ir::ValueId value) { return states_[static_cast<size_t>(value)]; }
   void Redirect(std::vector<ir::ValueId>& values);
-  absl::StatusOr<bool> Visit(ir::Node& node, Rule rule);
+  // The expansion gives no values to keep a node.
+  static absl::StatusOr<bool> Sweep(ir::Graph& graph, Expansion expansion);
+  absl::StatusOr<bool> Visit(ir::Node& node, Expansion expansion);
   // What the value is a view, another format or a rounding of, if anything.
   ir::ValueId SameElements(ir::ValueId value);
   void Keep(ir::Node node);
@@ -73,8 +80,9 @@ Settings SettingsOf(const ir::Node& node) {
   return ir::Decode<Settings>(node.attributes).value();
 }
 
-// Such a node runs on the control CPU or the host, and so needs no fusing, narrowing or layout.
-bool UsesF64(const ir::Graph& graph, const ir::Node& node);
+// A node with such a type runs on the control CPU or the host, and so needs no fusing, narrowing or
+// layout.
+bool UsesNonCoreType(const ir::Graph& graph, const ir::Node& node);
 
 // kAbsent if the node leaves it out.
 inline ir::ValueId OptionalInput(const ir::Node& node, size_t index) {

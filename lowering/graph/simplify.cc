@@ -156,7 +156,7 @@ Result SimplifyConv(Rewriter& rewriter, const Node& node) {
   }
   // A conv need not multiply its own padding, which matters to a weight that is not finite.
   const std::optional<ir::Tensor> weights = rewriter.ConstantOf(node.inputs[1]);
-  if (!weights || UsesF64(rewriter.graph(), node) || !MagnitudesOf(*weights).all_finite)
+  if (!weights || UsesNonCoreType(rewriter.graph(), node) || !MagnitudesOf(*weights).all_finite)
     return std::nullopt;
   const std::vector<int64_t> pads = listed->ToInts();
   for (size_t i = 0; i < pads.size(); ++i) {

@@ -80,7 +80,7 @@ absl::StatusOr<bool> SplitLongSums(ir::Graph& graph, const GraphOptions& options
   if (options.chip == nullptr) return false;
   return Rewriter::Run(
       graph, [&](Rewriter& rewriter, const ir::Node& node) -> std::optional<ValueId> {
-        if (UsesF64(rewriter.graph(), node)) return std::nullopt;
+        if (UsesNonCoreType(rewriter.graph(), node)) return std::nullopt;
         if (node.op == &ops::kReduce) return SplitReduce(rewriter, node, *options.chip);
         return node.op == &ops::kMatMul ? SplitMatMul(rewriter, node, *options.chip) : std::nullopt;
       });

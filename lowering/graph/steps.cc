@@ -15,7 +15,8 @@ std::optional<std::pair<ir::ValueId, double>> Step::WithNumber() const {
 }
 
 std::optional<Step> StepOf(const Rewriter& rewriter, const ir::Node& node) {
-  if (node.op != &ir::ops::kElementwise || UsesF64(rewriter.graph(), node)) return std::nullopt;
+  if (node.op != &ir::ops::kElementwise || UsesNonCoreType(rewriter.graph(), node))
+    return std::nullopt;
   const std::vector<ir::Term> terms =
       SettingsOf<ir::ops::ElementwiseAttributes>(node).formula.terms;
   if (terms.back().arity() == 0) return std::nullopt;

@@ -32,7 +32,7 @@ bool IgnoresUnderflow(const Term& term, const std::vector<Term>& terms) {
 }
 
 bool IsLargeConstant(const ir::Value& value) {
-  return value.constant && IsFloat(value.type.dtype) && value.type.dtype != ir::DType::kF64 &&
+  return value.constant && IsFloat(value.type.dtype) && IsCoreType(value.type.dtype) &&
          MagnitudesOf(*value.constant).largest > kLargeGain;
 }
 

@@ -43,7 +43,7 @@ std::optional<ValueId> SuitOperands(Rewriter& rewriter, const Node& node) {
   if (node.op != &ops::kConv && node.op != &ops::kMatMul && node.op != &ops::kNorm)
     return std::nullopt;
   const DType type = rewriter.TypeOf(node.inputs[0]).dtype;
-  if (type == DType::kF64) return std::nullopt;  // The host runs it.
+  if (!IsCoreType(type)) return std::nullopt;  // The host runs it.
   std::vector<ValueId> inputs = node.inputs;
   for (ValueId& input : inputs) {
     if (input != ValueId::kAbsent && IsFloat(type)) input = rewriter.Cast(input, type);
@@ -95,7 +95,7 @@ std::optional<ValueId> Split(Rewriter& rewriter, const Node& node) {
   if (node.op != &ops::kElementwise) return std::nullopt;
   const ir::Formula whole = SettingsOf<ops::ElementwiseAttributes>(node).formula;
   // The host computes in f64, and takes a whole formula at once.
-  if (std::ranges::count(whole.terms, DType::kF64, &Term::type) > 0) return std::nullopt;
+  if (!std::ranges::all_of(whole.terms, ir::IsCoreType, &Term::type)) return std::nullopt;
   ir::SteppedFormula stepped = ir::CutIntoSteps(whole);
   const std::optional<DType> narrow = DropWidening(stepped);
   const std::vector<Term>& terms = stepped.formula.terms;

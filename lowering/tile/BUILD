@@ -12,7 +12,7 @@ cc_library(
         "//base:status",
         "//ir:device_kind",
         "//ir:op_schema",
-        "//ir/ops:float64",
+        "//ir/ops:core_types",
         "//ir/tile:chip",
         "//ir/tile:program",
         "//ir/tile:text",

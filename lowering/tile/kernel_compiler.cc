@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/status.h"
-#include "ir/ops/float64.h"
+#include "ir/ops/core_types.h"
 #include "ir/tile/text.h"
 #include "lowering/custom/extensions.h"
 #include "lowering/tile/passes.h"
@@ -34,8 +34,8 @@ absl::Status RunTiling(const ir::OpSchema& op, PassLog& log,
 
 absl::StatusOr<const kernels::Kernel*> KernelCompiler::FindKernel(const ir::OpSchema& op,
                                                                   const ir::OpCall& call) const {
-  if (op.plugin == nullptr && ir::ops::UsesF64(call))
-    return Unsupported("no tile kernel computes in f64");
+  if (op.plugin == nullptr && ir::ops::UsesNonCoreType(call))
+    return Unsupported("no tile kernel computes in its types");
   for (const kernels::Kernel& kernel : options_.known) {
     const tiling::Function& function = *kernel.tiling;
     if (function.op == &op && (function.takes == nullptr || function.takes(call))) return &kernel;

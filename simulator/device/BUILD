@@ -34,8 +34,8 @@ cc_library(
     deps = [
         ":bound_launch",
         "//base:status",
+        "//ir/ops:core_types",
         "//ir/ops:evaluate",
-        "//ir/ops:float64",
         "@com_google_absl//:absl",
     ],
 )

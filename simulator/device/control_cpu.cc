@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "base/status.h"
+#include "ir/ops/core_types.h"
 #include "ir/ops/evaluate.h"
-#include "ir/ops/float64.h"
 
 namespace kiln::simulator {
 
@@ -54,7 +54,7 @@ absl::Status RunOnControlCpu(const BoundLaunch& bound) {
 
   const hal::KernelSpec& spec = bound.kernel->spec;
   if (spec.op->traits.multiplies && spec.op->plugin == nullptr &&
-      !ir::ops::UsesF64({spec.attributes, operands}))
+      !ir::ops::UsesNonCoreType({spec.attributes, operands}))
     return Unsupported(spec.op->name, " needs a tile program; the control CPU runs it only in f64");
   KILN_ASSIGN_OR_RETURN(const std::vector<ir::Tensor> results,
                         ir::ops::Evaluate(*spec.op, {spec.attributes, operands}));

@@ -69,7 +69,7 @@ TEST_F(BoardKernels, RunWithOpenShapesThroughBothCompilers) {
     input %x : f32[?,5]
     %a = transpose(%x) {perm = [1, 0]}
     %b = matmul(%a, %x)
-    %y = top_k(%b, [2]) {axis = 1}
+    %y = elementwise(%b) {formula = <f64($0)>}
     output %y)";
   for (const char* layout : {"split", "older"}) {
     KILN_ASSERT_OK_AND_ASSIGN(

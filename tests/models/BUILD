@@ -182,3 +182,13 @@ cc_test(
         "@com_google_googletest//:gtest_main",
     ],
 )
+
+cc_test(
+    name = "fusion_test",
+    srcs = ["fusion_test.cc"],
+    deps = [
+        "//base:status_matchers",
+        "//tests/support:model_harness",
+        "@com_google_absl//:absl",
+    ],
+)

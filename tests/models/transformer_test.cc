@@ -16,17 +16,6 @@ using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-// The ops that one run launches. Its results must be the reference's.
-std::vector<std::string> Launched(const std::string& text) {
-  const exec::Executable executable = Stored(CompileText(text).value());
-  const Loaded loaded(executable);
-  const auto session = loaded.NewSession();
-  EXPECT_EQ(CompareWithReference(text, *session, RandomInputs(executable)), absl::OkStatus());
-  std::vector<std::string> ops;
-  for (const auto& launch : session->record().launches) ops.emplace_back(launch.op->name);
-  return ops;
-}
-
 std::string Attention(absl::string_view masking, absl::string_view outputs = "%y") {
   return absl::StrCat(R"(
     input %q : f32[2,20,4,16]

@@ -36,7 +36,7 @@ def show(browser, root, tmp_path):
 
 
 def column(page, index):
-    return page.locator(f"td:nth-child({index})").all_text_contents()
+    return page.locator(f"#launches td:nth-child({index})").all_text_contents()
 
 
 def test_shows_the_reports_figures_and_each_gear(show, root, tmp_path):
@@ -122,3 +122,13 @@ def test_long_work_shows_progress_on_a_terminal(root):
         finally:
             process.kill()
     assert b"Running: 0%, about " in shown
+
+
+def test_shows_totals_beside_a_baseline(show, root):
+    model = root / "examples/classifier.onnx"
+    show("run", model, "--json=before.json")
+    page = show("run", model, "--precision=fp16", "--baseline=before.json")
+    expect(page.locator("#totals")).to_contain_text("The baseline, before.json, took")
+    expect(page.locator("#totals table").first).to_contain_text("conv")
+    expect(page.locator("#totals table").last).to_contain_text("stem")
+    expect(page.locator("#advice")).to_be_visible()

@@ -27,7 +27,7 @@ class CliFixture : public testing::Test {
   std::string Get(const std::string& name) const { return ReadFile(folder_ / name).value(); }
   nlohmann::json Report() const { return nlohmann::json::parse(Get("report.json")); }
   std::vector<double> Values(const std::string& name) const {
-    return tools::ParseNpy(Get(name)).value().tensor.ToDoubles();
+    return tools::ParseNpy(Get(name)).value().ToDoubles();
   }
 
   // Runs in the test's folder, and returns the exit status.

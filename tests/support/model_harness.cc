@@ -93,4 +93,16 @@ absl::Status CompareWithReference(absl::string_view text, runtime::Session& sess
   return absl::OkStatus();
 }
 
+std::vector<std::string> Launched(const std::string& text) {
+  const exec::Executable executable = Stored(CompileText(text).value());
+  const Loaded loaded(executable);
+  const auto session = loaded.NewSession();
+  if (const absl::Status status = CompareWithReference(text, *session, RandomInputs(executable));
+      !status.ok())
+    return {status.ToString()};
+  std::vector<std::string> ops;
+  for (const auto& launch : session->record().launches) ops.emplace_back(launch.op->name);
+  return ops;
+}
+
 }  // namespace kiln::tests

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -59,6 +60,9 @@ struct Loaded {
 // Fails on a hazard too.
 absl::Status CompareWithReference(absl::string_view text, runtime::Session& session,
                                   const Tensors& inputs, const ir::OpRegistry& registry = {});
+
+// The ops that one run launches. If its results are not the reference's, it gives the error.
+std::vector<std::string> Launched(const std::string& text);
 
 }  // namespace kiln::tests
 

@@ -16,9 +16,10 @@ namespace {
 
 constexpr absl::string_view kIntroduction = R"(# Operators
 
-`kiln operators` prints this page. Kiln reads these ONNX operators from opset 7 on, and model-local
-functions made of them. Types are float32, float16, bfloat16, float64, int8, uint8, int32, int64
-and bool. Whatever has float64 runs on the control CPU.
+`kiln operators` prints this page. Kiln reads these ONNX operators from opset 6 on, those of
+onnxruntime's domain `com.microsoft` that are listed, and model-local functions made of them. It
+has [every type](graph.md#types) but strings and complex numbers. Sequences and optionals exist
+only while compiling, so a model's inputs and outputs must be tensors.
 
 The second column says where the work is done when it does not fold at compile time:
 

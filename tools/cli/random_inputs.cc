@@ -1,5 +1,6 @@
 #include "tools/cli/random_inputs.h"
 
+#include <set>
 #include <string>
 #include <utility>
 
@@ -21,11 +22,14 @@ absl::StatusOr<std::vector<exec::Port>> PortsForRandomInputs(const exec::HostPro
       api::ParseNamedShapes(TextOfFlag("input_shape"), api::SizeRanges::kLargest));
   const bool lists_gears =
       IsGiven("dynamic_batch_size") || IsGiven("dynamic_image_size") || IsGiven("dynamic_dims");
-  std::vector<exec::Port> ports =
-      !shapes.empty() && !lists_gears ? host.inputs : exec::InputsOfGear(host, 0);
+  std::vector<exec::Port> ports = (!shapes.empty() || IsGiven("dims")) && !lists_gears
+                                      ? host.inputs
+                                      : exec::InputsOfGear(host, 0);
   for (const auto& [name, shape] : shapes)
     KILN_RETURN_IF_ERROR(
         Annotate(api::FixShape(ports, name, {shape.begin(), shape.end()}), "--input_shape"));
+  for (const auto& [name, size] : OptionsFromFlags().dims)
+    KILN_RETURN_IF_ERROR(Annotate(api::FixDimension(ports, name, size), "--dims"));
   KILN_RETURN_IF_ERROR(CheckSizedForRandomInputs(ports));
   return ports;
 }
@@ -35,9 +39,19 @@ absl::StatusOr<std::vector<exec::Port>> PortsForRandomInputs(const exec::HostPro
 absl::Status CheckSizedForRandomInputs(std::span<const exec::Port> ports) {
   std::vector<exec::Port> open;
   std::vector<std::string> example;
-  for (const auto& [name, type] : ports) {
+  std::set<std::string> names;
+  bool all_named = true;
+  for (const exec::Port& port : ports) {
+    const auto& [name, type, dimensions] = port;
     if (type.is_static()) continue;
-    open.push_back({name, type});
+    open.push_back(port);
+    all_named &= type.ranked;
+    for (int axis = 0; axis < type.rank(); ++axis) {
+      if (ir::IsKnown(type.shape[axis])) continue;
+      const auto found = dimensions.find(axis);
+      all_named &= found != dimensions.end() && !found->second.name.empty();
+      if (all_named) names.insert(found->second.name + "=N");
+    }
     const auto append = [](std::string* out, int64_t size) {
       out->append(ir::IsKnown(size) ? absl::StrCat(size) : "N");
     };
@@ -45,6 +59,11 @@ absl::Status CheckSizedForRandomInputs(std::span<const exec::Port> ports) {
         absl::StrCat(name, ":", type.ranked ? absl::StrJoin(type.shape, ",", append) : "N,N"));
   }
   if (open.empty()) return absl::OkStatus();
+  if (all_named) {
+    return Invalid(
+        "random inputs need sizes for the model's open dimensions; give --inputs, or --dims=\"",
+        absl::StrJoin(names, ","), "\" with a size for each N, or --input_shape");
+  }
   return Invalid("random inputs need sizes for the open dimensions of ", exec::Describe(open),
                  "; give --inputs, or --input_shape=\"", absl::StrJoin(example, ";"),
                  "\" with a size for each N");

@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "api/advice.h"
 #include "api/compare/first_mismatch.h"
 #include "api/model_source.h"
 #include "api/report/memory_use.h"
@@ -25,12 +26,15 @@
 #include "tools/cli/compile_flags.h"
 #include "tools/cli/device.h"
 #include "tools/cli/expectations.h"
+#include "tools/cli/file_claims.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/json_report.h"
+#include "tools/cli/option_flags.h"
 #include "tools/cli/random_inputs.h"
 #include "tools/cli/repeat.h"
 #include "tools/cli/tensor_flags.h"
 #include "tools/replay/profile_csv.h"
+#include "tools/report/baseline.h"
 #include "tools/report/summary.h"
 #include "tools/tensor_io/tensor_files.h"
 
@@ -38,6 +42,12 @@ DEFINE_string(csv, "",
               "Write the launches to this file, under the column names of the vendor's profiler.");
 DEFINE_bool(compare, false,
             "Name the first node whose result differs from the reference evaluator's.");
+DEFINE_bool(
+    advice, true,
+    "Simulate the model with other options too, and name those that are faster. By default this is "
+    "left out for over 1 GiB of weights, and with --json or --expect unless there is --html.");
+DEFINE_string(baseline, "", "Show the run beside an earlier one, given as its --json report.");
+DEFINE_uint64(seed, 0, "The seed of the model's random operators.");
 
 namespace kiln::tools {
 namespace {
@@ -52,6 +62,8 @@ struct Job {
   std::optional<api::Compilation> compilation;
   std::optional<double> compile_seconds;
   std::optional<api::ModelSource> source;  // With --compare.
+
+  std::optional<Baseline> baseline;
 };
 
 absl::StatusOr<Job> LoadCompiled(const std::string& path) {
@@ -93,6 +105,7 @@ struct Outcome {
   std::vector<ir::Tensor> expected;                 // Empty without --expect.
   double seconds = 0;
   std::optional<Comparison> comparison;
+  std::optional<std::vector<api::Advice>> advice;
 };
 
 // It leaves the job's executable with the chip that it ran on.
@@ -101,8 +114,8 @@ absl::StatusOr<Outcome> RunJob(Job& job, bool timing_only) {
   KILN_ASSIGN_OR_RETURN(outcome.expected, ExpectedFromFlags(job.compiled.executable.host.outputs));
   KILN_ASSIGN_OR_RETURN(const auto model, api::LoadedModel::Load(job.compiled, job.device));
   job.compiled.executable.chip = model.executable().chip;
-  KILN_ASSIGN_OR_RETURN(api::Runner runner,
-                        api::Runner::Create(model, {.timing_only = timing_only}));
+  KILN_ASSIGN_OR_RETURN(api::Runner runner, api::Runner::Create(model, {.timing_only = timing_only,
+                                                                        .seed = FLAGS_seed}));
   if (FLAGS_inputs.empty()) {
     KILN_ASSIGN_OR_RETURN(job.inputs, RandomInputs(runner));
   }
@@ -123,6 +136,16 @@ absl::StatusOr<Outcome> RunJob(Job& job, bool timing_only) {
   return outcome;
 }
 
+// Advice costs a compilation for each option, so scripts and large models get it only if they ask.
+bool WantsAdvice(const Job& job) {
+  constexpr int64_t kMostWeightBytes = int64_t{1} << 30;
+  const exec::Executable& executable = job.compiled.executable;
+  if (!job.compilation || !api::CapabilitiesOf(executable.device).simulated) return false;
+  if (IsGiven("advice")) return FLAGS_advice;
+  return (!FLAGS_html.empty() || (!IsGiven("json") && !IsGiven("expect"))) &&
+         api::MemoryUseOf(executable).footprint.weights <= kMostWeightBytes;
+}
+
 std::string Missed(const exec::Executable& executable, const Outcome& outcome) {
   if (!outcome.outputs.ok()) return "";
   const api::RunRecord& run = outcome.record;
@@ -139,6 +162,15 @@ Json ReportOf(const Job& job, const Outcome& outcome) {
   Json report = api::RunReport(job.compiled.executable, outcome.record);
   if (job.compile_seconds) report["host_seconds"]["compile"] = *job.compile_seconds;
   report["host_seconds"]["run"] = outcome.seconds;
+  if (job.baseline) report["baseline"] = job.baseline->Report();
+  if (outcome.advice) {
+    report["advice"] = Json::array();
+    for (const api::Advice& item : *outcome.advice)
+      report["advice"].push_back({{"flag", item.flag},
+                                  {"time_us", item.time_us},
+                                  {"saving", item.saving},
+                                  {"price", item.price}});
+  }
   if (!outcome.comparison) return report;
   report["compare"] = {{"compared", outcome.comparison->compared}, {"first_stray", nullptr}};
   if (const auto& first = outcome.comparison->first_mismatch)
@@ -164,12 +196,17 @@ absl::Status WriteFiles(const std::filesystem::path& model, const Job& job,
 }
 
 std::string SummaryOf(const Job& job, const Outcome& outcome, bool timing_only) {
+  constexpr size_t kShownPorts = 3;  // With these, the summary fits 24 lines.
   const api::RunRecord& run = outcome.record;
   return absl::StrCat(
-      PortsSummary(FLAGS_inputs.empty() ? "Inputs (seeded random values)" : "Inputs", run.inputs),
+      PortsSummary(FLAGS_inputs.empty() ? "Inputs (seeded random values)" : "Inputs", run.inputs,
+                   {}, kShownPorts),
       PortsSummary(timing_only ? "Outputs (not computed)" : "Outputs", run.outputs,
-                   *outcome.outputs),
-      RunSummary(job.compiled.executable, run), "Host time: ",
+                   *outcome.outputs, kShownPorts),
+      RunSummary(job.compiled.executable, run),
+      job.baseline ? job.baseline->Summary(run, job.compiled.executable.chip)
+                   : CostliestLaunches(run),
+      outcome.advice ? AdviceSummary(*outcome.advice) : "", "Host time: ",
       job.compile_seconds ? absl::StrFormat("%.3f s to compile, ", *job.compile_seconds) : "",
       absl::StrFormat("%.3f s to run\n", outcome.seconds),
       outcome.comparison ? ComparisonSummary(*outcome.comparison) : "");
@@ -185,11 +222,26 @@ absl::StatusOr<ExitStatus> Run(std::span<const std::string> operands) {
     return AsWrongUsage(Invalid("--compare needs the model that ", path, " was compiled from"));
   if (FLAGS_compare && timing_only)
     return AsWrongUsage(Invalid("--compare needs values, which --timing_only does not compute"));
+  if (FLAGS_advice && IsGiven("advice") && compiled)
+    return AsWrongUsage(Invalid("--advice needs the model that ", path, " was compiled from"));
+  std::optional<Baseline> baseline;
+  if (!FLAGS_baseline.empty()) {
+    KILN_ASSIGN_OR_RETURN(baseline, Baseline::Read(FLAGS_baseline));
+  }
   KILN_ASSIGN_OR_RETURN(Job job, compiled ? LoadCompiled(path) : CompileForInputs(path));
+  job.baseline = std::move(baseline);
   KILN_ASSIGN_OR_RETURN(Outcome outcome, Annotate(RunJob(job, timing_only), path));
   std::vector<hal::Hazard>& hazards = outcome.record.profile.hazards;
   if (job.compilation) job.compilation->CompleteOverflowAdvice(path, job.inputs, hazards);
   for (hal::Hazard& leak : job.device.FindLeaks()) hazards.push_back(std::move(leak));
+
+  if (job.compilation && outcome.outputs.ok() && WantsAdvice(job)) {
+    const double time_us = job.compiled.executable.chip.Microseconds(outcome.record.profile.cycles);
+    outcome.advice = WithProgress("Trying other options", [&](Progress& progress) {
+      return api::AdviceFor(*job.compilation, path, job.inputs, time_us, job.device.options.threads,
+                            progress);
+    });
+  }
 
   const std::string missed = Missed(job.compiled.executable, outcome);
   std::cerr << HazardsSummary(outcome.record.profile) << missed;
@@ -204,6 +256,7 @@ void ClaimFiles(std::span<const std::string> operands, FileClaims& claims) {
   ClaimCompilerFiles(operands, claims);
   ClaimTensorFiles(FLAGS_inputs, "input", claims);
   ClaimExpected(claims);
+  if (!FLAGS_baseline.empty()) claims.Read(FLAGS_baseline);
   ClaimOutputs(FLAGS_outputs, claims);
 }
 
@@ -215,12 +268,15 @@ Command RunCommand() {
       .operand = "MODEL",
       .summary =
           "Run a .kiln file, or compile a model for its inputs and run it. Prints the "
-          "outputs in brief, the time, the memory and the costliest launches.",
+          "outputs in brief, the time, the memory, what costs most and what would be faster.",
       .example = "kiln run model.onnx --inputs=x=image.npy --outputs=results --precision=fp16",
       .flags = WithExpectationFlags(WithCompileFlags({kInputsFlag,
                                                       kOutputsFlag,
                                                       {"timing_only"},
                                                       {"compare"},
+                                                      {"advice"},
+                                                      {"baseline", "F"},
+                                                      {"seed", "N"},
                                                       kSanitizeFlag,
                                                       kViaFlag,
                                                       kAutoSyncFlag,

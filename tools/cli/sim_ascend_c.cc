@@ -64,9 +64,10 @@ struct FileArgument {
 // A .bin file holds plain elements, and any other is converted to the type, if one is given.
 absl::StatusOr<api::RawTensor> Read(const FileArgument& file) {
   if (!absl::EqualsIgnoreCase(file.path.extension().string(), ".bin")) {
-    KILN_ASSIGN_OR_RETURN(const ir::StoredTensor stored, ReadTensor(file.path));
+    KILN_ASSIGN_OR_RETURN(const ir::Tensor stored, ReadTensor(file.path));
     return Annotate(
-        api::RawTensor::From(stored.tensor, file.type.empty() ? stored.stored_type : file.type),
+        api::RawTensor::From(
+            stored, file.type.empty() ? std::string(NameOf(stored.type().dtype)) : file.type),
         file.path.string());
   }
   KILN_ASSIGN_OR_RETURN(std::string text, ReadFile(file.path));

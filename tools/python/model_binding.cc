@@ -12,7 +12,7 @@ namespace {
 void BindTensors(py::module_& module) {
   py::class_<Tensor>(module, "Tensor", py::buffer_protocol())
       .def(py::init([](uint8_t type, const Shape& shape) {
-        if (type > static_cast<uint8_t>(DataType::kF64)) throw Error("there is no such type");
+        if (type > static_cast<uint8_t>(DataType::kF8E8M0)) throw Error("there is no such type");
         return Tensor(static_cast<DataType>(type), shape);
       }))
       .def_property_readonly("type",
@@ -26,7 +26,8 @@ void BindTensors(py::module_& module) {
       .def_readonly("name", &TensorInfo::name)
       .def_property_readonly("type",
                              [](const TensorInfo& self) { return static_cast<int>(self.type); })
-      .def_readonly("shape", &TensorInfo::shape);
+      .def_readonly("shape", &TensorInfo::shape)
+      .def_readonly("dim_names", &TensorInfo::dim_names);
 }
 
 // A string is read as the flag's text would be. Anything else must have the member's own type.
@@ -114,8 +115,9 @@ void BindModels(py::module_& module) {
         return Model(compiled, device);
       }));
   py::class_<Session>(module, "Session")
-      .def(py::init(
-          [](const Model& model, bool timing_only) { return Session(model, {timing_only}); }))
+      .def(py::init([](const Model& model, bool timing_only, uint64_t seed) {
+        return Session(model, {timing_only, seed});
+      }))
       .def("run",
            [](const Session& self, const Tensors& inputs) {
              return Interruptibly(

@@ -32,6 +32,8 @@ const char* PythonType(const kiln::api::Option& option, Value CompileOptions::* 
     return "str | Sequence[Sequence[int]]";
   } else if constexpr (std::is_same_v<Value, kiln::api::NamedShapes>) {
     return "str | Mapping[str, Sequence[int]]";
+  } else if constexpr (std::is_same_v<Value, kiln::api::NamedSizes>) {
+    return "str | Mapping[str, int]";
   } else {
     static_assert(std::is_same_v<Value, std::map<std::string, std::string>>);
     return "str | Mapping[str, str]";

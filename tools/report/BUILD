@@ -7,10 +7,12 @@ cc_library(
     srcs = ["summary.cc"],
     hdrs = ["summary.h"],
     deps = [
+        "//api:advice",
         "//api:compiler_header",
         "//api:devices",
         "//api/report:memory_use",
         "//api/report:planned_launches",
+        "//api/report:totals",
         "//hal:profile",
         "//ir:elements",
         "//ir:tensor",
@@ -19,5 +21,19 @@ cc_library(
         "//ir/exec:gears",
         "//runtime:run_record",
         "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "baseline",
+    srcs = ["baseline.cc"],
+    hdrs = ["baseline.h"],
+    deps = [
+        "//api/report",
+        "//api/report:totals",
+        "//base:file",
+        "//base:status",
+        "@com_google_absl//:absl",
+        "@nlohmann_json//:json",
     ],
 )

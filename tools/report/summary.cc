@@ -14,6 +14,7 @@
 #include "api/devices.h"
 #include "api/report/memory_use.h"
 #include "api/report/planned_launches.h"
+#include "api/report/totals.h"
 #include "ir/elements.h"
 #include "ir/exec/footprint.h"
 #include "ir/exec/gears.h"
@@ -22,7 +23,9 @@ namespace kiln::tools {
 namespace {
 
 constexpr int64_t kShownValues = 6;
-constexpr size_t kShownLaunches = 8;
+constexpr size_t kShownLaunches = 3;
+constexpr size_t kLineLength = 100;
+constexpr size_t kLongestName = 36;
 
 std::string BytesText(int64_t bytes) {
   if (bytes < 1024) return absl::StrCat(bytes, " B");
@@ -73,29 +76,29 @@ double Percent(double part, int64_t whole) {
   return whole == 0 ? 0 : 100 * part / static_cast<double>(whole);
 }
 
-std::string CostliestLaunches(const runtime::RunRecord& run) {
-  const hal::Profile& profile = run.profile;
-  if (profile.launches.empty()) return "";
-  std::vector<std::pair<const hal::LaunchProfile*, absl::string_view>> launches;
-  launches.reserve(profile.launches.size());
-  for (size_t i = 0; const hal::LaunchProfile& launch : profile.launches)
-    launches.emplace_back(&launch, run.launches[i++].op->name);
-  std::ranges::stable_sort(launches, std::greater(),
-                           [](const auto& entry) { return entry.first->cycles; });
-  launches.resize(std::min(launches.size(), kShownLaunches));
-  std::string text = absl::StrFormat(
-      "Costliest launches (%d of %d):\n  %10s %6s  %-12s %-12s %-13s %s\n", launches.size(),
-      profile.launches.size(), "cycles", "share", "op", "engine", "busiest pipe", "name");
-  for (const auto& [launch, op] : launches) {
-    const auto* busiest = std::ranges::max_element(launch->busy);
-    const auto pipe = static_cast<tile::Pipe>(busiest - launch->busy.begin());
-    absl::StrAppendFormat(
-        &text, "  %10d %5.1f%%  %-12s %-12s %-13s %s\n", launch->cycles,
-        Percent(static_cast<double>(launch->cycles), profile.cycles), op, NameOf(launch->engine),
-        *busiest > 0 ? absl::StrFormat("%s %.0f%%", NameOf(pipe), 100 * *busiest) : "-",
-        launch->name);
+// A name that is too long for a line keeps its end, which says most.
+std::string Shortened(const std::string& name, size_t most) {
+  if (name.size() <= most) return name;
+  const auto starts_letter = [](char byte) { return (byte & 0xC0) != 0x80; };
+  return "..." + std::string(std::find_if(name.end() - static_cast<ptrdiff_t>(most) + 3, name.end(),
+                                          starts_letter),
+                             name.end());
+}
+
+// As many of the costliest as fit a line.
+std::string TotalsLine(std::string line, const std::vector<api::Total>& totals) {
+  int64_t all = 0;
+  for (const api::Total& total : totals) all += total.cycles;
+  bool any = false;
+  for (const api::Total& total : totals) {
+    const std::string part =
+        absl::StrFormat("%s %s %.0f%%", any ? "," : "", Shortened(total.name, kLongestName),
+                        Percent(static_cast<double>(total.cycles), all));
+    if (line.size() + part.size() > kLineLength) break;
+    if (!total.name.empty()) line += part;
+    any |= !total.name.empty();
   }
-  return text;
+  return any ? line + "\n" : "";
 }
 
 std::string MemoryText(const exec::Executable& executable, const api::MemoryUse& use) {
@@ -106,11 +109,6 @@ std::string MemoryText(const exec::Executable& executable, const api::MemoryUse&
       segments > 1 ? absl::StrCat(" in ", segments, " segments") : "", " (lower bound ",
       BytesText(footprint.arena_lower_bound), "), weights ", BytesText(footprint.weights),
       ", inputs and outputs ", BytesText(footprint.ports), "\n");
-  for (size_t i = 0; i < executable.host.gears.size(); ++i) {
-    absl::StrAppend(&text, "  gear ", i, ": ",
-                    exec::Describe(exec::InputsOfGear(executable.host, i)), " needs an arena of ",
-                    BytesText(exec::ArenaBytesOfGear(executable, i)), "\n");
-  }
   return text;
 }
 
@@ -122,19 +120,26 @@ std::string TargetText(const exec::Executable& executable) {
 }
 
 std::string PortsSummary(absl::string_view title, std::span<const exec::Port> ports,
-                         std::span<const ir::Tensor> tensors) {
+                         std::span<const ir::Tensor> tensors, size_t most) {
   std::string text = absl::StrCat(title, ports.empty() ? ": none\n" : ":\n");
   for (size_t i = 0; i < ports.size(); ++i) {
-    absl::StrAppend(&text, "  ", ports[i].name, " : ", ir::ToString(ports[i].type), "\n");
+    if (ports.size() > most && i + 1 == most)
+      return absl::StrCat(text, "  ... and ", ports.size() - i, " more\n");
+    absl::StrAppend(&text, "  ", ports[i].name, " : ", exec::TypeText(ports[i]), "\n");
     if (tensors.empty()) continue;
-    text += ir::IsFloat(ports[i].type.dtype) ? ValuesText<double>(tensors[i])
-                                             : ValuesText<int64_t>(tensors[i]);
+    ir::WithNumberFor(ports[i].type.dtype,
+                      [&]<typename Number>() { text += ValuesText<Number>(tensors[i]); });
   }
   return text;
 }
 
 std::string MemorySummary(const exec::Executable& executable) {
   std::string text = MemoryText(executable, api::MemoryUseOf(executable));
+  for (size_t i = 0; i < executable.host.gears.size(); ++i) {
+    absl::StrAppend(&text, "  gear ", i, ": ",
+                    exec::Describe(exec::InputsOfGear(executable.host, i)), " needs an arena of ",
+                    BytesText(exec::ArenaBytesOfGear(executable, i)), "\n");
+  }
   if (!executable.host.operations.empty())
     text += "  Tensors whose shapes a run decides are not counted; that run allocates them.\n";
   return text;
@@ -160,7 +165,41 @@ std::string RunSummary(const exec::Executable& executable, const runtime::RunRec
           ? absl::StrCat("  The caching allocator holds ", BytesText(run.cached_bytes),
                          " of it, for tensors whose shapes the run decided.\n")
           : "",
-      CostliestLaunches(run));
+      TotalsLine("By op:", api::TotalsByOp(run)),
+      TotalsLine("By module:", api::TotalsByModule(run)));
+}
+
+std::string CostliestLaunches(const runtime::RunRecord& run) {
+  const hal::Profile& profile = run.profile;
+  if (profile.launches.empty()) return "";
+  std::vector<std::pair<const hal::LaunchProfile*, absl::string_view>> launches;
+  launches.reserve(profile.launches.size());
+  for (size_t i = 0; const hal::LaunchProfile& launch : profile.launches)
+    launches.emplace_back(&launch, run.launches[i++].op->name);
+  std::ranges::stable_sort(launches, std::greater(),
+                           [](const auto& entry) { return entry.first->cycles; });
+  launches.resize(std::min(launches.size(), kShownLaunches));
+  std::string text = absl::StrFormat(
+      "Costliest launches (%d of %d):\n  %10s %6s  %-16s %-11s %-13s %s\n", launches.size(),
+      profile.launches.size(), "cycles", "share", "op", "engine", "busiest pipe", "name");
+  for (const auto& [launch, op] : launches) {
+    const auto* busiest = std::ranges::max_element(launch->busy);
+    const auto pipe = static_cast<tile::Pipe>(busiest - launch->busy.begin());
+    absl::StrAppendFormat(
+        &text, "  %10d %5.1f%%  %-16s %-11s %-13s %s\n", launch->cycles,
+        Percent(static_cast<double>(launch->cycles), profile.cycles), op, NameOf(launch->engine),
+        *busiest > 0 ? absl::StrFormat("%s %.0f%%", NameOf(pipe), 100 * *busiest) : "-",
+        Shortened(launch->name, kLongestName));
+  }
+  return text;
+}
+
+std::string AdviceSummary(std::span<const api::Advice> advice) {
+  std::string text;
+  for (const api::Advice& item : advice)
+    absl::StrAppendFormat(&text, "Try %s: it simulates at %.2f us, %.0f%% less; %s\n", item.flag,
+                          item.time_us, 100 * item.saving, item.price);
+  return text;
 }
 
 std::string LaunchesSummary(const exec::Executable& executable, size_t gear) {

@@ -9,7 +9,7 @@ cc_library(
     deps = [
         "//base:arithmetic",
         "//base:status",
-        "//ir:stored_tensor",
+        "//ir:tensor",
         "@com_google_absl//:absl",
     ],
 )
@@ -34,7 +34,6 @@ cc_library(
         "//base:file",
         "//base:status",
         "//base:wrong_usage",
-        "//ir:stored_tensor",
         "//ir:tensor",
         "//ir/exec:executable",
         "//ir/exec:gears",
@@ -64,7 +63,7 @@ cc_library(
         ":npy",
         "//base:file",
         "//base:status",
-        "//ir:stored_tensor",
+        "//ir:tensor",
         "@com_google_absl//:absl",
         "@libzip",
     ],

@@ -124,29 +124,15 @@ std::string Normalised(const Header& header, absl::string_view data) {
 }
 
 absl::StatusOr<ir::Tensor> ToTensor(const Header& header, const std::string& data) {
-  const std::optional<ir::DType> exact = EnumNamed<ir::DType>(header.TypeName());
-  const ir::DType dtype = exact.value_or(ir::DType::kI64);
+  const ir::DType dtype = EnumNamed<ir::DType>(header.TypeName()).value_or(ir::DType::kU8);
   KILN_ASSIGN_OR_RETURN(ir::Tensor tensor, ir::Tensor::Allocate({dtype, header.shape}));
-  std::byte* target = tensor.mutable_bytes().data();
-  if (exact) {
-    std::ranges::copy(std::as_bytes(std::span(data)), target);
-    return tensor;
-  }
-  for (size_t at = 0; at < data.size(); at += header.element_bytes, target += ir::SizeOf(dtype)) {
-    int64_t bits = 0;
-    std::memcpy(&bits, &data[at], header.element_bytes);
-    if (header.kind == 'i') bits = static_cast<int16_t>(bits);  // The only one that Kiln lacks.
-    if (header.kind == 'u' && bits < 0) {
-      return Invalid("the value ", static_cast<uint64_t>(bits), " does not fit in i64");
-    }
-    std::memcpy(target, &bits, sizeof(bits));
-  }
+  std::ranges::copy(std::as_bytes(std::span(data)), tensor.mutable_bytes().data());
   return tensor;
 }
 
 }  // namespace
 
-absl::StatusOr<ir::StoredTensor> ParseNpy(absl::string_view file) {
+absl::StatusOr<ir::Tensor> ParseNpy(absl::string_view file) {
   KILN_ASSIGN_OR_RETURN(const Header header, ConsumeHeader(file));
   const ir::TensorType widest{ir::DType::kI64, header.shape};
   KILN_RETURN_IF_ERROR(ir::CheckType(widest));
@@ -156,14 +142,13 @@ absl::StatusOr<ir::StoredTensor> ParseNpy(absl::string_view file) {
                    header.TypeName(), ir::ShapeToString(header.shape), " needs ", bytes,
                    " bytes, but it has ", file.size());
   }
-  KILN_ASSIGN_OR_RETURN(ir::Tensor tensor, ToTensor(header, Normalised(header, file)));
-  return ir::StoredTensor{std::move(tensor), header.TypeName()};
+  return ToTensor(header, Normalised(header, file));
 }
 
 std::string EncodeNpy(const ir::Tensor& tensor) {
   const ir::TensorType& type = tensor.type();
   const ir::Tensor stored =
-      type.dtype == ir::DType::kBF16
+      type.dtype == ir::DType::kBF16 || (ir::IsFloat(type.dtype) && ir::SizeOf(type.dtype) == 1)
           ? ir::Tensor::FromDoubles(ir::DType::kF32, type.shape, tensor.ToDoubles())
           : tensor;
   const ir::DType dtype = stored.type().dtype;

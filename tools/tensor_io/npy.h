@@ -6,12 +6,12 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "ir/stored_tensor.h"
+#include "ir/tensor.h"
 
 namespace kiln::tools {
 
 // Takes versions 1 to 3, either byte order, and either order of axes.
-absl::StatusOr<ir::StoredTensor> ParseNpy(absl::string_view file);
+absl::StatusOr<ir::Tensor> ParseNpy(absl::string_view file);
 
 // The tensor is in format nd. bf16, which NumPy lacks, is widened to f32.
 std::string EncodeNpy(const ir::Tensor& tensor);

@@ -22,30 +22,28 @@ std::string File(absl::string_view descriptor, absl::string_view fortran, absl::
 
 TEST(Npy, ReadsEachVersion) {
   for (const char version : {'\1', '\2', '\3'}) {
-    KILN_ASSERT_OK_AND_ASSIGN(
-        const ir::StoredTensor array,
-        ParseNpy(File("'<f4'", "False", "(2,)", "0000803f000000c0", version)));
-    EXPECT_THAT(array.tensor.ToDoubles(), ElementsAre(1, -2));
+    KILN_ASSERT_OK_AND_ASSIGN(const ir::Tensor array, ParseNpy(File("'<f4'", "False", "(2,)",
+                                                                    "0000803f000000c0", version)));
+    EXPECT_THAT(array.ToDoubles(), ElementsAre(1, -2));
   }
   EXPECT_THAT(ParseNpy(File("'<f4'", "False", "(0,)", "", 4)), FailsWith("version 4"));
 }
 
 TEST(Npy, ReadsBigEndianFortranOrder) {
-  KILN_ASSERT_OK_AND_ASSIGN(const ir::StoredTensor array,
+  KILN_ASSERT_OK_AND_ASSIGN(const ir::Tensor array,
                             ParseNpy(File("'>i2'", "True", "(2, 3)", "00010004000200050003fffa")));
-  EXPECT_EQ(ir::ToString(array.tensor.type()), "i64[2,3]");
-  EXPECT_EQ(array.stored_type, "i16");
-  EXPECT_THAT(array.tensor.ToInts(), ElementsAre(1, 2, 3, 4, 5, -6));
+  EXPECT_EQ(ir::ToString(array.type()), "i16[2,3]");
+  EXPECT_THAT(array.ToInts(), ElementsAre(1, 2, 3, 4, 5, -6));
 }
 
 TEST(Npy, KeepsDoublesAndNormalisesBools) {
-  KILN_ASSERT_OK_AND_ASSIGN(const ir::StoredTensor scalar,
+  KILN_ASSERT_OK_AND_ASSIGN(const ir::Tensor scalar,
                             ParseNpy(File("'<f8'", "False", "()", "9a9999999999b93f")));
-  EXPECT_EQ(ir::ToString(scalar.tensor.type()), "f64[]");
-  EXPECT_THAT(scalar.tensor.ToDoubles(), ElementsAre(0.1));
-  KILN_ASSERT_OK_AND_ASSIGN(const ir::StoredTensor mask,
+  EXPECT_EQ(ir::ToString(scalar.type()), "f64[]");
+  EXPECT_THAT(scalar.ToDoubles(), ElementsAre(0.1));
+  KILN_ASSERT_OK_AND_ASSIGN(const ir::Tensor mask,
                             ParseNpy(File("'|b1'", "False", "(2,)", "00ff")));
-  EXPECT_THAT(mask.tensor.bytes(), ElementsAre(std::byte{0}, std::byte{1}));
+  EXPECT_THAT(mask.bytes(), ElementsAre(std::byte{0}, std::byte{1}));
 }
 
 TEST(Npy, SaysWhatIsWrong) {
@@ -55,8 +53,6 @@ TEST(Npy, SaysWhatIsWrong) {
   EXPECT_THAT(ParseNpy(File("'<c8'", "False", "(0,)", "")), FailsWith("'<c8'"));
   EXPECT_THAT(ParseNpy(File("[('a', '<f4')]", "False", "(0,)", "")), FailsWith("records"));
   EXPECT_THAT(ParseNpy(File("'<f4'", "False", "(-1,)", "")), FailsWith("not a size"));
-  EXPECT_THAT(ParseNpy(File("'<u8'", "False", "()", "ffffffffffffffff")),
-              FailsWith("does not fit"));
   EXPECT_FALSE(ParseNpy(File("'<f4'", "False", "(4294967296, 4294967296)", "")).ok());
 }
 
@@ -67,10 +63,15 @@ TEST(Npy, ReadsWhatItWrites) {
       if (values.size() > 1) values[1] = 0;
       const std::string file = EncodeNpy(ir::Tensor::FromInts(dtype, shape, values));
       EXPECT_EQ((file.find('\n') + 1) % 64, 0U);
-      KILN_ASSERT_OK_AND_ASSIGN(const ir::StoredTensor array, ParseNpy(file));
-      EXPECT_EQ(array.tensor.type(),
-                (ir::TensorType{dtype == ir::DType::kBF16 ? ir::DType::kF32 : dtype, shape}));
-      EXPECT_EQ(array.tensor.ToInts(), values);
+      KILN_ASSERT_OK_AND_ASSIGN(const ir::Tensor array, ParseNpy(file));
+      EXPECT_EQ(array.type().shape, shape);
+      // NumPy lacks bf16 and the narrowest types.
+      if (dtype == ir::DType::kBF16 || (ir::IsFloat(dtype) && ir::SizeOf(dtype) == 1)) {
+        EXPECT_EQ(array.type().dtype, ir::DType::kF32);
+      } else if (ir::BitsOf(dtype) >= 8) {
+        EXPECT_EQ(array.type().dtype, dtype);
+      }
+      EXPECT_EQ(array.ToInts(), values);
     }
   }
 }

@@ -31,7 +31,7 @@ absl::StatusOr<NpzFile> NpzFile::Open(const std::filesystem::path& path) {
   return file;
 }
 
-absl::StatusOr<ir::StoredTensor> NpzFile::Read(const std::string& name) {
+absl::StatusOr<ir::Tensor> NpzFile::Read(const std::string& name) {
   const std::string place = absl::StrCat(path_, ": array \"", name, "\"");
   const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> entry(
       zip_fopen(archive_.get(), (name + ".npy").c_str(), 0), zip_fclose);

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "ir/stored_tensor.h"
+#include "ir/tensor.h"
 
 struct zip;
 
@@ -22,7 +22,7 @@ class NpzFile {
 
   // Of its arrays, in the archive's order and without ".npy".
   const std::vector<std::string>& names() const { return names_; }
-  absl::StatusOr<ir::StoredTensor> Read(const std::string& name);
+  absl::StatusOr<ir::Tensor> Read(const std::string& name);
 
  private:
   NpzFile(std::string path, zip* archive);

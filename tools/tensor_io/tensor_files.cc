@@ -45,19 +45,26 @@ absl::StatusOr<ir::Tensor> ConvertFloats(const ir::Tensor& tensor, ir::DType dty
   return converted;
 }
 
-absl::StatusOr<ir::Tensor> Convert(const ir::StoredTensor& array, ir::DType dtype) {
-  const ir::TensorType& type = array.tensor.type();
-  if (type.dtype == dtype) return array.tensor;
-  if (ir::IsFloat(type.dtype) && ir::IsFloat(dtype)) return ConvertFloats(array.tensor, dtype);
+absl::StatusOr<ir::Tensor> Convert(const ir::Tensor& array, ir::DType dtype) {
+  const ir::TensorType& type = array.type();
+  if (type.dtype == dtype) return array;
+  if (ir::IsFloat(type.dtype) && ir::IsFloat(dtype)) return ConvertFloats(array, dtype);
   if (!ir::IsInteger(type.dtype) || !ir::IsInteger(dtype)) {
     return Invalid("the model needs the type ", NameOf(dtype), ", but the file holds ",
-                   array.stored_type);
+                   NameOf(array.type().dtype));
   }
-  const std::vector<int64_t> values = array.tensor.ToInts();
+  const std::vector<int64_t> values = array.ToInts();
   ir::Tensor converted = ir::Tensor::FromInts(dtype, type.shape, values);
   const std::vector<int64_t> kept = converted.ToInts();
-  const auto lost = std::ranges::mismatch(values, kept).in1;
-  if (lost != values.end()) return Invalid("the value ", *lost, " does not fit in ", NameOf(dtype));
+  // A u64 from 2^63 on has the bits of a negative number.
+  const bool changes_sign = type.dtype == ir::DType::kU64 || dtype == ir::DType::kU64;
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (values[i] == kept[i] && (values[i] >= 0 || !changes_sign)) continue;
+    const std::string text = type.dtype == ir::DType::kU64
+                                 ? absl::StrCat(static_cast<uint64_t>(values[i]))
+                                 : absl::StrCat(values[i]);
+    return Invalid("the value ", text, " does not fit in ", NameOf(dtype));
+  }
   return converted;
 }
 
@@ -83,9 +90,8 @@ absl::StatusOr<NpzFile> OpenNpz(const fs::path& path, Side side) {
 
 // The array with the port's name. Failing that, the only array of a file that is the port's `own`,
 // or the one in the port's place if np.savez was given no names.
-absl::StatusOr<ir::StoredTensor> ReadFromNpz(const fs::path& path,
-                                             std::span<const exec::Port> ports, size_t index,
-                                             bool own, Side side) {
+absl::StatusOr<ir::Tensor> ReadFromNpz(const fs::path& path, std::span<const exec::Port> ports,
+                                       size_t index, bool own, Side side) {
   KILN_ASSIGN_OR_RETURN(NpzFile file, OpenNpz(path, side));
   const std::vector<std::string>& names = file.names();
   const std::string& name = ports[index].name;
@@ -103,14 +109,14 @@ absl::StatusOr<ir::Tensor> ReadFor(std::span<const fs::path> files,
   const fs::path& path = files[index];
   const exec::Port& port = ports[index];
   KILN_ASSIGN_OR_RETURN(
-      const ir::StoredTensor array,
+      const ir::Tensor array,
       HasExtension(path, ".npz")
           ? ReadFromNpz(path, ports, index, std::ranges::count(files, path) == 1, side)
           : ReadTensor(path));
   const std::string place = absl::StrCat(path.string(), ": ", side.noun, " \"", port.name, "\"");
   KILN_ASSIGN_OR_RETURN(ir::Tensor tensor, Annotate(Convert(array, port.type.dtype), place));
-  if (array.stored_type != NameOf(port.type.dtype)) {
-    std::cerr << "note: " << place << ": converted from " << array.stored_type << " to "
+  if (array.type().dtype != port.type.dtype) {
+    std::cerr << "note: " << place << ": converted from " << NameOf(array.type().dtype) << " to "
               << NameOf(port.type.dtype) << "\n";
   }
   return tensor;
@@ -254,7 +260,7 @@ std::vector<fs::path> FilesBehind(const std::string& list, absl::string_view ste
 
 bool IsOutputName(absl::string_view name) { return IsNumbered(name, "output", ".npy"); }
 
-absl::StatusOr<ir::StoredTensor> ReadTensor(const fs::path& path) {
+absl::StatusOr<ir::Tensor> ReadTensor(const fs::path& path) {
   if (HasExtension(path, ".pb")) return ir::ReadOnnxTensor(path);
   KILN_ASSIGN_OR_RETURN(const std::string file, ReadFile(path));
   return Annotate(ParseNpy(file), path.string());
@@ -275,8 +281,8 @@ absl::StatusOr<std::vector<ir::Tensor>> ReadOutputs(const fs::path& folder) {
   KILN_ASSIGN_OR_RETURN(const std::vector<fs::path> files, NumberedFiles(folder, "output"));
   std::vector<ir::Tensor> outputs;
   for (const fs::path& file : files) {
-    KILN_ASSIGN_OR_RETURN(ir::StoredTensor array, ReadTensor(file));
-    outputs.push_back(std::move(array.tensor));
+    KILN_ASSIGN_OR_RETURN(ir::Tensor array, ReadTensor(file));
+    outputs.push_back(std::move(array));
   }
   return outputs;
 }

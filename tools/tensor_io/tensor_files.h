@@ -11,13 +11,12 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "ir/exec/executable.h"
-#include "ir/stored_tensor.h"
 #include "ir/tensor.h"
 
 namespace kiln::tools {
 
 // A .pb file, or else a .npy file.
-absl::StatusOr<ir::StoredTensor> ReadTensor(const std::filesystem::path& path);
+absl::StatusOr<ir::Tensor> ReadTensor(const std::filesystem::path& path);
 
 // One tensor for each port, of its element type. `list` is "x=x.npy,y=y.pb", or a folder that holds
 // input_0.pb or input_0.npy and so on, or a .npz file with an array for each port, or the file for

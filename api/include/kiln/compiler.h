@@ -16,6 +16,14 @@
 
 namespace kiln {
 
+// The sizes that runs may give one open axis of an input.
+struct SizeRange {
+  std::string input;
+  int axis = 0;
+  int64_t least = 0;
+  int64_t most = INT64_MAX;
+};
+
 struct CompileOptions {
   std::string device = "sim";
   std::string target = "Ascend910B4";
@@ -38,6 +46,9 @@ struct CompileOptions {
   std::map<std::string, std::string> optimizer_options;
   std::filesystem::path dump_ir;
   std::string kernels;  // "kiln" or "vendor". By default, a board runs the vendor's.
+  // Sizes by the model's own names for its dimensions. As in input_shape, one may be -1.
+  std::vector<std::pair<std::string, int64_t>> dims;
+  std::vector<SizeRange> size_ranges;  // What a range such as 1~8 in --input_shape gives.
 };
 
 // From an ONNX file, or graph text. A stop takes effect after the pass that is running.

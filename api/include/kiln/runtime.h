@@ -31,7 +31,33 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-enum class DataType : uint8_t { kF32, kF16, kBF16, kI8, kU8, kI32, kI64, kBool, kF64 };
+// An element of fewer than 8 bits has a byte to itself, which holds an integer's value or a float's
+// code.
+enum class DataType : uint8_t {
+  kF32,
+  kF16,
+  kBF16,
+  kI8,
+  kU8,
+  kI32,
+  kI64,
+  kBool,
+  kF64,
+  kI16,
+  kU16,
+  kU32,
+  kU64,
+  kI4,
+  kU4,
+  kI2,
+  kU2,
+  kF8E4M3FN,
+  kF8E4M3FNUZ,
+  kF8E5M2,
+  kF8E5M2FNUZ,
+  kF4E2M1,
+  kF8E8M0,
+};
 using Shape = std::vector<int64_t>;
 
 template <typename T>
@@ -48,8 +74,16 @@ constexpr DataType DataTypeOf() {
     return DataType::kI32;
   else if constexpr (std::is_same_v<T, int64_t>)
     return DataType::kI64;
+  else if constexpr (std::is_same_v<T, int16_t>)
+    return DataType::kI16;
+  else if constexpr (std::is_same_v<T, uint16_t>)
+    return DataType::kU16;
+  else if constexpr (std::is_same_v<T, uint32_t>)
+    return DataType::kU32;
+  else if constexpr (std::is_same_v<T, uint64_t>)
+    return DataType::kU64;
   else {
-    static_assert(std::is_same_v<T, bool>, "16-bit floats are reached through bytes()");
+    static_assert(std::is_same_v<T, bool>, "the other types are reached through bytes()");
     return DataType::kBool;
   }
 }
@@ -112,6 +146,8 @@ struct TensorInfo {
   std::string name;
   DataType type = DataType::kF32;
   std::optional<Shape> shape;  // An open size is -1. None if the rank is open.
+  // For each axis, the model's name for its open size, or else an empty string.
+  std::vector<std::string> dim_names = {};
 };
 
 // What a .kiln file holds.
@@ -186,6 +222,7 @@ class Model : public detail::Handle<detail::ModelState> {
 
 struct SessionOptions {
   bool timing_only = false;  // The same cycles, and no outputs.
+  uint64_t seed = 0;         // Sessions with one seed draw the same random numbers, run for run.
 };
 
 // The memory for one run at a time; further runs wait. Sessions of one model share its weights, and

@@ -13,6 +13,7 @@ genrule(
         "page.css",
         "common.js",
         "summary.js",
+        "totals.js",
         "timeline.js",
         "table.js",
         "roofline.js",

@@ -8,6 +8,7 @@ const launches = data.launches.map((launch, i) => ({
   start: launch.start_cycle / data.clock_mhz,
   time: launch.cycles / data.clock_mhz,
   limit: data.limits[i],
+  result: launch.outputs?.join(", ") ?? "",
 }));
 const COLORS = { cube: "#3567c4", vector: "#e08a1e", mixed: "#8a54b8", control_cpu: "#c43d3d", host: "#6b7482" };
 const INK = "#525c6b";
@@ -21,7 +22,8 @@ const brief = (x, digits = 3) => x.toLocaleString("en", { maximumSignificantDigi
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
 const duration = (us) => (us < 1e4 ? `${brief(us, 4)} \u00b5s` : `${brief(us / 1e3, 4)} ms`);
 const largest = (items, of, least = 0) => items.reduce((most, item) => Math.max(most, of(item)), least);
-const describe = (l) => `${l.name}\n${l.op}, ${duration(l.time)}\nLimited by ${l.limit}`;
+const signature = (l) => `${l.op}${l.inputs ? `(${l.inputs.join(", ")}) \u2192 ${l.result}` : ""}`;
+const describe = (l) => `${l.name}\n${signature(l)}, ${duration(l.time)}\nLimited by ${l.limit}`;
 
 function bytes(count) {
   const unit = Math.min(Math.floor(Math.log2(Math.max(count, 1)) / 10), 4);

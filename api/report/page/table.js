@@ -6,8 +6,8 @@
     ["Name", "name"], ["Op", "op"], ["Engine", "engine"], ["Stream", "stream", String], ["Start", "start", duration],
     ["Time", "time", duration], ["Share", "cycles", (cycles) => percent(cycles / Math.max(data.cycles, 1))],
     ["MACs", "macs", (macs) => macs.toLocaleString("en", { notation: "compact" })], ["DRAM", "dram_bytes", bytes],
-    ["Limited by", "limit"],
-  ].filter(([, key]) => key !== "macs" || data.memory); // A hand-written kernel's are not known.
+    ["Limited by", "limit"], ["Result", "result"],
+  ].filter(([, key]) => (key !== "macs" && key !== "result") || data.memory); // A hand-written kernel's are not known.
   const names = new Intl.Collator("en", { numeric: true });
   let [sorted, descending, first] = ["time", true, 0];
 
@@ -22,19 +22,20 @@
     $("#previous").disabled = first === 0;
     $("#next").disabled = end === rows.length;
     COLUMNS.forEach(([, key], i) => {
-      $("thead tr").children[i].ariaSort = key !== sorted ? "none" : descending ? "descending" : "ascending";
+      $("#launches thead tr").children[i].ariaSort = key !== sorted ? "none" : descending ? "descending" : "ascending";
     });
-    $("tbody").replaceChildren();
+    $("#launches tbody").replaceChildren();
     for (const launch of rows.slice(first, end)) {
-      const row = add($("tbody"), "tr");
+      const row = add($("#launches tbody"), "tr");
       row.onclick = () => zoomTo(launch);
       for (const [, key, format] of COLUMNS) {
-        add(row, "td", format ? format(launch[key]) : launch[key], format ? "number" : "").title = launch[key];
+        add(row, "td", format ? format(launch[key]) : launch[key], format ? "number" : "").title =
+          key === "result" ? signature(launch) : launch[key];
       }
     }
   };
   for (const [heading, key, format] of COLUMNS) {
-    add(add($("thead tr"), "th", "", format ? "number" : ""), "button", heading).onclick = () => {
+    add(add($("#launches thead tr"), "th", "", format ? "number" : ""), "button", heading).onclick = () => {
       descending = key === sorted ? !descending : Boolean(format) && key !== "start";
       sorted = key;
       show();

@@ -76,10 +76,7 @@ const char* CppType(DType dtype) {
       return "int32_t";
     case DType::kI64:
       return "int64_t";
-    case DType::kF64:
-      return "double";
-    case DType::kU8:
-    case DType::kBool:
+    default:  // The verifier leaves only u8 and bool.
       break;
   }
   return "uint8_t";

@@ -1,5 +1,6 @@
 """Between NumPy's arrays and Kiln's tensors."""
 
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,8 @@ from kiln import _kiln
 
 Array = NDArray[Any]
 
-# In the order of kiln::DataType: ONNX's name, and NumPy's. NumPy lacks bfloat16, so it is widened.
+# In the order of kiln::DataType: ONNX's name, and NumPy's. NumPy lacks bfloat16 and the integers of
+# fewer than 8 bits, so they are widened. The shortest floats are those of the package ml_dtypes.
 TYPES = [
     ("float", "float32"),
     ("float16", "float16"),
@@ -20,12 +22,35 @@ TYPES = [
     ("int64", "int64"),
     ("bool", "bool"),
     ("double", "float64"),
+    *[(name, name) for name in ("int16", "uint16", "uint32", "uint64")],
+    ("int4", "int8"),
+    ("uint4", "uint8"),
+    ("int2", "int8"),
+    ("uint2", "uint8"),
+    *[(f"float8{name}", f"float8_{name}") for name in ("e4m3fn", "e4m3fnuz", "e5m2", "e5m2fnuz")],
+    ("float4e2m1", "float4_e2m1fn"),
+    ("float8e8m0", "float8_e8m0fnu"),
 ]
 _BFLOAT16 = 2
+_SHORT_RANGES = {"int4": (-8, 7), "uint4": (0, 15), "int2": (-2, 1), "uint2": (0, 3)}
+
+
+def _dtype(name: str) -> np.dtype[Any]:
+    if "_" not in name:
+        return np.dtype(name)
+    try:
+        return np.dtype(getattr(import_module("ml_dtypes"), name))
+    except ImportError:
+        raise _kiln.Error(f"an array of {name} needs the package ml_dtypes") from None
+
+
+def _kind(dtype: np.dtype[Any]) -> str:
+    """Also for the types of ml_dtypes, whose own kinds say little."""
+    return "f" if "float" in dtype.name else "i" if "int" in dtype.name else dtype.kind
 
 
 def _view(tensor: _kiln.Tensor) -> Array:
-    stored = "uint16" if tensor.type == _BFLOAT16 else TYPES[tensor.type][1]
+    stored = _dtype("uint16" if tensor.type == _BFLOAT16 else TYPES[tensor.type][1])
     return np.asarray(memoryview(tensor)).view(stored).reshape(tensor.shape)
 
 
@@ -38,19 +63,21 @@ def to_array(tensor: _kiln.Tensor) -> Array:
 def to_tensor(value: ArrayLike, port: _kiln.TensorInfo) -> _kiln.Tensor:
     """Takes floats and integers of any width whose values fit. Floats are rounded."""
     given = np.asarray(value)
-    name, dtype = TYPES[port.type]
-    if given.dtype.kind.replace("u", "i") != np.dtype(dtype).kind.replace("u", "i"):
+    name, dtype = TYPES[port.type][0], _dtype(TYPES[port.type][1])
+    if _kind(given.dtype) != _kind(dtype):
         raise _kiln.Error(f'input "{port.name}" needs the type {name}, but is {given.dtype}')
     with np.errstate(over="ignore"):
         array = given.astype(dtype, copy=False)
+    if name in _SHORT_RANGES:
+        array = np.clip(array, *_SHORT_RANGES[name])
     if port.type == _BFLOAT16:
         bits = np.where(np.isnan(array), np.float32("nan"), array).view(np.uint32)
         array = (bits + 0x7FFF + (bits >> 16 & 1)) >> 16  # To the nearest, and a tie to even.
     tensor = _kiln.Tensor(port.type, given.shape)
     _view(tensor)[...] = array
-    if given.dtype != _view(tensor).dtype:
+    if given.dtype != _view(tensor).dtype or name in _SHORT_RANGES:
         kept = to_array(tensor)
-        lost = np.isfinite(given) & np.isinf(kept) if kept.dtype.kind == "f" else given != kept
+        lost = np.isfinite(given) & ~np.isfinite(kept) if _kind(dtype) == "f" else given != kept
         if lost.any():
             first = given[lost][0]
             raise _kiln.Error(f'input "{port.name}": the value {first} does not fit in {name}')

@@ -26,7 +26,8 @@ StrPath = str | PathLike[str]
 class NodeArg:
     name: str
     type: str  # Such as "tensor(float)".
-    shape: list[int | None] | None  # None for an open size, or for an open rank.
+    # An open size is the model's name for it, or else None. The whole is None for an open rank.
+    shape: list[int | str | None] | None
 
 
 def overrides_text(overrides: Mapping[str, float]) -> str:
@@ -52,7 +53,12 @@ def _node_args(ports: list[_kiln.TensorInfo]) -> list[NodeArg]:
         NodeArg(
             port.name,
             f"tensor({TYPES[port.type][0]})",
-            None if port.shape is None else [None if size < 0 else size for size in port.shape],
+            None
+            if port.shape is None
+            else [
+                name or None if size < 0 else size
+                for size, name in zip(port.shape, port.dim_names, strict=True)
+            ],
         )
         for port in ports
     ]
@@ -98,7 +104,7 @@ def as_file(model: StrPath | bytes) -> Iterator[StrPath]:
 def _native_value(name: str, value: Any) -> Any:
     if isinstance(value, Mapping) and name == "target_overrides":
         return overrides_text(value)
-    if isinstance(value, Mapping) and name == "input_shape":
+    if isinstance(value, Mapping) and name in ("input_shape", "dims"):
         return list(value.items())
     return fspath(value) if isinstance(value, PathLike) else value
 
@@ -159,6 +165,7 @@ class InferenceSession:
         trace: bool = False,
         via: str = "",
         auto_sync: bool = True,
+        seed: int = 0,
         **options: Unpack[CompileOptions],
     ) -> None:
         """Takes an ONNX file or graph text, which it compiles, or what is already compiled."""
@@ -175,12 +182,12 @@ class InferenceSession:
         self._device = _kiln.Device(
             model._native, device, threads, sanitize, max_cycles, trace, via, auto_sync
         )
-        self._timing_only = timing_only
+        self._timing_only, self._seed = timing_only, seed
         self._on_device: WeakSet[InferenceSession] = WeakSet()  # This session and its clones.
         self._start(_kiln.Model(model._native, self._device))
 
     def _start(self, model: _kiln.Model) -> None:
-        self._held: _Open | None = _Open(model, _kiln.Session(model, self._timing_only))
+        self._held: _Open | None = _Open(model, _kiln.Session(model, self._timing_only, self._seed))
         self._on_device.add(self)
 
     @property

@@ -1,0 +1,39 @@
+load("//tools/bazel:cc.bzl", "cc_library", "cc_test")
+
+package(default_visibility = ["//:__subpackages__"])
+
+cc_test(
+    name = "range_test",
+    srcs = ["range_test.cc"],
+    deps = [
+        "//kernels/testing:random_case",
+        "@com_google_googletest//:gtest_main",
+    ],
+)
+
+cc_library(
+    name = "generator",
+    srcs = ["generator.cc"],
+    deps = [
+        ":tiling",
+        "//base:status",
+        "//ir/ops:shape_ops",
+        "//kernels/parts:kernel_parts",
+    ],
+)
+
+cc_library(
+    name = "tiling",
+    srcs = ["tiling.cc"],
+    hdrs = ["tiling.h"],
+    deps = [
+        "//base:status",
+        "//ir/ops:core_ops",
+        "//ir/ops:shape_ops",
+        "//ir/tile:expr",
+        "//ir/tile:isa",
+        "//kernels:contract",
+        "//kernels/parts:tile_sizes",
+        "//kernels/walk:tiling",
+    ],
+)
