@@ -1,0 +1,1 @@
+"""Compares Kiln with onnxruntime on seeded random ONNX graphs."""
