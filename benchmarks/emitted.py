@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
 
-from benchmarks import bert_model, resnet50_model
+from benchmarks import bert_model, resnet_model
 from benchmarks.harness import BenchmarkError, Context, print_table, verdict
 
 LEAST_LEGAL, MOST_APART = 0.95, 0.03
@@ -41,7 +41,7 @@ def large_models(context: Context) -> dict[str, tuple[Path, Path]]:
         bert = bert_model.fetch(context.cache)
     except (HfHubHTTPError, LocalEntryNotFoundError) as error:
         raise BenchmarkError(f"cannot download BERT-base: {error}") from error
-    return {"ResNet-50": (resnet50_model.fetch(context.cache), image), "BERT-base": (bert, text)}
+    return {"ResNet-50": (resnet_model.fetch(context.cache), image), "BERT-base": (bert, text)}
 
 
 def run(context: Context) -> None:

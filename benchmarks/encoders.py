@@ -18,17 +18,12 @@ def rows_for(context: Context, name: str, model: Path) -> list[list[str]]:
     ids = np.random.default_rng(0).integers(1000, 30000, (1, TOKENS))
     mask = (np.arange(TOKENS) < TOKENS - PADDING).astype(np.int64)[None]
     inputs = dict(zip(bert_model.INPUTS, (ids * mask, mask, np.zeros_like(ids)), strict=True))
-    for key, tensor in inputs.items():
-        np.save(context.scratch / f"{key}.npy", tensor)
-    files = ",".join(f"{key}={context.scratch / key}.npy" for key in inputs)
     peer = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
     expected = peer.run(None, inputs)[0]
 
     rows = []
     for precision in ("keep", "fp16"):
-        flags = (f"--inputs={files}", f"--outputs={context.scratch}", f"--precision={precision}")
-        report = context.run_kiln("run", model, *flags).report
-        found = np.load(context.scratch / "output_0.npy")
+        result, (found, *_) = context.run_on(model, inputs, f"--precision={precision}")
         if precision == "keep":
             error = float(np.max(np.abs(found - expected) / (ATOL + RTOL * np.abs(expected))))
             match, met = f"{error:.3f} of the tolerance", error <= 1
@@ -37,11 +32,8 @@ def rows_for(context: Context, name: str, model: Path) -> list[list[str]]:
                 np.vdot(found, expected) / (np.linalg.norm(found) * np.linalg.norm(expected))
             )
             match, met = f"cosine {cosine:.6f}", cosine >= 0.999
-        launches = report["launches"]
-        share = (
-            sum(x["cycles"] for x in launches if x["engine"] == "control_cpu") / report["cycles"]
-        )
-        costs = [f"{report['time_us']:.0f} us", str(len(launches)), f"{share:.1%}"]
+        report, share = result.report, result.cpu_share
+        costs = [f"{report['time_us']:.0f} us", str(len(report["launches"])), f"{share:.1%}"]
         rows.append([name, precision, match, *costs, verdict(met and share <= 0.05)])
         if not met:
             raise BenchmarkError(f"{name} with --precision={precision} is wrong: {match}")

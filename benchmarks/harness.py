@@ -3,10 +3,13 @@
 import json
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 
 class BenchmarkError(Exception):
@@ -20,6 +23,13 @@ class Run:
     report: Any  # Its --json report.
     seconds: float  # Wall time.
     peak_mib: float  # Resident memory.
+
+    @property
+    def cpu_share(self) -> float:
+        """The share of a model's cycles that it spent on the control CPU."""
+        launches = self.report["launches"]
+        spent = sum(x["cycles"] for x in launches if x["engine"] == "control_cpu")
+        return float(spent / self.report["cycles"])
 
 
 @dataclass(frozen=True)
@@ -41,6 +51,18 @@ class Context:
         if result.returncode != 0:
             raise BenchmarkError(f"kiln {' '.join(map(str, arguments))}: {result.stderr.strip()}")
         return Run(json.loads(report.read_text()), seconds, int(usage.read_text()) / 1024)
+
+    def run_on(
+        self, model: Path, inputs: Mapping[str, NDArray[Any]], *flags: str
+    ) -> tuple[Run, list[NDArray[Any]]]:
+        """Runs a model, and also gives its outputs."""
+        arrays: Any = inputs
+        np.savez(self.scratch / "inputs.npz", **arrays)
+        folder = self.scratch / "outputs"
+        files = (f"--inputs={self.scratch / 'inputs.npz'}", f"--outputs={folder}")
+        run = self.run_kiln("run", model, *files, *flags)
+        outputs = range(len(run.report["outputs"]))
+        return run, [np.load(folder / f"output_{i}.npy") for i in outputs]
 
 
 def verdict(met: bool) -> str:

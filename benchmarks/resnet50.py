@@ -4,7 +4,7 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from benchmarks import resnet50_model
+from benchmarks import resnet_model
 from benchmarks.harness import BenchmarkError, Context, Run, print_table, time_row, verdict
 
 REPEAT = 7
@@ -31,7 +31,7 @@ def arena_row(fp16: Run) -> list[str]:
 
 
 def run(context: Context) -> None:
-    model = resnet50_model.fetch(context.cache)
+    model = resnet_model.fetch(context.cache)
     image = np.random.default_rng(0).standard_normal((1, 3, 224, 224), dtype=np.float32)
     np.save(context.scratch / "input_0.npy", image)
 

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import onnx
 
-from benchmarks import resnet50_model
+from benchmarks import resnet_model
 from benchmarks.harness import BenchmarkError, Context, print_table, verdict
 
 GEARS = (1, 2, 4, 8)
 
 
 def with_open_shapes(context: Context) -> Path:
-    model = onnx.load(resnet50_model.fetch(context.cache))
+    model = onnx.load(resnet_model.fetch(context.cache))
     for axis in (0, 2, 3):
         model.graph.input[0].type.tensor_type.shape.dim[axis].dim_param = f"size{axis}"
     path = context.scratch / "open.onnx"

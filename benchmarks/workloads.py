@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks import bert_model, mobilenet_model, resnet50_model
+from benchmarks import bert_model, mobilenet_model, resnet_model
 from benchmarks.harness import Context, Run
 
 
@@ -30,7 +30,7 @@ def images(batch: int) -> dict[str, NDArray[Any]]:
 
 
 def resnet50(context: Context, batch: int = 1) -> Workload:
-    return Workload("ResNet-50", resnet50_model.fetch(context.cache), images(batch))
+    return Workload("ResNet-50", resnet_model.fetch(context.cache), images(batch))
 
 
 def mobilenet(context: Context) -> Workload:

@@ -1,4 +1,4 @@
-"""Builds ResNet-50 as an ONNX file, with its batch norms unfolded and its batch size open."""
+"""Builds ResNet-18 or -50 as an ONNX file, with its batch norms unfolded and its batch size open."""
 
 import sys
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
-REPOSITORY = "timm/resnet50.a1_in1k"
+BLOCKS = {18: [2, 2, 2, 2], 50: [3, 4, 6, 3]}
 
 # Gives the parameter that has this name and shape in timm's checkpoint.
 Parameters = Callable[[str, tuple[int, ...]], NDArray[np.float32]]
@@ -30,7 +30,7 @@ def seeded_parameters() -> Parameters:
     return parameter
 
 
-def build(parameters: Parameters) -> onnx.ModelProto:
+def build(parameters: Parameters, depth: int = 50) -> onnx.ModelProto:
     nodes: list[onnx.NodeProto] = []
     weights: list[TensorProto] = []
 
@@ -55,24 +55,30 @@ def build(parameters: Parameters) -> onnx.ModelProto:
     x = relu(conv("input", "conv1", 3, 64, 7, 2))
     x = add("MaxPool", [x], "maxpool", kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
     channels = 64
-    for stage, blocks in enumerate([3, 4, 6, 3]):
+    for stage, blocks in enumerate(BLOCKS[depth]):
         width = 64 << stage
+        filters = width if depth == 18 else 4 * width
         for block in range(blocks):
             name = f"layer{stage + 1}.{block}"
             stride = 2 if stage > 0 and block == 0 else 1
-            y = relu(conv(x, f"{name}.conv1", channels, width, 1))
-            y = relu(conv(y, f"{name}.conv2", width, width, 3, stride))
-            y = conv(y, f"{name}.conv3", width, 4 * width, 1)
-            if block == 0:
-                x = conv(x, f"{name}.downsample.0", channels, 4 * width, 1, stride)
+            if depth == 18:
+                y = relu(conv(x, f"{name}.conv1", channels, width, 3, stride))
+                y = conv(y, f"{name}.conv2", width, width, 3)
+            else:
+                y = relu(conv(x, f"{name}.conv1", channels, width, 1))
+                y = relu(conv(y, f"{name}.conv2", width, width, 3, stride))
+                y = conv(y, f"{name}.conv3", width, filters, 1)
+            if channels != filters:
+                x = conv(x, f"{name}.downsample.0", channels, filters, 1, stride)
             x = relu(add("Add", [y, x], f"{name}.add"))
-            channels = 4 * width
+            channels = filters
     x = add("Flatten", [add("GlobalAveragePool", [x], "global_pool")], "flatten")
-    add("Gemm", [x, weight("fc.weight", 1000, 2048), weight("fc.bias", 1000)], "logits", transB=1)
+    head = [weight("fc.weight", 1000, channels), weight("fc.bias", 1000)]
+    add("Gemm", [x, *head], "logits", transB=1)
 
     graph = helper.make_graph(
         nodes,
-        "resnet50",
+        f"resnet{depth}",
         [helper.make_tensor_value_info("input", TensorProto.FLOAT, ["batch", 3, 224, 224])],
         [helper.make_tensor_value_info("logits", TensorProto.FLOAT, ["batch", 1000])],
         weights,
@@ -80,20 +86,21 @@ def build(parameters: Parameters) -> onnx.ModelProto:
     return helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
 
 
-def fetch(cache: Path) -> Path:
+def fetch(cache: Path, depth: int = 50) -> Path:
     """Returns the pretrained model's file, or a seeded model's if the hub cannot be reached."""
-    path = cache / "models/resnet50.onnx"
+    path = cache / f"models/resnet{depth}.onnx"
+    repository = f"timm/resnet{depth}.a1_in1k"
     if path.exists():
         return path
     try:
-        checkpoint = hf_hub_download(REPOSITORY, "model.safetensors")
+        checkpoint = hf_hub_download(repository, "model.safetensors")
     except OSError as error:
-        print(f"Cannot fetch {REPOSITORY}, so the weights are seeded: {error}", file=sys.stderr)
-        path = path.with_stem("resnet50_seeded")
-        model = build(seeded_parameters())
+        print(f"Cannot fetch {repository}, so the weights are seeded: {error}", file=sys.stderr)
+        path = path.with_stem(f"{path.stem}_seeded")
+        model = build(seeded_parameters(), depth)
     else:
         tensors = safetensors.numpy.load_file(checkpoint)
-        model = build(lambda name, shape: tensors[name].reshape(shape))
+        model = build(lambda name, shape: tensors[name].reshape(shape), depth)
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_suffix(".partial")
     partial.write_bytes(model.SerializeToString())
