@@ -60,6 +60,16 @@ absl::Status Narrow(exec::Port& input, const ir::Dims& shape) {
   return Annotate(ir::CheckType(type), place);
 }
 
+absl::Status CheckRanges(const exec::Port& input) {
+  for (const auto& [axis, open] : input.dimensions) {
+    if (const int64_t size = input.type.shape[axis];
+        ir::IsKnown(size) && (size < open.least || size > open.most))
+      return Invalid("input \"", input.name, "\" has the size ", size, " along axis ", axis,
+                     ", which is outside its range ", open.least, "~", open.most);
+  }
+  return absl::OkStatus();
+}
+
 void NameDimensions(std::span<const std::string> names, exec::Port& port) {
   for (int axis = 0; names.size() == port.type.shape.size() && axis < port.type.rank(); ++axis) {
     if (!names[axis].empty() && !ir::IsKnown(port.type.shape[axis]))
@@ -212,6 +222,8 @@ absl::Status ModelSource::SpecialiseFor(std::span<const ir::Tensor> tensors) {
 }
 
 absl::StatusOr<ir::Graph> ModelSource::ToGraph() && {
+  for (const exec::Port& input : inputs_)
+    KILN_RETURN_IF_ERROR(Annotate(CheckRanges(input), path_.string()));
   Contents contents = std::move(contents_);
   if (auto* graph = std::get_if<ir::Graph>(&contents)) {
     for (size_t i = 0; i < inputs_.size(); ++i)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import onnx
+import onnx.version_converter
 import onnxruntime
 from numpy.typing import NDArray
 from onnxruntime import quantization
@@ -41,6 +42,13 @@ def optimised(level: str) -> Tool:
         onnxruntime.InferenceSession(source, options, providers=["CPUExecutionProvider"])
 
     return tool
+
+
+def upgraded(source: Path, target: Path) -> None:
+    """Scales for each channel need opset 13."""
+    model = onnx.load(source)
+    old = any(not entry.domain and entry.version < 13 for entry in model.opset_import)
+    onnx.save(onnx.version_converter.convert_version(model, 13) if old else model, target)
 
 
 def transformer(heads: int, width: int) -> Tool:
@@ -82,7 +90,7 @@ def common_forms(samples: Sequence[Inputs], **limits: Any) -> dict[str, list[Too
     return {
         "float": [],
         "optimised": [extended],
-        "qdq": [basic, static(samples, per_channel=True, **limits)],
+        "qdq": [upgraded, basic, static(samples, per_channel=True, **limits)],
         "qdq_u8": [basic, static(samples, **unsigned)],
         "qdq_16": [basic, static(samples, activation_type=QuantType.QUInt16, **limits)],
         "qdq_optimised": [basic, static(samples, **unsigned), extended],

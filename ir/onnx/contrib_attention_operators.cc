@@ -55,7 +55,10 @@ ValueId AddedMask(NodeImporter& n, ValueId keys, ValueId padding, ValueId bias) 
         *listed != 2 * n.KnownNumber(batch).value_or(0))
       return n.Fail(Unsupported("a mask of rank 1 must have one or two entries for each sequence"));
     const ValueId twice = n.Elementwise("mul($0, 2)", {batch});
-    const ValueId both = n.Join({padding, n.Filled(n.TypeOf(padding).dtype, 0, {batch})});
+    // The reshape refuses any other length in a run.
+    const ValueId lists = n.Elementwise("min(div($0, max($1, 1)), 2)", {n.Sizes(padding), batch});
+    const ValueId both = n.Join({n.Reshape(n.ReshapeTo(padding, {lists, batch}), {-1}),
+                                 n.Filled(n.TypeOf(padding).dtype, 0, {batch})});
     const auto bound = [&](ValueId list) {
       return n.ReshapeTo(n.Cast(list, DType::kI32), {batch, n.List({1, 1, 1})});
     };
@@ -273,7 +276,8 @@ OperatorTable ContribAttentionOperators() {
         "Without sinks, a smooth softmax, `query_seqlens`, or a cache that is quantised or "
         "slides."}},
       {"com.microsoft::MultiHeadAttention",
-       {ImportMultiHead, Runs::kMixed, "Without a shared buffer for the past, or beams."}},
+       {ImportMultiHead, Runs::kMixed,
+        "Without a shared buffer for the past, beams, or a mask of length 3 * batch + 2."}},
       {"com.microsoft::QAttention", {ProjectsAndAttends(true), Runs::kMixed, kPlain}},
       {"com.microsoft::RotaryEmbedding",
        {ImportRotary, Runs::kVector, "Without `is_packed_batching`."}},

@@ -145,8 +145,10 @@ OperatorTable ContribOperators() {
        [](NodeImporter& n) {
          return ImportAs(n, "Swish", {n.Input(0)}, {{"alpha", n.Float("alpha", 1.702)}});
        }},
-      {"com.microsoft::SkipLayerNormalization", SkipsAndNormalizes(false)},
-      {"com.microsoft::SkipSimplifiedLayerNormalization", SkipsAndNormalizes(true)},
+      {"com.microsoft::SkipLayerNormalization",
+       {SkipsAndNormalizes(false), Runs::kVector, "Without the outputs `mean` and `inv_std_var`."}},
+      {"com.microsoft::SkipSimplifiedLayerNormalization",
+       {SkipsAndNormalizes(true), Runs::kVector, "Without the outputs `mean` and `inv_std_var`."}},
   };
 }
 

@@ -215,7 +215,9 @@ OperatorTable ContribQuantizationOperators() {
       {"com.microsoft::NhwcMaxPool",
        [](NodeImporter& n) { return OnImage(n, "MaxPool", {n.Input(0)}, true); }},
       {"com.microsoft::QLinearAdd", OnReals("Add", 2)},
-      {"com.microsoft::QLinearAveragePool", OnReals("AveragePool")},
+      {"com.microsoft::QLinearAveragePool",
+       {OnReals("AveragePool"), Runs::kVector,
+        "As AveragePool, also where onnxruntime counts what `ceil_mode` adds."}},
       {"com.microsoft::QLinearConcat", ImportConcat},
       {"com.microsoft::QLinearConv",
        {[](NodeImporter& n) {

@@ -46,17 +46,22 @@ auto Draws(bool normal, bool like_input) {
     if (!IsFloat(type)) return n.Fail(Invalid("the result must be a float, but is ", NameOf(type)));
     const DType wide = type == DType::kF64 ? type : DType::kF32;
     const double low = n.Float("low", 0);
-    // A 16-bit type gets no more bits than it has, so that nothing rounds up to the upper bound.
+    // A 16-bit type gets no more bits than it has.
     const int bits = normal || SizeOf(type) > 2 ? 24 : type == DType::kF16 ? 11 : 8;
     ValueId x = Uniform(n, shape, bits);
     // The transform of Box and Muller.
     if (normal)
       x = n.Elementwise("mul(sqrt(mul(log(sub(1, $0)), -2)), cos(mul($1, turn)))",
                         {x, Uniform(n, shape, bits, 1)}, {{"turn", 2 * std::numbers::pi}});
-    return n.Cast(n.Elementwise("mul_add($0, scale, shift)", {n.Cast(x, wide)},
-                                {{"scale", normal ? n.Float("scale", 1) : n.Float("high", 1) - low},
-                                 {"shift", normal ? n.Float("mean", 0) : low}}),
-                  type);
+    const double high = n.Float("high", 1);
+    x = n.Cast(n.Elementwise("mul_add($0, scale, shift)", {n.Cast(x, wide)},
+                             {{"scale", normal ? n.Float("scale", 1) : high - low},
+                              {"shift", normal ? n.Float("mean", 0) : low}}),
+               type);
+    // What has rounded up to the upper bound wraps around.
+    return normal || high <= low ? x
+                                 : n.Elementwise("select(less($0, high), $0, low)", {x},
+                                                 {{"low", low}, {"high", high}});
   };
 }
 

@@ -52,6 +52,12 @@ TEST(RandomOperators, FollowTheirDistributions) {
                 0.25, std::sqrt(3) / 4);
 }
 
+TEST(RandomOperators, NeverReachTheUpperBound) {
+  EXPECT_THAT(
+      Draw({{"", "RandomUniformLike", {"x"}, {"y"}, {{"dtype", 10}, {"low", 1.0}, {"high", 2.0}}}}),
+      testing::Each(testing::Lt(2)));
+}
+
 TEST(RandomOperators, TwoNodesAreIndependent) {
   ExpectMoments(Draw({{"", "RandomNormalLike", {"x"}, {"a"}},
                       {"", "RandomNormalLike", {"x"}, {"b"}},

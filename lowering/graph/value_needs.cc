@@ -76,6 +76,19 @@ std::vector<Needs> NeedsOfFormula(const ir::Graph& graph, const Node& node) {
   return of_inputs;
 }
 
+// A number, or one for each channel, beside integer codes or their sums is a scale. The product of
+// two scales is often too small for 16 bits.
+bool ScalesCodes(const ir::Graph& graph, const Node& node, size_t input) {
+  if (node.op != &ops::kElementwise) return false;
+  const auto is_codes = [&](ir::ValueId id) {
+    const ir::DType type = graph[id].type.dtype;
+    return IsInteger(type) && SizeOf(type) <= 4;
+  };
+  const ir::TensorType& type = graph[node.inputs[input]].type;
+  return IsFloat(type.dtype) && type.ranked && std::ranges::any_of(node.inputs, is_codes) &&
+         std::ranges::count(type.shape, 1) + 1 >= type.rank();
+}
+
 bool FindsExtremes(const Node& node) {
   if (node.op == &ops::kPool)
     return SettingsOf<ops::PoolAttributes>(node).kind == ops::Pooling::kMax;
@@ -105,8 +118,8 @@ void Needs::Add(const Needs& other) {
 std::vector<Needs> NeedsOf(const ir::Graph& graph, const Node& node) {
   std::vector<Needs> needs = NeedsOfFormula(graph, node);
   for (size_t i = 0; i < needs.size(); ++i) {
-    needs[i].exact =
-        node.op->IsHostInput(i) || (node.op == &ops::kGather && i == 1) || StaysWide(node, i);
+    needs[i].exact = node.op->IsHostInput(i) || (node.op == &ops::kGather && i == 1) ||
+                     StaysWide(node, i) || ScalesCodes(graph, node, i);
   }
   if (!needs.empty()) {
     const bool is_softmax = node.op == &ops::kSoftmax;

@@ -9,7 +9,7 @@
 namespace kiln::lowering {
 
 struct Needs {
-  bool exact = false;      // It decides a shape, an index, a bias or a mask.
+  bool exact = false;      // It decides a shape, an index, a bias, a scale or a mask.
   bool angle = false;      // A sine or a cosine takes it, so its absolute error counts.
   bool divisor = false;    // It divides or is raised to a power, so it must not underflow.
   bool logarithm = false;  // Likewise, and it is often a product that spans many magnitudes.

@@ -60,6 +60,24 @@ def test_a_range_is_stored_and_enforced(tmp_path):
             session.run(None, feed(batch, 3))
 
 
+def test_a_gear_must_lie_in_its_range():
+    with pytest.raises(kiln.Error, match="outside its range 1~4"):
+        kiln.compile(ADD.SerializeToString(), input_shape="a:1~4,3;b:1~4,1", dynamic_batch_size=[8])
+
+
+def test_small_scales_survive_16_bits():
+    model = parse("""g (float[2,8] x) => (float[2,1] y)
+        <int8[8,1] w = {1, 2, 3, 4, 5, 6, 7, 8}, float step = {0.001}> {
+        codes, scale, zero = DynamicQuantizeLinear(x)
+        sums = MatMulInteger(codes, w, zero)
+        reals = Cast<to=1>(sums)
+        both = Mul(scale, step)
+        y = Mul(reals, both) }""")
+    session = kiln.InferenceSession(model.SerializeToString(), precision="fp16")
+    (y,) = session.run(None, {"x": np.full((2, 8), 0.003, np.float32)})
+    np.testing.assert_allclose(y, 0.003 * 0.036, rtol=2e-3)
+
+
 def test_a_seed_decides_the_random_numbers():
     model = parse("g () => (float[9] y) { y = RandomNormal<shape=[9]>() }").SerializeToString()
     a, b, c = (kiln.InferenceSession(model, seed=seed).run(None, {})[0] for seed in (1, 1, 2))

@@ -30,6 +30,12 @@ absl::StatusOr<std::vector<exec::Port>> PortsForRandomInputs(const exec::HostPro
         Annotate(api::FixShape(ports, name, {shape.begin(), shape.end()}), "--input_shape"));
   for (const auto& [name, size] : OptionsFromFlags().dims)
     KILN_RETURN_IF_ERROR(Annotate(api::FixDimension(ports, name, size), "--dims"));
+  for (exec::Port& port : ports) {
+    for (const auto& [axis, open] : port.dimensions) {
+      if (!ir::IsKnown(port.type.shape[axis]) && open.most != INT64_MAX)
+        port.type.shape[axis] = open.most;
+    }
+  }
   KILN_RETURN_IF_ERROR(CheckSizedForRandomInputs(ports));
   return ports;
 }
