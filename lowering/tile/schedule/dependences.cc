@@ -62,7 +62,7 @@ class ExchangeHistory {
       for (const Pipe from : AllOf<Pipe>()) {
         if (use.inner.exchanges.transfers_follow[to][from]) continue;
         if (use.exchanges.signals[to]) {
-          needed[from] = transfers_[from];
+          if (!FollowsTransfers(use, sources, to, from)) needed[from] = transfers_[from];
         } else if (!FollowsAwaits(sources, to, from)) {
           needed[from] = awaits_[from];
         }
@@ -83,6 +83,15 @@ class ExchangeHistory {
   }
 
  private:
+  // Whether a region's transfers on `to` already come after those before it on `from`, because they
+  // follow a pipe that waits for those.
+  bool FollowsTransfers(const PipeUse& use, const Sources& sources, Pipe to, Pipe from) const {
+    return std::ranges::any_of(AllOf<Pipe>(), [&](Pipe via) {
+      return use.inner.exchanges.transfers_follow[to][via] &&
+             sources.Latest(via, from) >= transfers_[from];
+    });
+  }
+
   // Whether `to` already comes after the awaits on `from`, because it waits for a pipe that does.
   bool FollowsAwaits(const Sources& sources, Pipe to, Pipe from) const {
     return std::ranges::any_of(AllOf<Pipe>(), [&](Pipe via) {
