@@ -28,6 +28,7 @@ cc_library(
         "//simulator",
         "//simulator/ascend_c:board",
         "//simulator/ascend_c:emitted_kernels",
+        "//simulator/device:links",
         "@com_google_absl//:absl",
     ],
 )
@@ -65,6 +66,7 @@ cc_library(
         "//ir/ops:registry",
         "//lowering:pipeline",
         "//lowering/graph:kept_types",
+        "//lowering/graph:state",
         "@com_google_absl//:absl",
     ],
 )

@@ -50,7 +50,11 @@ absl::StatusOr<Compilation> Compilation::Of(const CompileOptions& options, Plugi
 }
 
 absl::StatusOr<ModelSource> Compilation::Load(const std::filesystem::path& model) const {
-  return ModelSource::Load(model, settings.shapes, plugins->ops());
+  KILN_ASSIGN_OR_RETURN(
+      ModelSource source,
+      ModelSource::Load(model, settings.shapes, plugins->ops(), settings.lowering.no_weights));
+  KILN_RETURN_IF_ERROR(source.HideState(settings.lowering.state));
+  return source;
 }
 
 absl::StatusOr<Compiled> Compilation::Compile(ModelSource source, Progress* progress,

@@ -60,6 +60,21 @@ absl::StatusOr<std::unique_ptr<hal::Device>> Devices::OpenBoard(int index,
 }
 
 absl::StatusOr<OpenedDevice> Devices::Open(const tile::Chip& chip, const DeviceOptions& options) {
+  return Open(chip, options, nullptr, 0);
+}
+
+absl::StatusOr<Devices::Linked> Devices::OpenLinked(const tile::Chip& chip, int count,
+                                                    const DeviceOptions& options) {
+  Linked linked{std::make_shared<simulator::Links>(count)};
+  for (int place = 0; place < count; ++place) {
+    KILN_ASSIGN_OR_RETURN(linked.chips.emplace_back(), Open(chip, options, linked.links, place));
+  }
+  return linked;
+}
+
+absl::StatusOr<OpenedDevice> Devices::Open(const tile::Chip& chip, const DeviceOptions& options,
+                                           const std::shared_ptr<simulator::Links>& links,
+                                           int place) {
   if (options.threads < 0 || options.threads > kMostThreads)
     return Invalid("threads must be from 0 to ", kMostThreads);
   if (options.max_cycles < 0) return Invalid("max_cycles cannot be negative");
@@ -81,7 +96,9 @@ absl::StatusOr<OpenedDevice> Devices::Open(const tile::Chip& chip, const DeviceO
                  .trace = options.trace,
                  .max_cycles = options.max_cycles > 0 ? options.max_cycles : INT64_MAX,
                  .translators = std::make_shared<EmittedKernels>(
-                     chip, EmittedKernels::Options{!options.via.empty(), options.auto_sync})});
+                     chip, EmittedKernels::Options{!options.via.empty(), options.auto_sync}),
+                 .links = links,
+                 .place = place});
       break;
     case ir::DeviceKind::kAscend: {
       KILN_ASSIGN_OR_RETURN(opened.device,

@@ -12,6 +12,7 @@
 #include "hal/ascend/cann.h"
 #include "hal/device.h"
 #include "kiln/runtime.h"
+#include "simulator/device/links.h"
 
 namespace kiln::api {
 
@@ -49,10 +50,20 @@ class Devices {
   // A simulator is of this chip. A board has its own.
   absl::StatusOr<OpenedDevice> Open(const tile::Chip& chip, const DeviceOptions& options);
 
+  // Simulators of linked chips. Whoever runs one that fails must break the links.
+  struct Linked {
+    std::shared_ptr<simulator::Links> links;
+    std::vector<OpenedDevice> chips;
+  };
+  absl::StatusOr<Linked> OpenLinked(const tile::Chip& chip, int count,
+                                    const DeviceOptions& options);
+
   // Fails without CANN.
   absl::StatusOr<int> CountBoards();
 
  private:
+  absl::StatusOr<OpenedDevice> Open(const tile::Chip& chip, const DeviceOptions& options,
+                                    const std::shared_ptr<simulator::Links>& links, int place);
   absl::Status LoadCann();
   absl::StatusOr<std::unique_ptr<hal::Device>> OpenBoard(int index, const DeviceOptions& options);
 

@@ -16,6 +16,7 @@
 #include "ir/scanner.h"
 #include "ir/text.h"
 #include "lowering/graph/kept_types.h"
+#include "lowering/graph/state.h"
 
 namespace kiln::api {
 namespace {
@@ -125,8 +126,8 @@ ModelSource::ModelSource(std::filesystem::path path, Contents contents)
 }
 
 absl::StatusOr<ModelSource> ModelSource::Load(const std::filesystem::path& path,
-                                              const InputShapes& shapes,
-                                              const ir::OpRegistry& ops) {
+                                              const InputShapes& shapes, const ir::OpRegistry& ops,
+                                              bool no_weights) {
   if (exec::IsKilnFile(path)) {
     return Invalid(path.string(), ": this file is already compiled; give the model it came from");
   }
@@ -138,7 +139,7 @@ absl::StatusOr<ModelSource> ModelSource::Load(const std::filesystem::path& path,
     KILN_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
     KILN_ASSIGN_OR_RETURN(contents, Annotate(ir::ParseGraph(text, ops), path.string()));
   } else {
-    KILN_ASSIGN_OR_RETURN(contents, ir::OnnxModel::Load(path, ops));
+    KILN_ASSIGN_OR_RETURN(contents, ir::OnnxModel::Load(path, ops, no_weights));
   }
   ModelSource source(path, std::move(contents));
   source.gears_ = shapes.gears;
@@ -154,6 +155,22 @@ absl::StatusOr<ModelSource> ModelSource::Load(const std::filesystem::path& path,
   for (const SizeRange& range : shapes.ranges)
     KILN_RETURN_IF_ERROR(Annotate(source.SetRange(range), path.string()));
   return source;
+}
+
+absl::Status ModelSource::HideState(std::span<const std::string> pairs) {
+  const auto is_among = [](std::span<const std::string> some) {
+    return [some](const exec::Port& input) {
+      return lowering::StateOutputOf(some, input.name).has_value();
+    };
+  };
+  for (const std::string& pair : pairs) {
+    if (std::ranges::none_of(inputs_, is_among({&pair, 1})))
+      return Invalid(path_.string(), ": state has \"", pair,
+                     "\", which is not IN:OUT for any input");
+  }
+  std::ranges::copy_if(inputs_, std::back_inserter(states_), is_among(pairs));
+  std::erase_if(inputs_, is_among(pairs));
+  return absl::OkStatus();
 }
 
 absl::Status ModelSource::SetRange(const SizeRange& range) {
@@ -225,9 +242,14 @@ absl::StatusOr<ir::Graph> ModelSource::ToGraph() && {
   for (const exec::Port& input : inputs_)
     KILN_RETURN_IF_ERROR(Annotate(CheckRanges(input), path_.string()));
   Contents contents = std::move(contents_);
+  inputs_.insert(inputs_.end(), states_.begin(), states_.end());
   if (auto* graph = std::get_if<ir::Graph>(&contents)) {
-    for (size_t i = 0; i < inputs_.size(); ++i)
-      (*graph)[graph->body.inputs[i]].type = inputs_[i].type;
+    // Inputs of one name keep their order.
+    for (const ir::ValueId id : graph->body.inputs) {
+      const auto port = std::ranges::find(inputs_, (*graph)[id].name, &exec::Port::name);
+      (*graph)[id].type = port->type;
+      inputs_.erase(port);
+    }
     KILN_RETURN_IF_ERROR(Annotate(ir::Retype(*graph), path_.string()));
     return std::move(*graph);
   }

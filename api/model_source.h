@@ -35,7 +35,11 @@ class ModelSource {
  public:
   // `shapes` fix open dimensions, and must agree with the others unless they open them with -1.
   static absl::StatusOr<ModelSource> Load(const std::filesystem::path& path,
-                                          const InputShapes& shapes, const ir::OpRegistry& ops);
+                                          const InputShapes& shapes, const ir::OpRegistry& ops,
+                                          bool no_weights = false);
+
+  // Takes the inputs that these pairs make state out of inputs(). Each pair must match one.
+  absl::Status HideState(std::span<const std::string> pairs);
 
   // Their types may have open dimensions.
   std::span<const exec::Port> inputs() const { return inputs_; }
@@ -71,6 +75,7 @@ class ModelSource {
   std::filesystem::path path_;
   Contents contents_;
   std::vector<exec::Port> inputs_;
+  std::vector<exec::Port> states_;
   GearList gears_;
   std::vector<std::string> listed_;      // The inputs whose shapes were given, in that order.
   std::vector<std::string> open_names_;  // The dimensions that were given as -1, in that order.

@@ -93,6 +93,13 @@ absl::Status ApplySegmentLimit(Given given, CompileSettings& settings) {
   return absl::OkStatus();
 }
 
+absl::Status ApplyStateCapacity(Given given, CompileSettings& settings) {
+  if (given.state_capacity < 1 || given.state_capacity > INT32_MAX)
+    return Invalid("state_capacity must be from 1 to ", INT32_MAX);
+  settings.lowering.state_capacity = given.state_capacity;
+  return absl::OkStatus();
+}
+
 // clang-format off
 constexpr Option kOptions[] = {
     {"device", &CompileOptions::device, "sim|ascend:N",
@@ -143,6 +150,16 @@ constexpr Option kOptions[] = {
      [](Given given, CompileSettings& settings) {
        return AddGears(Kind::kDims, given.dynamic_dims, settings.shapes.gears);
      }},
+    {"state", &CompileOptions::state, "IN:OUT,...",
+     "Each output becomes that input of the next run, on the device and in place. A * pairs "
+     "families, as in past_key_values.*:present.*.",
+     PassOn<&CompileOptions::state, &lowering::CompileOptions::state>},
+    {"state_capacity", &CompileOptions::state_capacity, "N",
+     "The most that a state's open size may grow to (default 2048).",
+     ApplyStateCapacity},
+    {"no_weights", &CompileOptions::no_weights, "",
+     "Time a model whose external data is absent, or too large to read. Implies --timing_only.",
+     PassOn<&CompileOptions::no_weights, &lowering::CompileOptions::no_weights>},
     {"zero_copy", &CompileOptions::zero_copy, "off|auto|always",
      "Whether producers write outputs straight into the caller's buffers: never, where those suit "
      "(auto, the default), or with no fallback.",

@@ -49,6 +49,8 @@ class Runner {
       std::span<const runtime::LiveTensor> inputs, std::span<const runtime::OutputBuffer> buffers,
       Progress* progress);
 
+  void ResetState(int64_t rows = 0) { session_->ResetState(rows); }
+
   // Whether a run may look at this input's values.
   bool ReadsInput(size_t index) const { return session_->ReadsInput(index); }
 

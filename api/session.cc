@@ -133,6 +133,7 @@ Session::Session(const Model& model, const SessionOptions& options)
     : Handle(std::make_shared<detail::SessionState>()) {
   state_->model = Access::Of(model);
   state_->options = options;
+  state_->options.timing_only |= state_->model->model.executable().no_weights;
   state_->GetCurrent();
 }
 
@@ -170,6 +171,12 @@ Tensors Session::Run(const Tensors& inputs, const Tensors& into,
                                                        : detail::NewTensor(results[i]));
   }
   return outputs;
+}
+
+void Session::ResetState() const {
+  const auto current = state_->GetCurrent();
+  const std::lock_guard lock(current->mutex);
+  current->runner.ResetState();
 }
 
 Report Session::report() const {

@@ -72,6 +72,7 @@ cc_library(
         "//ir:op_schema",
         "//ir/ops:core_ops",
         "//ir/ops:fused_ops",
+        "//ir/ops:packed_matmul",
         "//ir/ops:resize_taps",
         "//ir/ops:search_ops",
         "//ir/ops:sequential_ops",

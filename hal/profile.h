@@ -16,9 +16,9 @@
 namespace kiln::hal {
 
 // Only a board leaves launches to the host.
-enum class Engine : uint8_t { kCube, kVector, kMixed, kControlCpu, kHost };
+enum class Engine : uint8_t { kCube, kVector, kMixed, kControlCpu, kHost, kLinks };
 constexpr auto EnumNames(Engine) {
-  return std::array{"cube", "vector", "mixed", "control_cpu", "host"};
+  return std::array{"cube", "vector", "mixed", "control_cpu", "host", "links"};
 }
 
 // What runs a launch of this op on a board, as far as the vendor's operators let one tell.

@@ -348,3 +348,17 @@ cc_library(
     hdrs = ["small_floats.h"],
     deps = [":dtype"],
 )
+
+cc_library(
+    name = "stand_in",
+    srcs = ["stand_in.cc"],
+    hdrs = ["stand_in.h"],
+    deps = [
+        ":elements",
+        ":storage",
+        ":tensor",
+        "//base:status",
+        "@com_google_absl//:absl",
+        "@xxhash",
+    ],
+)

@@ -32,6 +32,9 @@ struct OpTraits {
   // each element of that input before it writes the result's element at the same position, and
   // never afterwards.
   bool in_place = false;
+  // Its result takes over the memory of its first input, whose bytes its kernel finds there. The
+  // result may be longer.
+  bool updates_first_input = false;
   // It sums products of its first two inputs, as the cube does.
   bool multiplies = false;
   // The size of its result does not depend on the scale of its first input.

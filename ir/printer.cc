@@ -38,6 +38,7 @@ std::vector<std::string> ElementsToText(const Tensor& tensor) {
 }
 
 std::string ValuesToText(const Tensor& tensor, const PrintOptions& options) {
+  if (tensor.is_placeholder()) return "...";
   const std::span<const std::byte> bytes = tensor.bytes();
   const size_t size = SizeOf(tensor.type().dtype);
   if (!bytes.empty() && std::memcmp(bytes.data(), bytes.data() + size, bytes.size() - size) == 0) {

@@ -1,5 +1,7 @@
 #include "ir/tensor.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <utility>
@@ -41,6 +43,19 @@ absl::StatusOr<Tensor> Tensor::Allocate(TensorType type) {
   return Tensor(std::move(type), {data, [](std::byte* bytes) { std::free(bytes); }});
 }
 
+absl::StatusOr<Tensor> Tensor::Placeholder(TensorType type, uint64_t identity) {
+  KILN_RETURN_IF_ERROR(CheckType(type));
+  const size_t size = std::max<int64_t>(StorageBytes(type), 1);
+  void* const start =
+      mmap(nullptr, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (start == MAP_FAILED)
+    return Exhausted("the host has no addresses for a tensor of type ", ToString(type));
+  Tensor tensor(std::move(type), {static_cast<std::byte*>(start),
+                                  [size](std::byte* bytes) { munmap(bytes, size); }});
+  tensor.identity_ = identity;
+  return tensor;
+}
+
 Tensor Tensor::Wrap(TensorType type, std::shared_ptr<const std::byte> data) {
   return Tensor(std::move(type), std::move(data));
 }
@@ -61,7 +76,11 @@ std::span<std::byte> Tensor::mutable_bytes() {
   return {const_cast<std::byte*>(data_.get()), bytes().size()};
 }
 
-Tensor Tensor::WithType(TensorType type) const { return Tensor(std::move(type), data_); }
+Tensor Tensor::WithType(TensorType type) const {
+  Tensor other = *this;
+  other.type_ = std::move(type);
+  return other;
+}
 
 std::vector<double> Tensor::ToDoubles() const { return ToNumbers<double>(*this); }
 

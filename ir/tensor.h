@@ -21,11 +21,16 @@ class Tensor {
   static absl::StatusOr<Tensor> Allocate(TensorType type);
   // Shares StorageBytes(type) bytes, aligned for the element type, that `data` keeps alive.
   static Tensor Wrap(TensorType type, std::shared_ptr<const std::byte> data);
+  // A constant whose values are not at hand, and which takes none of the host's memory. Two with
+  // one identity, which is not 0, hold the same values. Its bytes read as zeros.
+  static absl::StatusOr<Tensor> Placeholder(TensorType type, uint64_t identity);
   // Row-major values, converted to `dtype`. There must be one for each element.
   static Tensor FromDoubles(DType dtype, Dims shape, std::span<const double> values);
   static Tensor FromInts(DType dtype, Dims shape, std::span<const int64_t> values);
 
   const TensorType& type() const { return type_; }
+  uint64_t identity() const { return identity_; }
+  bool is_placeholder() const { return identity_ != 0; }
   std::span<const std::byte> bytes() const;
   std::span<std::byte> mutable_bytes();
 
@@ -41,6 +46,7 @@ class Tensor {
 
   TensorType type_;
   std::shared_ptr<const std::byte> data_;
+  uint64_t identity_ = 0;
 };
 
 }  // namespace kiln::ir

@@ -25,6 +25,7 @@ KERNELS = [
     "top_k",
     "vector_matmul",
     "rotary",
+    "packed_matmul",
 ]
 
 genrule(

@@ -60,6 +60,7 @@ cc_library(
         "//lowering/exec:passes",
         "//lowering/graph:options",
         "//lowering/graph:passes",
+        "//lowering/graph:state",
         "//lowering/tile:kernel_compiler",
         "@com_google_absl//:absl",
     ],

@@ -21,6 +21,7 @@
 #include "lowering/custom/operator_compiler.h"
 #include "lowering/exec/lower.h"
 #include "lowering/exec/passes.h"
+#include "lowering/graph/state.h"
 
 namespace kiln::lowering {
 namespace {
@@ -110,6 +111,7 @@ class Compilation {
     }));
     exec::Executable& executable = lowered.executable;
     executable.device = options_.device;
+    executable.no_weights = options_.no_weights;
     executable.precision = FloatTypeOf(options_.graph.precision);
     lowered.buffers.max_segment_bytes = options_.max_segment_bytes;
     KILN_RETURN_IF_ERROR(log_.Dump(kLowerToExec, "exec",
@@ -175,6 +177,8 @@ class Compilation {
     for_chip.chip = &options_.chip;
     printing_.elide_large_constants |= ConstantBytes(graph) > kMostDumpedConstantBytes;
     KILN_RETURN_IF_ERROR(Dump("input", graph));
+    KILN_ASSIGN_OR_RETURN(const size_t states, BindState(graph, options_.state, for_chip));
+    lowering_.SetStates(states, options_.state_capacity);
     KILN_RETURN_IF_ERROR(RunPhase(&Optimizer::OptimizeOriginalGraph, "optimize_original", graph));
     for (const GraphPass& pass : GraphPassesFor(options_.graph.kernels, options_.chip)) {
       if (pass.name == kFirstPassAfterFusion)

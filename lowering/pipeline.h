@@ -42,7 +42,10 @@ struct CompileOptions {
   std::map<std::string, std::string> optimizer_settings;
   // If set, each pass and optimiser adds its time to its entry, in the order of first use.
   std::vector<PassTime>* times = nullptr;
-  Progress* progress = nullptr;  // Counts passes, and stops between them.
+  Progress* progress = nullptr;         // Counts passes, and stops between them.
+  std::vector<std::string> state = {};  // As for BindState.
+  int64_t state_capacity = 2048;        // The most rows of a state that grows.
+  bool no_weights = false;              // The graph has stand-ins for them.
 };
 
 // The graph has passed ir::Verify and may have open dimensions. The result passes exec::Verify.

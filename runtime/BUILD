@@ -60,6 +60,7 @@ cc_library(
         ":run_memory",
         ":run_record",
         ":scan",
+        ":state",
         "//base:status",
         "//hal:cycle_limit",
         "//ir:partial_lists",
@@ -200,6 +201,17 @@ cc_library(
         "//base:status",
         "//ir:tensor",
         "//ir/exec:gears",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "state",
+    srcs = ["state.cc"],
+    hdrs = ["state.h"],
+    deps = [
+        ":run_memory",
+        "//base:status",
         "@com_google_absl//:absl",
     ],
 )

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <numeric>
+#include <set>
 #include <span>
 #include <utility>
 #include <variant>
@@ -66,7 +67,10 @@ class Tracer {
     const std::vector<Register>& operands = statement.operands;
     const Verb verb = statement.verb;
     if (verb == Verb::kFetch || verb == Verb::kCase) Need(operands[0]);
-    if (verb == Verb::kView) Pass(statement.results[0], operands[0]);
+    if (verb == Verb::kState && demand_[statement.results[0]])
+      changed_ |= states_.insert(statement.index).second;
+    if (verb == Verb::kKeep && states_.contains(statement.index)) Need(operands[0]);
+    if (verb == Verb::kView || verb == Verb::kExtend) Pass(statement.results[0], operands[0]);
     if (verb == Verb::kUpload) Pass(statement.results[0], operands[1]);
     if (verb == Verb::kInfer || verb == Verb::kCompute) TraceHostInputs(statement);
     if (verb == Verb::kLaunch) TraceLaunch(statement);
@@ -165,6 +169,7 @@ class Tracer {
 
   const exec::Executable& executable_;
   Demand demand_;
+  std::set<int32_t> states_;  // Those that are demanded.
   bool changed_ = true;
 };
 

@@ -53,13 +53,14 @@ absl::StatusOr<Cells> None(const absl::Status& status) {
 class Interpreter {
  public:
   Interpreter(const Model& model, const Demand& demand, Queues& queues, RunMemory& memory,
-              RandomKeys& keys, RunRecord& record)
+              RandomKeys& keys, States& states, RunRecord& record)
       : model_(model),
         executable_(model.executable()),
         demand_(demand),
         queues_(queues),
         memory_(memory),
         keys_(keys),
+        states_(states),
         record_(record),
         roofline_(executable_),
         cells_(executable_.host.registers) {}
@@ -162,6 +163,12 @@ class Interpreter {
         return Loop(statement);
       case Verb::kDeliver:
         return None(memory_.Deliver(operand(0).output, operand(1)));
+      case Verb::kState:
+        return One(states_.Get(statement.index, demand_[statement.results[0]], memory_, record_));
+      case Verb::kExtend:
+        return One(states_.Extend(operand(0), operand(1).type, memory_));
+      case Verb::kKeep:
+        return None(states_.Keep(statement.index, operand(0), memory_, record_));
       case Verb::kFree:
         operand(0) = {};
         break;
@@ -455,6 +462,7 @@ class Interpreter {
   Queues& queues_;
   RunMemory& memory_;
   RandomKeys& keys_;
+  States& states_;
   RunRecord& record_;
   exec::Roofline roofline_;
   absl::flat_hash_map<uint64_t, exec::Place> places_;  // Of inputs and constants, by address.
@@ -466,8 +474,8 @@ class Interpreter {
 
 absl::Status RunHostProgram(const Model& model, const Demand& demand,
                             std::span<const LiveTensor> inputs, Queues& queues, RunMemory& memory,
-                            RandomKeys& keys, RunRecord& record) {
-  return Interpreter(model, demand, queues, memory, keys, record).Run(inputs);
+                            RandomKeys& keys, States& states, RunRecord& record) {
+  return Interpreter(model, demand, queues, memory, keys, states, record).Run(inputs);
 }
 
 }  // namespace kiln::runtime

@@ -12,6 +12,7 @@
 #include "runtime/queues.h"
 #include "runtime/run_memory.h"
 #include "runtime/run_record.h"
+#include "runtime/state.h"
 
 namespace kiln::runtime {
 
@@ -25,7 +26,7 @@ struct RandomKeys {
 // gear. The outputs are then among the memory's deliveries.
 absl::Status RunHostProgram(const Model& model, const Demand& demand,
                             std::span<const LiveTensor> inputs, Queues& queues, RunMemory& memory,
-                            RandomKeys& keys, RunRecord& record);
+                            RandomKeys& keys, States& states, RunRecord& record);
 
 }  // namespace kiln::runtime
 

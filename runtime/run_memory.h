@@ -28,6 +28,7 @@ struct LiveTensor {
   std::optional<hal::BufferView> device;
   std::shared_ptr<void> hold;  // Of the allocator's memory.
   int32_t output = -1;         // The output in whose buffer it lies, if any.
+  int32_t state = -1;          // Likewise the state.
 
   static LiveTensor OnHost(const ir::Tensor& tensor) { return {tensor.type(), tensor}; }
   hal::BufferView view() const { return device.value_or(hal::BufferView()); }

@@ -44,6 +44,7 @@ struct RunRecord {
   int64_t host_syncs = 0;         // Times that the host waited for the device before its last wait.
   int64_t device_allocations = 0;  // Made during the run.
   int64_t cached_bytes = 0;        // What the caching allocator holds after it.
+  int64_t spare_state_bytes = 0;   // For states that are not updated in place.
   // If the session keeps them: by value, what the first launch that wrote it gave.
   std::optional<std::map<std::string, ir::Tensor>> results;
 };

@@ -27,6 +27,8 @@ Session::Session(std::shared_ptr<const Model> model, SessionOptions options, Que
 
 absl::StatusOr<std::unique_ptr<Session>> Session::Create(std::shared_ptr<const Model> model,
                                                          SessionOptions options) {
+  if (model->executable().no_weights && !options.timing_only)
+    return Invalid("a model without weights can only be timed, and has no values to check");
   KILN_ASSIGN_OR_RETURN(Queues queues, Queues::Create(*model));
   return std::unique_ptr<Session>(new Session(std::move(model), options, std::move(queues)));
 }
@@ -48,10 +50,12 @@ absl::Status Session::Execute(
 
   RunMemory memory(*model_, queues_, memory_, buffers, record_);
   queues_.context().BeginProfile();
-  absl::Status status = RunHostProgram(*model_, demand_, inputs, queues_, memory, keys_, record_);
+  absl::Status status =
+      RunHostProgram(*model_, demand_, inputs, queues_, memory, keys_, states_, record_);
   if (status.ok()) status = finish(memory.deliveries());
   // Either way nothing may be left that refers to the host's memory.
   status.Update(status.ok() ? queues_.first().Synchronize() : queues_.SynchronizeAll());
+  states_.EndRun(status.ok());
   // A failure drops queued work, which may have been to install a context.
   if (!status.ok()) memory_.contexts.clear();
   const std::vector<hal::Hazard> on_host = std::move(record_.profile.hazards);

@@ -45,6 +45,9 @@ class Session {
   absl::StatusOr<std::vector<LiveTensor>> RunBound(std::span<const LiveTensor> inputs,
                                                    std::span<const OutputBuffer> buffers);
 
+  // As States::Reset.
+  void ResetState(int64_t rows = 0) { states_.Reset(rows); }
+
   // Later runs report their progress there, and end if it is stopped. It may be null.
   void Watch(Progress* progress) { queues_.Watch(progress); }
 
@@ -67,6 +70,7 @@ class Session {
   SessionOptions options_;
   Demand demand_;
   SessionMemory memory_;
+  States states_{*model_};
   Queues queues_;
   RandomKeys keys_{options_.seed};
   RunRecord record_;

@@ -7,6 +7,7 @@
 
 namespace kiln::simulator {
 
+class Links;
 class Translators;
 
 struct Options {
@@ -18,6 +19,8 @@ struct Options {
   int64_t max_cycles = INT64_MAX;  // A run that takes longer fails.
   // It says which kernels run from Ascend C. May be null.
   std::shared_ptr<Translators> translators = {};
+  std::shared_ptr<Links> links = {};  // To other chips, if there are any.
+  int place = 0;                      // Among those.
 };
 
 }  // namespace kiln::simulator

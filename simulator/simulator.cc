@@ -125,7 +125,7 @@ class Device final : public hal::Device {
   const tile::Chip& chip() const override { return chip_; }
   int64_t max_cycles() const override { return options_.max_cycles; }
 
-  // With no other device to reach it, peer memory is like any other.
+  // Linked chips can reach all of it, so peer memory is like any other.
   absl::StatusOr<std::shared_ptr<hal::Buffer>> Allocate(int64_t bytes,
                                                         ir::MemoryKind /*kind*/) override {
     return memory_.Allocate(bytes, nullptr);

@@ -23,6 +23,7 @@ cc_library(
         "//hal:launch",
         "//hal:profile",
         "//ir/exec:executable",
+        "//ir/ops:collective_ops",
     ],
 )
 

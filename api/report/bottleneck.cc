@@ -31,6 +31,7 @@ double DramShare(const hal::LaunchProfile& launch, const tile::Chip& chip) {
 
 std::string BottleneckOf(const hal::LaunchProfile& launch, int64_t blocks, const tile::Chip& chip) {
   if (launch.engine == hal::Engine::kControlCpu) return "the control CPU";
+  if (launch.engine == hal::Engine::kLinks) return "the links between chips";
   const double fixed = (static_cast<double>(chip.Cycles(chip.launch_us)) +
                         StartCycles(chip, std::min(blocks, chip.Cores(KindOf(launch))))) /
                        static_cast<double>(std::max<int64_t>(launch.cycles, 1));

@@ -23,7 +23,7 @@ int64_t KnownBytes(std::span<const exec::Port> ports) {
 
 int64_t MemoryUse::total() const {
   return SaturatedAdd(SaturatedAdd(footprint.weights, footprint.arenas),
-                      SaturatedAdd(footprint.ports, dynamic));
+                      SaturatedAdd(SaturatedAdd(footprint.ports, footprint.state), dynamic));
 }
 
 MemoryUse MemoryUseOf(const exec::Executable& executable) {
@@ -32,6 +32,7 @@ MemoryUse MemoryUseOf(const exec::Executable& executable) {
 
 MemoryUse MemoryUseOf(const exec::Executable& executable, const runtime::RunRecord& run) {
   MemoryUse use{exec::FootprintOf(executable), run.cached_bytes};
+  use.footprint.state += run.spare_state_bytes;
   use.footprint.ports = SaturatedAdd(KnownBytes(run.inputs), KnownBytes(run.outputs));
   return use;
 }

@@ -3,12 +3,14 @@
 #include <variant>
 
 #include "hal/launch.h"
+#include "ir/ops/collective_ops.h"
 
 namespace kiln::api {
 namespace {
 
 hal::Engine EngineOf(const exec::Executable& executable, const PlannedLaunch& launch) {
   if (!launch.programs.empty()) return hal::EngineOf(*executable.programs[launch.programs[0]]);
+  if (ir::ops::IsCollective(launch.op)) return hal::Engine::kLinks;
   return executable.device == ir::DeviceKind::kSim ? hal::Engine::kControlCpu
                                                    : hal::BoardEngineOf(*launch.op);
 }
@@ -45,7 +47,8 @@ std::vector<PlannedLaunch> LaunchesOfGear(const exec::Executable& executable, si
 
 hal::KernelKind KernelOf(const exec::Executable& executable, const PlannedLaunch& launch,
                          bool legal) {
-  if (launch.engine == hal::Engine::kControlCpu || launch.engine == hal::Engine::kHost)
+  if (launch.engine == hal::Engine::kControlCpu || launch.engine == hal::Engine::kHost ||
+      launch.engine == hal::Engine::kLinks)
     return hal::KernelKind::kNone;
   if (executable.device == ir::DeviceKind::kSim)
     return launch.op->IsWrittenInAscendC() ? hal::KernelKind::kAscendC : hal::KernelKind::kTile;

@@ -76,6 +76,7 @@ Json MemoryReport(const exec::Executable& executable, const MemoryUse& use) {
           {"lower_bound_bytes", footprint.arena_lower_bound},
           {"weight_bytes", footprint.weights},
           {"input_output_bytes", footprint.ports},
+          {"state_bytes", footprint.state},
           {"segments", exec::ArenaSizes(executable, host.main)},
           {"gears", std::move(gears)}};
 }

@@ -82,6 +82,7 @@ cc_library(
         "//base:status",
         "//hal:device",
         "//ir:storage",
+        "//ir/ops:collective_ops",
         "//ir/tile:isa",
         "//ir/tile/emit",
         "@com_google_absl//:absl",

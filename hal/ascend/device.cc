@@ -15,6 +15,7 @@
 #include "hal/ascend/context.h"
 #include "hal/ascend/kernel.h"
 #include "hal/ascend/recipes.h"
+#include "ir/ops/collective_ops.h"
 #include "ir/storage.h"
 #include "ir/tile/emit/hand_written.h"
 #include "ir/tile/isa.h"
@@ -57,6 +58,8 @@ class BoardDevice final : public Device {
       why_not_legal = std::string(compiled.status().message());
     }
     if (spec.op == nullptr) return Unsupported("tiling on the device runs only on the simulator");
+    if (ir::ops::IsCollective(spec.op))
+      return Unsupported("a model that is cut for several chips runs only on the simulator");
     const bool host_may_run =
         BoardEngineOf(*spec.op) == Engine::kHost || (spec.packed && spec.op->evaluate != nullptr);
     if (!host_may_run && RecipesFor(*spec.op).empty())

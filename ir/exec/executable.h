@@ -33,6 +33,7 @@ struct Executable {
   // Its tile programs come from an older format, and must be built again before it is run or
   // stored.
   bool outdated = false;
+  bool no_weights = false;  // Stand-ins took their place, so it can only be timed.
 
   // The tensor that a launch's host input stands for.
   ir::Tensor HostValue(const Value& value) const {

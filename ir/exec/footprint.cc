@@ -42,6 +42,9 @@ Footprint FootprintOf(const Executable& executable) {
     for (const Arena& arena : section.arenas) bound = SaturatedAdd(bound, arena.lower_bound);
     footprint.arena_lower_bound = std::max(footprint.arena_lower_bound, bound);
   }
+  for (const Port& state : host.states)
+    footprint.state =
+        SaturatedAdd(footprint.state, ir::StorageBytes(StateType(state, host.state_capacity)));
   const std::vector<bool> on_device = ConstantsOnDevice(executable);
   for (size_t i = 0; i < on_device.size(); ++i) {
     if (on_device[i]) footprint.weights += std::ssize(executable.constants[i].bytes());
@@ -50,11 +53,13 @@ Footprint FootprintOf(const Executable& executable) {
 }
 
 absl::Status CheckFits(const Footprint& footprint, const tile::Chip& chip) {
-  const int64_t total = Sum({footprint.arenas, footprint.weights, footprint.ports});
+  const int64_t total =
+      Sum({footprint.arenas, footprint.weights, footprint.ports, footprint.state});
   if (total <= chip.dram_bytes) return absl::OkStatus();
   return Exhausted("the model is too large for ", chip.name, ", which has ", chip.dram_bytes,
                    " bytes of memory: it needs ", total, " (weights ", footprint.weights,
-                   ", arena ", footprint.arenas, ", inputs and outputs ", footprint.ports, ")");
+                   ", arena ", footprint.arenas, ", inputs and outputs ", footprint.ports,
+                   footprint.state > 0 ? absl::StrCat(", state ", footprint.state) : "", ")");
 }
 
 std::vector<int64_t> ArenaSizes(const Executable& executable, const Block& block) {

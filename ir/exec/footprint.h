@@ -16,6 +16,7 @@ struct Footprint {
   int64_t arena_lower_bound = 0;
   int64_t weights = 0;
   int64_t ports = 0;  // Inputs and outputs, as far as their shapes are known.
+  int64_t state = 0;  // With room for all the rows that it may get.
 };
 Footprint FootprintOf(const Executable& executable);
 

@@ -7,9 +7,9 @@
 namespace kiln::exec {
 
 bool IsNumbered(Verb verb) {
-  static constexpr std::array kNumbered = {Verb::kConstant, Verb::kWeight,  Verb::kDestination,
-                                           Verb::kInfer,    Verb::kCompute, Verb::kTile,
-                                           Verb::kLaunch,   Verb::kCall};
+  static constexpr std::array kNumbered = {
+      Verb::kConstant, Verb::kWeight, Verb::kDestination, Verb::kInfer, Verb::kCompute,
+      Verb::kTile,     Verb::kLaunch, Verb::kCall,        Verb::kState, Verb::kKeep};
   return std::ranges::count(kNumbered, verb) > 0;
 }
 
@@ -22,6 +22,12 @@ void ForEachStatement(const Block& block, absl::FunctionRef<void(const Statement
     visit(statement);
     for (const Block& inner : statement.blocks) ForEachStatement(inner, visit);
   }
+}
+
+ir::TensorType StateType(const Port& state, int64_t rows) {
+  ir::TensorType type = state.type;
+  if (!type.is_static() && type.rank() > 0) type.shape[0] = rows;
+  return type;
 }
 
 const Block& BlockOfGear(const HostProgram& program, size_t gear) {

@@ -54,11 +54,17 @@ enum class Verb : uint8_t {
   kLoop,         // (allocator?, count?, go?, carried) block : scanned types   as ops::kLoop does.
   kDeliver,      // (destination, x)   nothing. It copies x, unless x is there already.
   kFree,         // (x)              nothing. The register is empty from then on.
+  kState,        // N()              what the session holds as state N.
+  kExtend,  // (x, type)        x's bytes at the start of memory for that type. If x is a state,
+            //                  that is its own memory.
+  kKeep,    // N(x)             nothing. x is state N in the next run, and is copied there unless
+            //                  it has that state's memory.
 };
 constexpr auto EnumNames(Verb) {
-  return std::array{"constant", "weight", "describe", "gear",   "allocator", "destination", "infer",
-                    "compute",  "tile",   "fetch",    "upload", "allocate",  "claim",       "view",
-                    "launch",   "call",   "case",     "loop",   "deliver",   "free"};
+  return std::array{"constant", "weight",  "describe", "gear",   "allocator", "destination",
+                    "infer",    "compute", "tile",     "fetch",  "upload",    "allocate",
+                    "claim",    "view",    "launch",   "call",   "case",      "loop",
+                    "deliver",  "free",    "state",    "extend", "keep"};
 }
 
 // Whether a statement with this verb has an N.
@@ -129,6 +135,10 @@ constexpr auto EnumNames(ZeroCopy) { return std::array{"off", "auto", "always"};
 struct HostProgram {
   std::vector<Port> inputs;  // Their types may be open.
   std::vector<Port> outputs;
+  // What a session carries from run to run, which starts as zeros. Only the first size may be open.
+  // That starts as 0, and the rows that it counts lie in room for `state_capacity` of them.
+  std::vector<Port> states;
+  int64_t state_capacity = 0;
   ZeroCopy zero_copy = ZeroCopy::kOff;
   int64_t determinism = 0;                // For tiling functions.
   std::map<int32_t, std::string> copied;  // The outputs that are, at least in some runs, and why.
@@ -144,6 +154,9 @@ std::string Describe(const Operation& operation);
 
 // Visits the statements of a block and of those inside it, each before its own blocks.
 void ForEachStatement(const Block& block, absl::FunctionRef<void(const Statement&)> visit);
+
+// The type of one of the states, if it has this many rows or else has a fixed number.
+ir::TensorType StateType(const Port& state, int64_t rows);
 
 // What runs for one gear: its block, or without gears all of main.
 const Block& BlockOfGear(const HostProgram& program, size_t gear);

@@ -84,6 +84,10 @@ class Parser {
   absl::StatusOr<HostProgram> Parse() && {
     KILN_RETURN_IF_ERROR(reader_.Ports("input", result_.inputs));
     KILN_RETURN_IF_ERROR(reader_.Ports("output", result_.outputs));
+    KILN_RETURN_IF_ERROR(reader_.Ports("state", result_.states));
+    if (!result_.states.empty()) {
+      KILN_ASSIGN_OR_RETURN(result_.state_capacity, reader_.IntegerAfter("capacity"));
+    }
     KILN_RETURN_IF_ERROR(reader_.Expect("zero_copy"));
     KILN_ASSIGN_OR_RETURN(result_.zero_copy, reader_.Enum<ZeroCopy>());
     if (reader_.TryConsume("deterministic")) {
@@ -208,9 +212,11 @@ class Parser {
 }  // namespace
 
 std::string PrintHostProgram(const HostProgram& program) {
-  std::string text =
-      absl::StrCat(PortsText("input", program.inputs), PortsText("output", program.outputs),
-                   "zero_copy ", NameOf(program.zero_copy), "\n");
+  std::string text = absl::StrCat(
+      PortsText("input", program.inputs), PortsText("output", program.outputs),
+      PortsText("state", program.states),
+      program.states.empty() ? "" : absl::StrCat("capacity ", program.state_capacity, "\n"),
+      "zero_copy ", NameOf(program.zero_copy), "\n");
   if (program.determinism != 0) absl::StrAppend(&text, "deterministic ", program.determinism, "\n");
   for (const auto& [output, reason] : program.copied)
     absl::StrAppend(&text, "copied ", output, " ", ir::NameToText(reason), "\n");

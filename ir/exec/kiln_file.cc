@@ -115,6 +115,10 @@ absl::StatusOr<Executable> Decode(const Header& header, absl::string_view progra
 
 absl::Status WriteKilnFile(const Executable& executable, const std::filesystem::path& path) {
   KILN_RETURN_IF_ERROR(CheckUpToDate(executable));
+  if (executable.no_weights)
+    return Invalid(
+        path.string(),
+        ": a model without weights cannot be saved; time it with `kiln run --no_weights`");
   std::vector<absl::string_view> weights;
   std::vector<int64_t> offsets;
   int64_t weights_bytes = 0;

@@ -158,6 +158,8 @@ class Verifier {
   }
 
   absl::Status CheckCall(const Launch& launch) const {
+    if (launch.op->traits.updates_first_input)
+      return Invalid("only the host program may update a tensor in place");
     std::vector<ir::Operand> operands(launch.inputs.size());
     std::vector<std::optional<ir::Tensor>> host_values(launch.inputs.size());
     for (size_t i = 0; i < operands.size(); ++i) {

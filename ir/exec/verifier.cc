@@ -175,6 +175,14 @@ class HostVerifier {
         return OfLoop(statement);
       case Verb::kDeliver:
         return Signature{{kDestination, kElements}};
+      case Verb::kState:
+      case Verb::kKeep:
+        KILN_RETURN_IF_ERROR(CheckIndex("state", statement.index, host_.states.size()));
+        return statement.verb == Verb::kState ? Signature{{}, {kOnDevice}} : Signature{{kElements}};
+      case Verb::kExtend:
+        if (!statement.operands.empty() && !statement.results.empty())
+          extended_[statement.results[0]] = statement.operands[0];
+        return Signature{{kOnDevice, kType}, {kOnDevice}};
       case Verb::kFree:
         break;
     }
@@ -201,6 +209,12 @@ class HostVerifier {
         std::cmp_greater(operation.outputs, statement.operands.size() + statement.results.size()) ||
         (verb == Verb::kTile && !operation.kernels)) {
       return Invalid("it does not suit operation ", statement.index);
+    }
+    if (verb == Verb::kLaunch && operation.op->traits.updates_first_input) {
+      const auto source = extended_.find(statement.operands.back());
+      if (source == extended_.end() || statement.operands.size() <= kLaunchInputs ||
+          source->second != statement.operands[kLaunchInputs])
+        return Invalid("its result does not extend its first input");
     }
     Signature signature;
     if (verb == Verb::kLaunch)
@@ -258,6 +272,7 @@ class HostVerifier {
   const HostProgram& host_;
   std::vector<Holds> holds_;  // By register; 0 while it is empty.
   std::vector<bool> defined_;
+  std::map<Register, Register> extended_;  // What each result of an extend came from.
 };
 
 }  // namespace
@@ -278,6 +293,11 @@ absl::Status Verify(const Executable& executable) {
   }
   for (const auto& [output, reason] : host.copied)
     KILN_RETURN_IF_ERROR(CheckIndex("output", output, host.outputs.size()));
+  for (const Port& state : host.states) {
+    const ir::TensorType largest = StateType(state, host.state_capacity);
+    if (!largest.is_static() || !ir::CheckType(largest).ok())
+      return Invalid("state \"", state.name, "\" has no size");
+  }
   KILN_RETURN_IF_ERROR(VerifyGears(host));
   return HostVerifier(executable).Run();
 }

@@ -302,6 +302,7 @@ cc_library(
         "//base:file",
         "//base:status",
         "//ir:elements",
+        "//ir:stand_in",
         "//ir:tensor",
         "//third_party/onnx",
         "@com_google_absl//:absl",

@@ -209,9 +209,9 @@ OperatorTable ContribQuantizationOperators() {
       {"com.microsoft::MatMulIntegerToFloat",
        {[](NodeImporter& n) { return ScaledProduct(n, n.inputs()); }, Runs::kMixed}},
       {"com.microsoft::MatMulNBits",
-       {ImportMatMulNBits, Runs::kCube,
-        "2, 4 or 8 bits. Constant weights become floats when compiling, and `accuracy_level` is "
-        "ignored."}},
+       {ImportMatMulNBits, Runs::kMixed,
+        "2, 4 or 8 bits. `accuracy_level` is ignored. With `g_idx` or zero points that are floats, "
+        "the weights become floats."}},
       {"com.microsoft::NhwcMaxPool",
        [](NodeImporter& n) { return OnImage(n, "MaxPool", {n.Input(0)}, true); }},
       {"com.microsoft::QLinearAdd", OnReals("Add", 2)},

@@ -14,11 +14,11 @@ struct OnnxModel::Contents {
 };
 
 absl::StatusOr<OnnxModel> OnnxModel::Load(const std::filesystem::path& path,
-                                          const OpRegistry& registry) {
+                                          const OpRegistry& registry, bool no_weights) {
   auto contents = std::make_shared<Contents>(Contents{path.string(), CustomOperators(registry)});
   contents->operators.merge(AllOperators());
   const auto supports = [&](absl::string_view type) { return contents->operators.contains(type); };
-  KILN_ASSIGN_OR_RETURN(contents->graph, ReadOnnxGraph(path, supports));
+  KILN_ASSIGN_OR_RETURN(contents->graph, ReadOnnxGraph(path, supports, no_weights));
   return OnnxModel(std::move(contents));
 }
 

@@ -27,7 +27,7 @@ class OnnxModel {
  public:
   // Fails, among other things, with the list of all the operators that Kiln does not support.
   static absl::StatusOr<OnnxModel> Load(const std::filesystem::path& path,
-                                        const OpRegistry& registry = {});
+                                        const OpRegistry& registry = {}, bool no_weights = false);
 
   // Those that a run must supply, in the graph's order. Initializers are not among them.
   std::span<const OnnxInput> inputs() const;

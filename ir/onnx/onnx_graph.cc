@@ -268,10 +268,11 @@ std::string Describe(const OnnxNode& node) {
 }
 
 absl::StatusOr<OnnxGraph> ReadOnnxGraph(const std::filesystem::path& path,
-                                        absl::FunctionRef<bool(absl::string_view type)> supports) {
+                                        absl::FunctionRef<bool(absl::string_view type)> supports,
+                                        bool no_weights) {
   onnx::ModelProto model;
   KILN_RETURN_IF_ERROR(ReadProtoFile(path, model));
-  return Annotate(DecodeModel(model, TensorDecoder(path), supports), path.string());
+  return Annotate(DecodeModel(model, TensorDecoder(path, no_weights), supports), path.string());
 }
 
 }  // namespace kiln::ir

@@ -54,7 +54,8 @@ std::string Describe(const OnnxNode& node);
 // `supports` is asked about each operator; those outside ONNX's own domain are "domain::Type".
 // Every error starts with the path.
 absl::StatusOr<OnnxGraph> ReadOnnxGraph(const std::filesystem::path& path,
-                                        absl::FunctionRef<bool(absl::string_view type)> supports);
+                                        absl::FunctionRef<bool(absl::string_view type)> supports,
+                                        bool no_weights = false);
 
 }  // namespace kiln::ir
 

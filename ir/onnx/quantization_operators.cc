@@ -188,7 +188,8 @@ ValueId ImportQGemm(NodeImporter& n) {
 OperatorTable QuantizationOperators() {
   const Operator dequantize(ImportDequantize, Runs::kVector,
                             "With 8-bit codes before Conv, MatMul or Gemm, it makes that a product "
-                            "of integers. Other constant codes become floats when compiling.");
+                            "of integers. Weights alone stay codes in a MatMul or Gemm, on split "
+                            "cores. Other constant codes become floats.");
   return {
       {"ConvInteger", {Convolves(false), Runs::kCube, "1 or 2 axes."}},
       {"DequantizeLinear", dequantize},

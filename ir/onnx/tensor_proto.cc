@@ -13,6 +13,7 @@
 #include "base/arithmetic.h"
 #include "base/status.h"
 #include "ir/elements.h"
+#include "ir/stand_in.h"
 #include "third_party/onnx/onnx.pb.h"
 
 namespace kiln::ir {
@@ -137,6 +138,21 @@ absl::StatusOr<DType> DTypeFromOnnx(int64_t data_type) {
   return Unsupported("element type ", kOnnxTypes[data_type].name, " is not supported");
 }
 
+absl::StatusOr<Tensor> TensorDecoder::External(const TensorProto& proto, const TensorType& type) {
+  if (!no_weights_ || IsSmallWeight(type)) {
+    auto bytes = ExternalBytes(proto, PackedBytes(type));
+    if (bytes.ok()) return FromRawBytes(type, *std::move(bytes));
+    if (!no_weights_ || !absl::IsNotFound(bytes.status())) return bytes.status();
+    if (type.rank() == 0 || type.dtype == DType::kI64 || type.dtype == DType::kBool)
+      return Annotate(bytes.status(),
+                      absl::StrCat(ToString(type), " is no weight, so its values are needed"));
+  }
+  std::string place;
+  for (const auto& entry : proto.external_data())
+    absl::StrAppend(&place, entry.key(), entry.value());
+  return StandIn(type, place);
+}
+
 absl::StatusOr<Tensor> TensorDecoder::Decode(TensorProto& proto) {
   TensorType type{.shape = Dims(proto.dims().begin(), proto.dims().end())};
   KILN_ASSIGN_OR_RETURN(type.dtype, DTypeFromOnnx(proto.data_type()));
@@ -145,10 +161,7 @@ absl::StatusOr<Tensor> TensorDecoder::Decode(TensorProto& proto) {
   KILN_RETURN_IF_ERROR(CheckType(type));
   const int64_t size = PackedBytes(type);
 
-  if (proto.data_location() == TensorProto::EXTERNAL) {
-    KILN_ASSIGN_OR_RETURN(auto bytes, ExternalBytes(proto, size));
-    return FromRawBytes(type, std::move(bytes));
-  }
+  if (proto.data_location() == TensorProto::EXTERNAL) return External(proto, type);
   if (proto.raw_data().empty()) return FromTypedField(type, proto);
   const auto raw = std::make_shared<const std::string>(std::move(*proto.mutable_raw_data()));
   if (std::ssize(*raw) != size)

@@ -25,17 +25,21 @@ absl::StatusOr<DType> DTypeFromOnnx(int64_t data_type);
 // Decodes the tensors of one file, and reads their external data into memory.
 class TensorDecoder {
  public:
-  explicit TensorDecoder(std::filesystem::path file) : file_(std::move(file)) {}
+  // With `no_weights`, external tensors become stand-ins, but for small ones that can be read.
+  explicit TensorDecoder(std::filesystem::path file, bool no_weights = false)
+      : file_(std::move(file)), no_weights_(no_weights) {}
 
   // Takes the proto's bytes without copying them.
   absl::StatusOr<Tensor> Decode(onnx::TensorProto& proto);
 
  private:
+  absl::StatusOr<Tensor> External(const onnx::TensorProto& proto, const TensorType& type);
   absl::StatusOr<std::shared_ptr<const std::byte>> ExternalBytes(const onnx::TensorProto& proto,
                                                                  int64_t size);
   absl::StatusOr<InputFile> Open(const std::string& location);
 
   std::filesystem::path file_;
+  bool no_weights_;
   std::map<std::string, InputFile::Version> versions_;  // By location.
   // By location, offset and size, so that tied weights are read once.
   std::map<std::tuple<std::string, int64_t, int64_t>, std::weak_ptr<const std::byte>> ranges_;

@@ -51,6 +51,7 @@ struct Axis {
 
 bool IsFiniteConstant(const NodeImporter& n, ValueId value) {
   const std::optional<Tensor> constant = n.ConstantOf(value);
+  if (constant && constant->is_placeholder()) return true;
   return constant &&
          std::ranges::all_of(constant->ToDoubles(), [](double x) { return std::isfinite(x); });
 }

@@ -93,7 +93,9 @@ cc_library(
     deps = [
         ":strided",
         "//base:status",
+        "//ir:attribute_text",
         "//ir:op_schema",
+        "//ir:stand_in",
         "//ir:storage",
         "@com_google_absl//:absl",
     ],
@@ -185,9 +187,11 @@ cc_library(
     srcs = ["registry.cc"],
     hdrs = ["registry.h"],
     deps = [
+        ":collective_ops",
         ":control_ops",
         ":core_ops",
         ":fused_ops",
+        ":packed_matmul",
         ":quantization_ops",
         ":random_key",
         ":resize_taps",
@@ -296,5 +300,30 @@ cc_library(
         ":formula_evaluator",
         "//base:status",
         "//ir:op_schema",
+    ],
+)
+
+cc_library(
+    name = "collective_ops",
+    srcs = ["collective_ops.cc"],
+    hdrs = ["collective_ops.h"],
+    deps = [
+        ":definition",
+        "//base:status",
+        "//ir:attributes",
+        "//ir:op_schema",
+    ],
+)
+
+cc_library(
+    name = "packed_matmul",
+    srcs = ["packed_matmul.cc"],
+    hdrs = ["packed_matmul.h"],
+    deps = [
+        ":definition",
+        "//base:status",
+        "//ir:attributes",
+        "//ir:op_schema",
+        "//ir:stand_in",
     ],
 )

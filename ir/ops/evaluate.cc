@@ -1,10 +1,14 @@
 #include "ir/ops/evaluate.h"
 
+#include <algorithm>
 #include <optional>
+#include <string>
 #include <utility>
 
 #include "base/status.h"
+#include "ir/attribute_text.h"
 #include "ir/ops/strided.h"
+#include "ir/stand_in.h"
 #include "ir/storage.h"
 
 namespace kiln::ir::ops {
@@ -47,6 +51,8 @@ absl::StatusOr<Tensor> RelayoutOnce(const Tensor& tensor, Format format) {
   if (tensor.type().format == format) return tensor;
   TensorType type = tensor.type();
   type.format = format;
+  if (tensor.is_placeholder())
+    return StandIn(type, absl::StrCat(tensor.identity(), ToString(tensor.type()), ToString(type)));
   KILN_ASSIGN_OR_RETURN(Tensor result, Tensor::Allocate(type));
   if (type.elements() == 0) return result;
   const int64_t size = SizeOf(type.dtype);
@@ -59,6 +65,25 @@ absl::StatusOr<Tensor> RelayoutOnce(const Tensor& tensor, Format format) {
                 result.mutable_bytes().data() + box.target * size);
   }
   return result;
+}
+
+// Equal calls on equal inputs give stand-ins with one identity, as they would give equal bytes.
+absl::StatusOr<std::vector<Tensor>> StandIns(const OpSchema& op, const OpCall& call,
+                                             const std::vector<TensorType>& types) {
+  if (op.name == "reshape") return std::vector{call.inputs[0].value->WithType(types[0])};
+  std::string name = absl::StrCat(op.name, PrintAttributes(call.attributes));
+  for (const Operand& input : call.inputs) {
+    if (input.value != nullptr)
+      absl::StrAppend(&name, ToString(*input.type), FingerprintOf(*input.value));
+  }
+  std::vector<Tensor> results;
+  for (const TensorType& type : types) {
+    if (!type.is_static())
+      return Unsupported("the shape of its result depends on weights that are absent");
+    KILN_ASSIGN_OR_RETURN(Tensor result, StandIn(type, name += "/"));
+    results.push_back(std::move(result));
+  }
+  return results;
 }
 
 // A plugin's reference may disagree with its own inference.
@@ -81,6 +106,10 @@ absl::Status CheckResults(const OpSchema& op, const std::vector<Tensor>& results
 absl::StatusOr<std::vector<Tensor>> Evaluate(const OpSchema& op, const OpCall& call) {
   if (op.evaluate == nullptr) return Unsupported("op ", op.name, " has no reference evaluation");
   KILN_ASSIGN_OR_RETURN(const std::vector<TensorType> types, op.infer(call));
+  if (std::ranges::any_of(call.inputs, [](const Operand& input) {
+        return input.value != nullptr && input.value->is_placeholder();
+      }))
+    return StandIns(op, call, types);
   std::vector<std::optional<Tensor>> dense(call.inputs.size());
   std::vector<Operand> operands(call.inputs.size());
   for (size_t i = 0; i < operands.size(); ++i) {

@@ -1,9 +1,11 @@
 #include "ir/ops/registry.h"
 
 #include "base/status.h"
+#include "ir/ops/collective_ops.h"
 #include "ir/ops/control_ops.h"
 #include "ir/ops/core_ops.h"
 #include "ir/ops/fused_ops.h"
+#include "ir/ops/packed_matmul.h"
 #include "ir/ops/quantization_ops.h"
 #include "ir/ops/random_key.h"
 #include "ir/ops/resize_taps.h"
@@ -50,7 +52,12 @@ OpRegistry::OpRegistry() {
                              &ops::kBitcast,
                              &ops::kRotary,
                              &ops::kDynamicQuantize,
-                             &ops::kRandomKey}) {
+                             &ops::kRandomKey,
+                             &ops::kAppend,
+                             &ops::kScatterInto,
+                             &ops::kAllReduce,
+                             &ops::kAllGather,
+                             &ops::kPackedMatMul}) {
     ops_.emplace(op->name, op);
   }
 }

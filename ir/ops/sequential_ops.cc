@@ -102,9 +102,34 @@ absl::Status FillRunningSum(const OpCall& call, Tensor& result) {
   return absl::OkStatus();
 }
 
+absl::StatusOr<TensorType> InferAppend(const OpCall& call) {
+  KILN_RETURN_IF_ERROR(CheckInputs(call, {{"x"}, {"more"}}));
+  KILN_RETURN_IF_ERROR(Decode<NoAttributes>(call.attributes).status());
+  TensorType result = *TypeOf(call, 0);
+  const TensorType& more = *TypeOf(call, 1);
+  if (result.rank() == 0 || more.rank() != result.rank() || more.dtype != result.dtype ||
+      !std::equal(result.shape.begin() + 1, result.shape.end(), more.shape.begin() + 1, MayEqual))
+    return Needs("rows like those of " + ToString(result), call, 1);
+  result.shape[0] = IsKnown(result.shape[0]) && IsKnown(more.shape[0])
+                        ? result.shape[0] + more.shape[0]
+                        : kUnknownDim;
+  return result;
+}
+
+absl::Status FillAppend(const OpCall& call, Tensor& result) {
+  std::ranges::copy(
+      call.inputs[1].value->bytes(),
+      std::ranges::copy(call.inputs[0].value->bytes(), result.mutable_bytes().begin()).out);
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 constinit const OpSchema kScatter = DefineOp<InferScatter, FillScatter>("scatter");
+constinit const OpSchema kScatterInto =
+    DefineOp<InferScatter, FillScatter>("scatter_into").With({.updates_first_input = true});
+constinit const OpSchema kAppend =
+    DefineOp<InferAppend, FillAppend>("append").With({.updates_first_input = true});
 constinit const OpSchema kRunningSum =
     DefineOp<InferRunningSum, FillRunningSum>("running_sum", 0b10);
 

@@ -20,6 +20,11 @@ struct ScatterAttributes {
   void Fields(auto&& visit) { visit("combination", combination); }
 };
 
+// These two update a session's state in place; see lowering/graph/state.h. scatter_into is scatter,
+// and append(x, more) joins its inputs along their first axis.
+extern const OpSchema kScatterInto;
+extern const OpSchema kAppend;
+
 // running_sum(x, axis): the sums up to each element along the listed axis, which may be negative.
 extern const OpSchema kRunningSum;
 struct RunningSumAttributes {

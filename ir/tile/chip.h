@@ -98,6 +98,10 @@ struct Chip {
   double block_start_us = 0;  // A launch's blocks start one after another, this far apart.
   double control_cpu_launch_us = 0;
 
+  int64_t links = 0;         // The chips that it has a link of its own to.
+  double link_gbps = 0;      // For each link, one way.
+  double collective_us = 0;  // The least that an exchange between chips takes.
+
   int64_t Cores(CoreKind kind) const { return kind == CoreKind::kCube ? cube_cores : vector_cores; }
   // How many vector cores work with each cube core in a mixed kernel.
   int64_t Lanes() const { return vector_cores > cube_cores ? vector_cores / cube_cores : 1; }

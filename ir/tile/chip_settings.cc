@@ -77,6 +77,9 @@ const auto kSettings = std::to_array<Setting>({
     {"launch_us", &Chip::launch_us, 0, 1e6, 1.1},
     {"block_start_us", &Chip::block_start_us, 0, 1e3, 0.1},
     {"control_cpu_launch_us", &Chip::control_cpu_launch_us, 0, 1e6, 5},
+    {"links", &Chip::links, 0, 63, 0},
+    {"link_gbps", &Chip::link_gbps, 0.01, 1e6, 19.2},
+    {"collective_us", &Chip::collective_us, 0, 1e6, 16},
 });
 
 }  // namespace

@@ -5,12 +5,14 @@ namespace kiln::tests {
 namespace {
 
 TEST(Kernels, Attention) {
-  ForRandomCases(120, [](Case& c) {
+  ForRandomCases(160, [](Case& c) {
+    // A step of decoding has many heads to a group, and its keys are split over the cores.
+    const bool decodes = c.OneIn(4);
     const int64_t batch = c.Size(3);
     const int64_t groups = c.Size(2);
-    const int64_t heads = groups * c.Size(3);
-    const int64_t queries = c.Size(90);
-    const int64_t keys = c.Size(c.OneIn(4) ? 700 : 70);
+    const int64_t heads = groups * c.Size(decodes ? 20 : 3);
+    const int64_t queries = c.Size(decodes ? 2 : 90);
+    const int64_t keys = decodes ? 1000 + c.Size(3000) : c.Size(c.OneIn(4) ? 700 : 70);
     const int64_t depth = c.Size(40);
     ops::AttentionAttributes settings{.scale = 0.5, .softcap = c.OneIn(4) ? 2. : 0.};
     const auto stored = [&](size_t tensor, const Dims& shape) {

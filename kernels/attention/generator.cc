@@ -56,12 +56,15 @@ class Frame {
     Expr offset;  // The offset of the causal limit.
     Expr seen;    // The number of keys that any of these queries sees.
     Expr steps;
+    Expr index = 0;      // Among all parts of all tiles.
+    Expr first_key = 0;  // Of its part.
   };
 
-  Frame(tile::CoreKind core, const Context& context)
+  Frame(tile::CoreKind core, const Context& context, bool split)
       : k("attention", core),
         t(DeclareFields<AttentionTiling>(k)),
         dtype(context.output().dtype),
+        split(split),
         cores_(core == tile::CoreKind::kCube ? 1 : context.chip.Lanes()) {
     constexpr std::array kNames = {"q", "k", "v", "mask", "lengths", "offsets", "shown"};
     for (size_t i = 0; i < kNames.size(); ++i) {
@@ -73,43 +76,59 @@ class Frame {
         {"sums_exchange", tile::Argument::Role::kWorkspace, DType::kF32, Extents{size * 2}});
     weights =
         k.Declare({"weights_exchange", tile::Argument::Role::kWorkspace, dtype, Extents{size}});
+    if (split)
+      partials = k.Declare({"partials", tile::Argument::Role::kWorkspace, DType::kF32,
+                            Extents{CountTiles(Grid()) * t.parts * PartElements(t)}});
+  }
+
+  std::vector<GridAxis> Grid() const {
+    return {{"query", t.queries, t.tile_m}, {"item", t.batch}, {"head", t.heads}};
+  }
+
+  Item ItemAt(const Expr& tile) {
+    const std::vector<Span> at = Locate(k, tile, Grid());
+    Item item{at[1].begin, at[2].begin, at[0], t.keys, t.keys};
+    if (inputs.contains(ops::kAttentionLengths))
+      item.seen = Min(
+          item.seen,
+          k.Read("length", inputs.at(ops::kAttentionLengths).At({item.batch * t.length_stride})));
+    if (inputs.contains(ops::kAttentionOffsets)) {
+      item.offset = k.Let(
+          "offset",
+          Max(Min(k.Read("given",
+                         inputs.at(ops::kAttentionOffsets).At({item.batch * t.offset_stride})),
+                  t.keys),
+              0 - t.queries));
+      item.seen = Min(
+          item.seen, (item.queries.begin + item.queries.size - 1) * t.query_step + 1 + item.offset);
+    }
+    item.seen = k.Let("seen", Max(item.seen, 0));
+    return item;
   }
 
   void ForEachItem(absl::FunctionRef<void(const Item&)> body) {
-    const std::vector<GridAxis> grid = {
-        {"query", t.queries, t.tile_m}, {"item", t.batch}, {"head", t.heads}};
-    k.For("index", Expr::Block() / cores_, CountTiles(grid), Expr::Blocks() / cores_,
+    const Expr parts = split ? t.parts : 1;
+    k.For("index", Expr::Block() / cores_, CountTiles(Grid()) * parts, Expr::Blocks() / cores_,
           [&](const Expr& index) {
-            const std::vector<Span> at = Locate(k, index, grid);
-            Item item{at[1].begin, at[2].begin, at[0], t.keys, t.keys};
-            if (inputs.contains(ops::kAttentionLengths))
-              item.seen =
-                  Min(item.seen,
-                      k.Read("length",
-                             inputs.at(ops::kAttentionLengths).At({item.batch * t.length_stride})));
-            if (inputs.contains(ops::kAttentionOffsets)) {
-              item.offset =
-                  k.Let("offset", Max(Min(k.Read("given", inputs.at(ops::kAttentionOffsets)
-                                                              .At({item.batch * t.offset_stride})),
-                                          t.keys),
-                                      0 - t.queries));
-              item.seen = Min(item.seen, item.queries.begin + item.queries.size + item.offset);
-            }
-            item.seen = k.Let("seen", Max(item.seen, 0));
+            Item item = ItemAt(index / parts);
             item.steps = k.Let("steps", Steps(item.seen, t.tile_n));
+            if (split) {
+              const Expr each = k.Let("each", Steps(item.steps, t.parts));
+              const Expr done = k.Let("done", index % t.parts * each);
+              item.index = index;
+              item.first_key = k.Let("first_key", done * t.tile_n);
+              item.steps = k.Let("own_steps", Max(Min(each, item.steps - done), 0));
+            }
             body(item);
           });
+    if (split) k.Add(tile::SyncAll{});
   }
 
-  // `ahead` gets each step's number and keys, and `behind` the same one step later.
-  using Stage = absl::FunctionRef<void(const Expr& step, const Span& keys)>;
-  void Overlap(const Item& item, const Expr& step, Stage ahead, Stage behind) {
-    const auto run = [&](Stage stage, const Expr& number) {
-      stage(number, {k.Let("key", number * t.tile_n),
-                     k.Let("key_count", Min(t.tile_n, item.seen - number * t.tile_n))});
-    };
-    k.If(Less(step, item.steps), [&] { run(ahead, step); });
-    k.If(Less(0, step), [&] { run(behind, step - 1); });
+  // None for a step before the first or after the last.
+  Span KeysOf(const Item& item, const Expr& step) {
+    const Expr key = k.Let("key", item.first_key + Max(step, 0) * t.tile_n);
+    return {key, k.Let("key_count",
+                       Less(-1, step) * Less(step, item.steps) * Min(t.tile_n, item.seen - key))};
   }
 
   static Expr HeadOffset(const Item& item, const HeadStrides<Expr>& strides) {
@@ -128,16 +147,17 @@ class Frame {
   Builder k;
   const AttentionTiling<Expr> t;
   const DType dtype;
+  const bool split;
   std::map<size_t, View> inputs;
-  View y, sums, weights;
+  View y, sums, weights, partials;
 
  private:
   int64_t cores_;  // The vector cores of one block.
 };
 
 absl::StatusOr<tile::Program> CubeProgram(const Context& context,
-                                          const ops::AttentionAttributes& settings) {
-  Frame f(tile::CoreKind::kCube, context);
+                                          const ops::AttentionAttributes& settings, bool split) {
+  Frame f(tile::CoreKind::kCube, context, split);
   const auto& t = f.t;
   const CubeSteps cube(f.k, f.dtype, AttentionCubeCapacity(f.dtype, context.chip),
                        kHalfAccumulator);
@@ -154,26 +174,29 @@ absl::StatusOr<tile::Program> CubeProgram(const Context& context,
       f.k.Emit(Exchange(Opcode::kStore, Parameter::kSignal, channel),
                {f.sums.Strided(f.Slot(channel, step), {t.pitch, block}), sums.At()}, {m, n});
     };
-    const auto score = [&](const Expr& step, const Span& wanted) {
-      const Span keys = {wanted.begin * f.KeyStep(),
-                         f.k.Let("scored", Max(wanted.size * f.KeyStep(), 1))};
+    f.k.For("step", 0, item.steps + 1, 1, [&](const Expr& step) {
+      // Outside the conditionals these two keep places of their own, and so load ahead.
+      const Span ahead = f.KeysOf(item, step);
+      const Span behind = f.KeysOf(item, step - 1);
+      const Span scored = {ahead.begin * f.KeyStep(),
+                           f.k.Let("scored", Max(ahead.size * f.KeyStep(), Min(ahead.size, 1)))};
       const Matrix k = cube.LoadChunk("k_chunk", head(1, t.k, keys_are_rows ? t.k.row : t.k.column),
-                                      depth, keys, keys_are_rows);
-      const Matrix sums = cube.NewSums(m);
-      cube.Multiply(sums, m, keys.size, {t.depth, 0, k, keys_are_rows}, t.slice, q, false);
-      send(kScores, step, sums, keys.size);
-    };
-    const auto weigh = [&](const Expr& step, const Span& keys) {
-      const Matrix v = cube.LoadChunk("v_chunk", head(2, t.v, t.v.row), keys, {0, t.width});
-      const Matrix p = cube.LoadChunk(
-          "p_chunk", {f.weights, block, t.pitch, block, f.Slot(kWeights, step)}, {0, m},
-          {0, keys.size}, false, Exchange(Opcode::kLoad, Parameter::kAwait, kWeights));
-      const Matrix sums = cube.NewSums(m);
-      cube.Multiply(sums, m, t.width, {keys.size, 0, v}, t.slice, p, false);
-      send(kProducts, step, sums, t.width);
-    };
-    f.k.For("step", 0, item.steps + 1, 1,
-            [&](const Expr& step) { f.Overlap(item, step, score, weigh); });
+                                      depth, scored, keys_are_rows);
+      const Matrix v = cube.LoadChunk("v_chunk", head(2, t.v, t.v.row), behind, {0, t.width});
+      f.k.If(ahead.size, [&] {
+        const Matrix sums = cube.NewSums(m);
+        cube.Multiply(sums, m, scored.size, {t.depth, 0, k, keys_are_rows}, t.slice, q, false);
+        send(kScores, step, sums, scored.size);
+      });
+      f.k.If(behind.size, [&] {
+        const Matrix p = cube.LoadChunk(
+            "p_chunk", {f.weights, block, t.pitch, block, f.Slot(kWeights, step - 1)}, {0, m},
+            {0, behind.size}, false, Exchange(Opcode::kLoad, Parameter::kAwait, kWeights));
+        const Matrix sums = cube.NewSums(m);
+        cube.Multiply(sums, m, t.width, {behind.size, 0, v}, t.slice, p, false);
+        send(kProducts, step - 1, sums, t.width);
+      });
+    });
   });
   return std::move(f.k).Finish();
 }
@@ -181,41 +204,101 @@ absl::StatusOr<tile::Program> CubeProgram(const Context& context,
 // One vector core's share of a tile of queries.
 class OnlineSoftmax {
  public:
+  // It takes `share` rows of the tile, after those of `index` others.
   OnlineSoftmax(Frame& f, const Context& context, const ops::AttentionAttributes& settings,
-                const Frame::Item& item, std::optional<View> numbers)
+                const Frame::Item& item, const Expr& share, const Expr& index)
       : f_(f),
         k_(f.k),
         context_(context),
         settings_(settings),
         item_(item),
-        numbers_(std::move(numbers)) {
-    const Expr share = k_.Let("share", Steps(item.queries.size, context.chip.Lanes()));
-    first_ = k_.Let("first", Expr::Block() % context.chip.Lanes() * share);
-    rows_ = k_.Let("rows", Max(Min(share, item.queries.size - first_), 0));
+        first_(k_.Let("first", index * share)),
+        rows_(k_.Let("rows", Max(Min(share, item.queries.size - first_), 0))),
+        sum_(NewTile("sum", DType::kF32)),
+        peak_(NewPerRow("peak")),
+        total_(NewPerRow("total")) {
+    k_.Fill(sum_.view, 0.0, {rows_, f_.t.width});
+    k_.Fill(peak_, double{std::numeric_limits<float>::lowest()}, {rows_});
+    k_.Fill(total_, 0.0, {rows_});
   }
 
-  void Run() {
-    const Expr& width = f_.t.width;
-    const Staged sum = NewTile("sum", DType::kF32);
-    const View peak = NewPerRow("peak");
-    const View total = NewPerRow("total");
-    k_.Fill(sum.view, 0.0, {rows_, width});
-    k_.Fill(peak, double{std::numeric_limits<float>::lowest()}, {rows_});
-    k_.Fill(total, 0.0, {rows_});
+  // `numbers` are 0, 1, 2 and so on, for the causal rule.
+  void Run(const std::optional<View>& numbers) {
+    const Extents all = {rows_, f_.t.width};
+    numbers_ = numbers;
     k_.For("step", 0, item_.steps + 1, 1, [&](const Expr& step) {
       const View decay = NewPerRow("decay");
-      const auto weigh = [&](const Expr& number, const Span& keys) {
-        Weigh(number, keys, peak, total, decay);
-      };
-      const auto add = [&](const Expr& number, const Span& /*keys*/) {
-        k_.Compute(ScalarOp::kAdd, {sum.view, sum.view, Receive(kProducts, number, width).view},
-                   {rows_, width});
+      k_.If(Less(step, item_.steps),
+            [&] { Weigh(step, f_.KeysOf(item_, step), peak_, total_, decay); });
+      k_.If(step, [&] {
+        k_.Compute(ScalarOp::kAdd,
+                   {sum_.view, sum_.view, Receive(kProducts, step - 1, f_.t.width).view}, all);
         k_.If(Less(step, item_.steps), [&] {
-          k_.Compute(ScalarOp::kMul, {sum.view, sum.view, Across(decay)}, {rows_, width});
+          k_.Compute(ScalarOp::kMul, {sum_.view, sum_.view, Across(decay)}, all);
         });
-      };
-      f_.Overlap(item_, step, weigh, add);
+      });
     });
+    if (!f_.split) return Finish(sum_, total_);
+    const std::array<View, 3> targets = InPartial(item_.index);
+    k_.Copy(targets[0], sum_.view, all);
+    k_.Copy(targets[1], peak_, {rows_});
+    k_.Copy(targets[2], total_, {rows_});
+  }
+
+  void MergeParts(const Expr& tile) {
+    k_.For("part", tile * f_.t.parts, (tile + 1) * f_.t.parts, 1,
+           [&](const Expr& part) { Merge(part, sum_.view, peak_, total_); });
+    Finish(sum_, total_);
+  }
+
+ private:
+  // This core's rows of the sums, the peaks and the totals.
+  std::array<View, 3> InPartial(const Expr& part) const {
+    const auto& t = f_.t;
+    const Expr start = part * PartElements(t);
+    const Expr peaks = start + t.tile_m * t.pitch + first_;
+    return {f_.partials.Strided(start + first_ * t.pitch, {t.pitch, 1}),
+            f_.partials.Strided(peaks, {1}), f_.partials.Strided(peaks + t.tile_m, {1})};
+  }
+
+  void Merge(const Expr& other, const View& sum, const View& peak, const View& total) {
+    const Extents all = {rows_, f_.t.width};
+    const Extents each = {rows_};
+    const std::array<View, 3> sources = InPartial(other);
+    const View its_sum = NewTile("other_sum", DType::kF32).view;
+    const View its_peak = NewPerRow("other_peak");
+    const View its_total = NewPerRow("other_total");
+    k_.Copy(its_sum, sources[0], all);
+    k_.Copy(its_peak, sources[1], each);
+    k_.Copy(its_total, sources[2], each);
+    const View highest = NewPerRow("highest");
+    k_.Compute(ScalarOp::kMax, {highest, peak, its_peak}, each);
+    for (const auto& [own_sum, own_peak, own_total] :
+         {std::array{sum, peak, total}, std::array{its_sum, its_peak, its_total}}) {
+      const View decay = NewPerRow("decay");
+      k_.Compute(ScalarOp::kSub, {decay, own_peak, highest}, each);
+      k_.Compute(ScalarOp::kExp, {decay, decay}, each);
+      if (const std::optional<View> sound = SoundRows(highest))
+        k_.Compute(ScalarOp::kSelect, {decay, *sound, decay, Literal(0.0)}, each);
+      k_.Compute(ScalarOp::kMul, {own_sum, own_sum, Across(decay)}, all);
+      k_.Compute(ScalarOp::kMul, {own_total, own_total, decay}, each);
+    }
+    k_.Compute(ScalarOp::kAdd, {sum, sum, its_sum}, all);
+    k_.Compute(ScalarOp::kAdd, {total, total, its_total}, each);
+    k_.Copy(peak, highest, each);
+  }
+
+  // Once a row has a score of NaN or +inf, its maximum keeps that value. If such rows are zeroed,
+  // this gives the others.
+  std::optional<View> SoundRows(const View& peak) {
+    if (settings_.zeroed_rows != ops::ZeroedRows::kAll) return std::nullopt;
+    View sound = Stage(k_, "sound", DType::kBool, kAttentionSide, {1}).view;
+    k_.Compute(ScalarOp::kLess, {sound, peak, Literal(-kHidden)}, {rows_});
+    return sound;
+  }
+
+  void Finish(const Staged& sum, const View& total) {
+    const Expr& width = f_.t.width;
     // The total is 0 where no key is seen, and otherwise at least 1.
     const auto avoid_nan = [&] {
       k_.Compute(ScalarOp::kMax, {total, total, Literal(1.0)}, {rows_});
@@ -231,7 +314,6 @@ class OnlineSoftmax {
             Converted(k_, sum, f_.dtype, {rows_, width}).view, {rows_, width});
   }
 
- private:
   Expr FirstQuery() const { return item_.queries.begin + first_; }
 
   Staged NewTile(std::string name, DType dtype, const Expr& has_rows = 1) {
@@ -282,8 +364,8 @@ class OnlineSoftmax {
     }
     if (!numbers_) return;
     const View& numbers = *numbers_;
-    const Expr reach =
-        k_.Let("reach", FirstQuery() + item_.offset - keys.begin);  // Of the first row.
+    const Expr reach = k_.Let(
+        "reach", FirstQuery() * f_.t.query_step + item_.offset - keys.begin);  // Of the first row.
     k_.If(Less(reach, keys.size - 1), [&] {
       const View last = NewPerRow("last");
       const View visible = NewTile("visible", DType::kBool).view;
@@ -312,14 +394,8 @@ class OnlineSoftmax {
     k_.Reduce(ScalarOp::kMax, Across(peak), s, all, 1);
     k_.Compute(ScalarOp::kSub, {s, s, Across(peak)}, all);
     k_.Compute(ScalarOp::kExp, {s, s}, all);
-    // Once a row has a score of NaN or +inf, its maximum keeps that value. Its weights and its
-    // earlier sums then become 0.
-    std::optional<View> sound;
-    if (settings_.zeroed_rows == ops::ZeroedRows::kAll) {
-      sound = Stage(k_, "sound", DType::kBool, kAttentionSide, {1}).view;
-      k_.Compute(ScalarOp::kLess, {*sound, peak, Literal(-kHidden)}, each);
-      k_.Compute(ScalarOp::kSelect, {s, Across(*sound), s, Literal(0.0)}, all);
-    }
+    const std::optional<View> sound = SoundRows(peak);
+    if (sound) k_.Compute(ScalarOp::kSelect, {s, Across(*sound), s, Literal(0.0)}, all);
     k_.Emit(Exchange(Opcode::kCopy, Parameter::kSignal, kWeights),
             {InSlot(f_.weights, kWeights, step), Converted(k_, scores, f_.dtype, all).view}, all);
     k_.Compute(ScalarOp::kSub, {decay, decay, peak}, each);
@@ -335,9 +411,11 @@ class OnlineSoftmax {
   const Context& context_;
   const ops::AttentionAttributes& settings_;
   const Frame::Item& item_;
-  std::optional<View> numbers_;  // 0, 1, 2 and so on, for the causal rule.
-  Expr first_;                   // Within the tile.
+  std::optional<View> numbers_;
+  Expr first_;  // Within the tile.
   Expr rows_;
+  Staged sum_;
+  View peak_, total_;
 };
 
 // An instruction must start on a 32-byte boundary, so the first 32 bytes are written by fills that
@@ -354,16 +432,29 @@ View CountUp(Builder& k) {
 }  // namespace
 
 absl::StatusOr<tile::Program> Generate(const ir::OpSchema& /*op*/, const Context& context,
-                                       int64_t /*key*/) {
+                                       int64_t key) {
   KILN_ASSIGN_OR_RETURN(const auto settings,
                         ir::Decode<ops::AttentionAttributes>(context.call.attributes));
-  Frame f(tile::CoreKind::kVector, context);
+  Frame f(tile::CoreKind::kVector, context, key == kSplitKeys);
   const std::optional<View> numbers =
       context.has_input(ops::kAttentionOffsets) ? std::optional(CountUp(f.k)) : std::nullopt;
-  f.ForEachItem(
-      [&](const Frame::Item& item) { OnlineSoftmax(f, context, settings, item, numbers).Run(); });
+  const int64_t lanes = context.chip.Lanes();
+  f.ForEachItem([&](const Frame::Item& item) {
+    OnlineSoftmax(f, context, settings, item, f.k.Let("share", Steps(item.queries.size, lanes)),
+                  Expr::Block() % lanes)
+        .Run(numbers);
+  });
+  if (f.split) {
+    const Expr shares = f.k.Let("shares", Steps(f.t.tile_m, f.t.merged_rows));
+    f.k.For("merged", Expr::Block(), CountTiles(f.Grid()) * shares, Expr::Blocks(),
+            [&](const Expr& index) {
+              const Frame::Item item = f.ItemAt(index / shares);
+              OnlineSoftmax(f, context, settings, item, f.t.merged_rows, index % shares)
+                  .MergeParts(index / shares);
+            });
+  }
   KILN_ASSIGN_OR_RETURN(tile::Program vector, std::move(f.k).Finish());
-  KILN_ASSIGN_OR_RETURN(tile::Program cube, CubeProgram(context, settings));
+  KILN_ASSIGN_OR_RETURN(tile::Program cube, CubeProgram(context, settings, f.split));
   cube.partner = std::make_shared<const tile::Program>(std::move(vector));
   return cube;
 }

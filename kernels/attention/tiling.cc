@@ -7,6 +7,7 @@
 #include "base/status.h"
 #include "ir/ops/fused_ops.h"
 #include "ir/tile/isa.h"
+#include "ir/tile/latency.h"
 #include "kernels/contract.h"
 #include "kernels/parts/tile_sizes.h"
 
@@ -16,6 +17,9 @@ namespace {
 namespace ops = ir::ops;
 using tile::kFractalRows;
 using Plan = AttentionTiling<int64_t>;
+
+constexpr int64_t kWorkspaceAlignment = 64;
+constexpr int64_t kMostPartsOfBlock = 8;
 
 HeadStrides<int64_t> StridesOf(const ops::HeadView& view, int64_t heads) {
   return {view.strides[0], view.strides[1], view.strides[2], view.strides[3],
@@ -43,9 +47,8 @@ int64_t CoreGroups(const tile::Chip& chip) {
 
 // The bytes of the workspaces for scores, weights and results, if each holds this many elements.
 std::vector<int64_t> Workspaces(int64_t elements, ir::DType dtype) {
-  constexpr int64_t kAlignment = 64;
-  return {RoundUp(2 * elements * ir::SizeOf(ir::DType::kF32), kAlignment),
-          RoundUp(elements * ir::SizeOf(dtype), kAlignment)};
+  return {RoundUp(2 * elements * ir::SizeOf(ir::DType::kF32), kWorkspaceAlignment),
+          RoundUp(elements * ir::SizeOf(dtype), kWorkspaceAlignment)};
 }
 
 // How many of the keys any sequence has.
@@ -63,23 +66,51 @@ int64_t Tiles(const Plan& plan) {
   return plan.batch * plan.heads * CeilDiv(plan.queries, plan.tile_m);
 }
 
-// The vector cores set the pace: about ten instructions for each tile of scores, and as many again
-// while the cube fills and drains.
-double Cycles(const Plan& plan, int64_t groups, const tile::Chip& chip) {
+// A decoding step has one query for each head. Those of a group become the rows of one tile, so
+// that their keys and values are read once.
+void FoldGroups(Plan& plan) {
+  const int64_t group = plan.k.group;
+  if (plan.queries != 1 || plan.v.group != group || group == 1) return;
+  for (HeadStrides<int64_t>* strides : {&plan.q, &plan.y, &plan.mask, &plan.shown}) {
+    strides->row = strides->head;
+    strides->head *= group;
+    strides->group = 1;
+  }
+  plan.k.group = plan.v.group = 1;
+  plan.heads /= group;
+  plan.queries = group;
+  plan.query_step = 0;
+}
+
+// The vector cores set the pace, unless the keys and values take longer to load: about ten
+// instructions for each tile of scores, and as many again while the cube fills and drains.
+double Cycles(const Plan& plan, int64_t groups, const Context& context) {
   constexpr int64_t kInstructions = 10;
+  const tile::Chip& chip = context.chip;
   const int64_t bytes =
       CeilDiv(plan.tile_m, chip.Lanes()) * plan.pitch * ir::SizeOf(ir::DType::kF32);
-  const int64_t step = kInstructions * (2 * chip.vector_startup +
-                                        CeilDiv(bytes, chip.vector_bytes) * chip.vector_add_cycles);
-  return static_cast<double>(CeilDiv(Tiles(plan), groups)) *
-         static_cast<double>((CeilDiv(plan.keys, plan.tile_n) + 1) * step);
+  const auto work = static_cast<double>(
+      kInstructions *
+      (2 * chip.vector_startup + CeilDiv(bytes, chip.vector_bytes) * chip.vector_add_cycles));
+  const auto load = static_cast<double>(plan.tile_n * (plan.depth + plan.width) *
+                                        ir::SizeOf(context.output().dtype)) /
+                    chip.global_read_rate;
+  const auto steps = static_cast<double>(CeilDiv(CeilDiv(plan.keys, plan.tile_n), plan.parts) + 1);
+  const double merge =
+      plan.parts == 1 ? 0
+                      : static_cast<double>(chip.dram_latency + (plan.parts + 1) * kInstructions *
+                                                                    2 * chip.vector_startup) +
+                            StartCycles(chip, std::min(Tiles(plan) * plan.parts, groups));
+  return static_cast<double>(CeilDiv(Tiles(plan) * plan.parts, groups)) * steps *
+             std::max(work, load) +
+         merge;
 }
 
 }  // namespace
 
 CubeCapacity AttentionCubeCapacity(ir::DType dtype, const tile::Chip& chip) {
   CubeCapacity capacity = CubeCapacityOf(dtype, chip);
-  capacity.chunk = RoundDown(capacity.chunk * 2 / 3, kFractalRows);
+  capacity.chunk = RoundDown(capacity.chunk / 2, kFractalRows);
   return capacity;
 }
 
@@ -121,25 +152,38 @@ absl::StatusOr<Tiling> TileAttention(const Context& context) {
             .mask = mask_strides(ops::kAttentionMask),
             .length_stride = stride(ops::kAttentionLengths),
             .offset_stride = stride(ops::kAttentionOffsets),
-            .shown = mask_strides(ops::kAttentionShown)};
+            .shown = mask_strides(ops::kAttentionShown),
+            .query_step = 1};
+  FoldGroups(plan);
 
   const CubeCapacity cube = AttentionCubeCapacity(context.output().dtype, chip);
   const int64_t groups = CoreGroups(chip);
   std::optional<Plan> best;
   for (const int64_t n : TileSizes(plan.keys, kAttentionSide, kFractalRows)) {
     for (const int64_t m : TileSizes(plan.queries, kAttentionSide)) {
-      if (TryTile(plan, m, n, cube, chip) &&
-          (!best || Cycles(plan, groups, chip) < Cycles(*best, groups, chip)))
-        best = plan;
+      if (!TryTile(plan, m, n, cube, chip)) continue;
+      for (plan.parts = 1;
+           plan.parts == 1 || (plan.parts * Tiles(plan) <= kMostPartsOfBlock * groups &&
+                               plan.parts * 2 * n <= plan.keys);
+           ++plan.parts) {
+        if (!best || Cycles(plan, groups, context) < Cycles(*best, groups, context)) best = plan;
+      }
     }
   }
   if (!best)
     return Unsupported("heads of size ", std::max(plan.depth, plan.width),
                        " are too large for the memories of ", chip.name);
-  const int64_t blocks = std::min(Tiles(*best), groups);
+  const int64_t blocks = std::min(Tiles(*best) * best->parts, groups);
   best->exchanges = 2 * blocks;
-  return Tiling{0, blocks, Pack(*best),
+  best->merged_rows = std::min(CeilDiv(Tiles(*best) * best->tile_m, blocks * chip.Lanes()),
+                               CeilDiv(best->tile_m, chip.Lanes()));
+  Tiling tiling{best->parts > 1 ? kSplitKeys : 0, blocks, Pack(*best),
                 Workspaces(best->exchanges * best->tile_m * best->pitch, context.output().dtype)};
+  if (best->parts > 1)
+    tiling.workspaces.push_back(
+        RoundUp(Tiles(*best) * best->parts * PartElements(*best) * ir::SizeOf(ir::DType::kF32),
+                kWorkspaceAlignment));
+  return tiling;
 }
 
 int64_t MaxAttentionWorkspace(const Context& context) {
@@ -147,14 +191,17 @@ int64_t MaxAttentionWorkspace(const Context& context) {
       RoundUp(std::max(kAttentionSide, context.output().shape.back()), tile::kOnChipAlignment);
   const std::vector<int64_t> parts =
       Workspaces(2 * CoreGroups(context.chip) * kAttentionSide * pitch, context.output().dtype);
-  return parts[0] + parts[1];
+  return parts[0] + parts[1] +
+         kMostPartsOfBlock * CoreGroups(context.chip) *
+             PartElements(Plan{.tile_m = kAttentionSide, .pitch = pitch}) *
+             ir::SizeOf(ir::DType::kF32);
 }
 
 std::span<const Function> Tilings() {
   static constexpr Function kFunctions[] = {
       {.name = "attention",
        .tile = TileAttention,
-       .keys = FirstKeys<1>,
+       .keys = FirstKeys<2>,
        .max_workspace = MaxAttentionWorkspace,
        .op = &ir::ops::kAttention},
   };

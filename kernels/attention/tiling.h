@@ -35,6 +35,10 @@ struct AttentionTiling {
   HeadStrides<T> q, k, v, y, mask;
   T length_stride, offset_stride;
   HeadStrides<T> shown;
+  // 1, or 0 if the queries of a tile are one position's, from the heads of a group.
+  T query_step;
+  T merged_rows;  // The rows that a vector core merges at once.
+  T parts;        // How many blocks share the keys of one tile.
   void Fields(auto&& visit) {
     visit("batch", batch);
     visit("heads", heads);
@@ -55,8 +59,21 @@ struct AttentionTiling {
     visit("length_stride", length_stride);
     visit("offset_stride", offset_stride);
     visit("shown", shown);
+    visit("query_step", query_step);
+    visit("merged_rows", merged_rows);
+    visit("parts", parts);
   }
 };
+
+// The key of the variant for several parts. Each leaves its results in a workspace, and once all
+// have, the vector cores share the work of merging them.
+inline constexpr int64_t kSplitKeys = 1;
+
+// The floats that a part leaves for that: its sums, and each row's peak and total.
+template <typename T>
+T PartElements(const AttentionTiling<T>& t) {
+  return t.tile_m * (t.pitch + 2);
+}
 
 // The most queries, and keys, in a tile.
 inline constexpr int64_t kAttentionSide = 128;

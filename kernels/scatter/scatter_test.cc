@@ -21,5 +21,15 @@ TEST(Kernels, Scatter) {
   });
 }
 
+TEST(Kernels, Append) {
+  ForRandomCases(20, [](Case& c) {
+    c.AlsoIntegers();
+    Dims shape = c.Shape(c.Between(1, 3), 20000);
+    const ValueId x = c.Input(shape);
+    shape[0] = c.Size(shape[0]);
+    return c.builder().Add(ops::kAppend, {x, c.Input(shape)});
+  });
+}
+
 }  // namespace
 }  // namespace kiln::tests

@@ -1,4 +1,4 @@
-// Tiling for scatter.
+// Tiling for scatter, scatter_into and append.
 #ifndef KILN_KERNELS_SCATTER_TILING_H_
 #define KILN_KERNELS_SCATTER_TILING_H_
 
@@ -18,6 +18,19 @@ struct ScatterTiling {
     visit("height", height);
     visit("width", width);
     visit("count", count);
+    visit("share", share);
+  }
+};
+
+// All count elements.
+template <typename T>
+struct AppendTiling {
+  T kept, added;
+  T share;  // Of the added ones, for each block.
+
+  void Fields(auto&& visit) {
+    visit("kept", kept);
+    visit("added", added);
     visit("share", share);
   }
 };

@@ -156,6 +156,7 @@ void ForRandomCases(uint32_t count, const std::function<ValueId(Case&)>& build) 
          {devices[seed % 2 + (coupled ? 2 : 0)].get(), devices.back().get()}) {
       Case c(seed);
       const ValueId result = build(c);
+      if (c.needs_split_cores && !device->chip().split_cores) continue;
       const bool emits = device == devices[0].get() && to_emit > 0;
       to_emit -= emits ? 1 : 0;
       for (const bool open_shapes : {false, true}) {

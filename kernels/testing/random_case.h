@@ -132,6 +132,7 @@ class Case {
 
   double roundings = 1;  // How often values near 1 are rounded on the way to the result.
   double sum_error = 0;
+  bool needs_split_cores = false;
   bool needs_last_size = false;  // It stays known when the others are opened.
   double largest_score = 0;      // Attention that is spelled out rounds its scores.
   double largest_biased = 0;     // Of the float32 rows, such as a bias, together.

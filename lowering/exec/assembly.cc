@@ -5,8 +5,9 @@
 namespace kiln::lowering {
 
 int32_t Assembly::AddConstant(const ir::Tensor& constant) {
-  const auto [entry, added] =
-      constants_.try_emplace({constant.type().dtype, AsText(constant.bytes())}, constants_.size());
+  const absl::string_view bytes = constant.is_placeholder() ? "" : AsText(constant.bytes());
+  const auto [entry, added] = constants_.try_emplace(
+      {constant.type().dtype, constant.identity(), bytes}, constants_.size());
   if (added) executable.constants.push_back(constant);
   return entry->second;
 }

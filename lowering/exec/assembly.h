@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -43,8 +44,8 @@ class Assembly {
   std::map<std::string, memory::Anchor> anchors;  // By the operand that they are for.
 
  private:
-  // The key's bytes are the tensor's own.
-  absl::flat_hash_map<std::pair<ir::DType, absl::string_view>, int32_t> constants_;
+  // By a placeholder's identity, or else by the tensor's own bytes.
+  absl::flat_hash_map<std::tuple<ir::DType, uint64_t, absl::string_view>, int32_t> constants_;
   absl::flat_hash_map<const tile::Program*, int32_t> programs_;
 };
 

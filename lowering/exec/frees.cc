@@ -25,8 +25,8 @@ void FindAllocated(const exec::Block& block, Registers& allocated) {
         if (allocated.contains(inner.results[i])) allocated.insert(statement.results[i]);
       }
     }
-    if (verb == Verb::kAllocate || verb == Verb::kUpload || verb == Verb::kLoop ||
-        (verb == Verb::kView && allocated.contains(statement.operands[0]))) {
+    if (verb == Verb::kAllocate || verb == Verb::kUpload || verb == Verb::kExtend ||
+        verb == Verb::kLoop || (verb == Verb::kView && allocated.contains(statement.operands[0]))) {
       allocated.insert(statement.results.begin(), statement.results.end());
     }
   }

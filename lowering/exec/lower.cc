@@ -15,7 +15,7 @@ using exec::Verb;
 
 // Widens the ports' types to allow these values too, and gives the values' own.
 absl::StatusOr<std::vector<ir::TensorType>> Admit(const ir::Graph& graph,
-                                                  const std::vector<ir::ValueId>& values,
+                                                  std::span<const ir::ValueId> values,
                                                   std::vector<exec::Port>& ports) {
   const auto dtype_of = [&](ir::ValueId id) { return graph[id].type.dtype; };
   if (!std::ranges::equal(values, ports, {}, dtype_of,
@@ -27,19 +27,29 @@ absl::StatusOr<std::vector<ir::TensorType>> Admit(const ir::Graph& graph,
   return types;
 }
 
+std::span<const ir::ValueId> AllBut(size_t last, std::span<const ir::ValueId> values) {
+  return values.first(values.size() - last);
+}
+
 }  // namespace
 
 void Lowering::Begin(const ir::Graph& graph) {
   exec::HostProgram& host = assembly_.executable.host;
-  for (const ir::ValueId id : graph.body.inputs) {
+  for (const ir::ValueId id : AllBut(states_, graph.body.inputs)) {
     host.inputs.push_back({graph[id].name, graph[id].type});
     const exec::Register input = host.main.arguments.emplace_back(NewRegister());
     // A caller may give it on the device alone. If not, fetching it costs nothing.
     inputs_.push_back({.held = input, .device = input});
   }
+  for (int32_t i = 0; const ir::ValueId id : std::span(graph.body.inputs).last(states_)) {
+    host.states.push_back({graph[id].name, graph[id].type});
+    const exec::Register state = NewRegister();
+    host.main.statements.push_back({.verb = Verb::kState, .index = i++, .results = {state}});
+    inputs_.push_back({.held = state, .device = state});
+  }
   allocator_ = NewRegister();
   host.main.statements.push_back({.verb = Verb::kAllocator, .results = {allocator_}});
-  for (int32_t i = 0; const ir::ValueId id : graph.body.outputs) {
+  for (int32_t i = 0; const ir::ValueId id : AllBut(states_, graph.body.outputs)) {
     host.outputs.push_back({graph.output_names[i], graph[id].type});
     host.copied[i] = "zero-copy is off";
     host.main.statements.push_back({.verb = Verb::kDestination,
@@ -55,8 +65,14 @@ absl::Status Lowering::Add(const ir::Graph& graph) {
   if (blocks_.empty()) Begin(graph);
   exec::HostProgram& host = assembly_.executable.host;
   exec::Gear& gear = host.gears.emplace_back();
-  KILN_ASSIGN_OR_RETURN(gear.inputs, Admit(graph, graph.body.inputs, host.inputs));
-  KILN_ASSIGN_OR_RETURN(gear.outputs, Admit(graph, graph.body.outputs, host.outputs));
+  KILN_ASSIGN_OR_RETURN(gear.inputs, Admit(graph, AllBut(states_, graph.body.inputs), host.inputs));
+  KILN_ASSIGN_OR_RETURN(gear.outputs,
+                        Admit(graph, AllBut(states_, graph.body.outputs), host.outputs));
+  for (size_t i = 0; i < states_; ++i) {
+    const ir::TensorType& type = graph[std::span(graph.body.inputs).last(states_)[i]].type;
+    if (exec::StateType({"", type}, 0) != exec::StateType(host.states[i], 0))
+      return Invalid("the gears differ in the shape of the state \"", host.states[i].name, "\"");
+  }
   KILN_ASSIGN_OR_RETURN(blocks_.emplace_back(), LowerBlock(graph, inputs_, allocator_, assembly_));
   return absl::OkStatus();
 }
@@ -77,8 +93,10 @@ absl::StatusOr<Unplanned> Lowering::Finish() && {
                     .results = results,
                     .blocks = std::move(blocks_)});
   }
-  for (size_t i = 0; i < results.size(); ++i)
+  for (size_t i = 0; i < destinations_.size(); ++i)
     main.push_back({.verb = Verb::kDeliver, .operands = {destinations_[i], results[i]}});
+  for (int32_t i = 0; const exec::Register state : std::span(results).last(states_))
+    main.push_back({.verb = Verb::kKeep, .index = i++, .operands = {state}});
   PlaceFrees(host);
   KILN_RETURN_IF_ERROR(exec::VerifyGears(host));
   Unplanned result{std::move(assembly_.executable), {.branches = std::move(assembly_.problems)}};

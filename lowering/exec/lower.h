@@ -22,6 +22,12 @@ class Lowering {
   // The graph is as LowerBlock needs it. Gears differ only in their shapes.
   absl::Status Add(const ir::Graph& graph);
 
+  // The last inputs and outputs of each graph are this many states, as BindState leaves them.
+  void SetStates(size_t count, int64_t capacity) {
+    states_ = count;
+    assembly_.executable.host.state_capacity = count > 0 ? capacity : 0;
+  }
+
   // Every output is allocated, computed, copied and freed.
   absl::StatusOr<Unplanned> Finish() &&;
 
@@ -32,6 +38,7 @@ class Lowering {
   void Begin(const ir::Graph& graph);
 
   Assembly assembly_;
+  size_t states_ = 0;
   std::vector<Location> inputs_;
   exec::Register allocator_ = exec::Register::kAbsent;
   std::vector<exec::Register> destinations_;

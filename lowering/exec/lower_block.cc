@@ -151,7 +151,9 @@ class BlockLowering {
       LowerToHost(node);
       return absl::OkStatus();
     }
-    return Annotate(placement == Placement::kDynamic ? LowerToLaunch(node) : LowerControlFlow(node),
+    return Annotate(placement == Placement::kControlFlow
+                        ? LowerControlFlow(node)
+                        : LowerToLaunch(node, placement == Placement::kTypesOnly),
                     ir::Describe(node));
   }
 
@@ -195,7 +197,7 @@ class BlockLowering {
     return needs_workspace;
   }
 
-  absl::Status LowerToLaunch(const ir::Node& node) {
+  absl::Status LowerToLaunch(const ir::Node& node, bool only_types) {
     if (node.op->memory.any())
       return Unsupported("the op asks for planned memory, so it needs static shapes or gears");
     const int32_t index = AddOperation(node);
@@ -203,15 +205,22 @@ class BlockLowering {
     Registers tensors;
     for (size_t i = 0; const ValueId input : node.inputs)
       tensors.push_back(node.op->IsHostInput(i++) ? OnHost(input)
-                        : is_view                 ? Anywhere(input)
+                        : is_view || only_types   ? Anywhere(input)
                                                   : OnDevice(input));
     const Registers types = EmitAll({Verb::kInfer, index, tensors}, node.outputs.size());
+    if (only_types) {
+      for (size_t i = 0; i < types.size(); ++i) At(node.outputs[i]) = {types[i]};
+      return absl::OkStatus();
+    }
     if (is_view) {
       DefineView(node.outputs[0], node.inputs[0], types[0]);
       return absl::OkStatus();
     }
     for (size_t i = 0; i < types.size(); ++i) {
-      const Register memory = tensors.emplace_back(Allocate(types[i], node.name));
+      const Register memory = tensors.emplace_back(
+          node.op->traits.updates_first_input
+              ? Emit({.verb = Verb::kExtend, .operands = {tensors[0], types[i]}, .node = node.name})
+              : Allocate(types[i], node.name));
       At(node.outputs[i]) = {.held = memory, .device = memory};
     }
     Statement launch{Verb::kLaunch, index, {Register::kAbsent, Register::kAbsent}};

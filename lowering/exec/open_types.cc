@@ -69,7 +69,10 @@ absl::StatusOr<OpenTypes::Cells> OpenTypes::Visit(const exec::Statement& stateme
     case Verb::kAllocate:
     case Verb::kClaim:
     case Verb::kView:
+    case Verb::kExtend:
       return Cells{{CellOf(statement.operands[1]).type}};
+    case Verb::kState:
+      return Cells{{executable_->host.states[statement.index].type}};
     case Verb::kCase:
       return VisitCase(statement);
     case Verb::kLoop:
@@ -82,6 +85,7 @@ absl::StatusOr<OpenTypes::Cells> OpenTypes::Visit(const exec::Statement& stateme
     case Verb::kCall:
     case Verb::kDeliver:
     case Verb::kFree:
+    case Verb::kKeep:
       break;
   }
   return Cells();

@@ -48,6 +48,7 @@ Values FindSteering(const ir::Graph& graph, std::span<const ir::ValueId> after_e
 }
 
 bool IsStatic(const ir::Graph& graph, const ir::Node& node) {
+  if (node.op->traits.updates_first_input) return false;  // A section never writes its inputs.
   for (size_t i = 0; i < node.inputs.size(); ++i) {
     if (node.inputs[i] == ir::ValueId::kAbsent) continue;
     const ir::Value& input = graph[node.inputs[i]];
@@ -56,6 +57,21 @@ bool IsStatic(const ir::Graph& graph, const ir::Node& node) {
   }
   return std::ranges::all_of(node.outputs,
                              [&](ir::ValueId id) { return graph[id].type.is_static(); });
+}
+
+// Exporters take the shapes of tensors that a fusion has left without another use.
+void SkipUnread(const ir::Graph& graph, std::vector<Placement>& placements) {
+  Values read(graph.body.outputs.begin(), graph.body.outputs.end());
+  for (size_t index = placements.size(); index-- > 0;) {
+    const ir::Node& node = graph.body.nodes[index];
+    if (placements[index] == Placement::kDynamic &&
+        std::ranges::none_of(node.outputs, [&](ir::ValueId id) { return read.contains(id); }))
+      placements[index] = Placement::kTypesOnly;
+    const bool reads_all = placements[index] != Placement::kTypesOnly && node.op != &ops::kShape;
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      if (reads_all || node.op->IsHostInput(i)) read.insert(node.inputs[i]);
+    }
+  }
 }
 
 }  // namespace
@@ -90,6 +106,7 @@ std::vector<Placement> PlaceNodes(const ir::Graph& graph, std::span<const ir::Va
       device_results.insert(node.outputs.begin(), node.outputs.end());
     }
   }
+  SkipUnread(graph, placements);
   return placements;
 }
 

@@ -11,9 +11,10 @@
 namespace kiln::lowering {
 
 enum class Placement : uint8_t {
-  kHost,     // Arithmetic on a few sizes, or on a few values that steer the run.
-  kSection,  // On the device, with static shapes and constant host inputs.
-  kDynamic,  // On the device, after the host has worked out its shapes and its tiling.
+  kHost,       // Arithmetic on a few sizes, or on a few values that steer the run.
+  kSection,    // On the device, with static shapes and constant host inputs.
+  kDynamic,    // On the device, after the host has worked out its shapes and its tiling.
+  kTypesOnly,  // As kDynamic, but only the shapes of its results are read, so it is not launched.
   kControlFlow,
 };
 

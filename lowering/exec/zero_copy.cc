@@ -42,6 +42,8 @@ class Threading {
     if (found == definitions_.end()) return {false, "it is an input of the model"};
     Statement& statement = *found->second.statement;
     if (statement.verb == Verb::kWeight) return {false, "it is a constant"};
+    if (statement.verb == Verb::kState || statement.verb == Verb::kExtend)
+      return {false, "it is part of the state"};
     if (statement.verb == Verb::kLoop) return {false, "it comes out of a loop"};
     if (statement.verb != Verb::kAllocate && statement.verb != Verb::kClaim &&
         statement.verb != Verb::kCase)

@@ -303,6 +303,7 @@ cc_library(
         ":split_k",
         ":type_widening",
         ":vendor_ops",
+        ":weight_packing",
         ":wide_products",
         "//ir:graph",
         "//ir/tile:chip",
@@ -594,5 +595,33 @@ cc_library(
         "//ir/ops:core_ops",
         "//ir/ops:evaluate",
         "//ir/ops:shape_ops",
+    ],
+)
+
+cc_library(
+    name = "state",
+    srcs = ["state.cc"],
+    hdrs = ["state.h"],
+    visibility = ["//:__subpackages__"],
+    deps = [
+        ":options",
+        ":rewriter",
+        "//base:status",
+        "//ir/ops:sequential_ops",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "weight_packing",
+    srcs = ["weight_packing.cc"],
+    hdrs = ["weight_packing.h"],
+    deps = [
+        ":cube_fusion",
+        ":options",
+        ":rewriter",
+        "//ir/ops:packed_matmul",
+        "//ir/ops:quantization_ops",
+        "@com_google_absl//:absl",
     ],
 )

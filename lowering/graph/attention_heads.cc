@@ -129,6 +129,13 @@ ValueId BeforeOpenRepeat(Rewriter& rewriter, ValueId value, int64_t query_heads)
       (ir::IsKnown(query_heads) && query_heads != to[1]) || !entries ||
       entries->ToInts()[2] == -1 || entries->ToInts()[2] == 0)
     return value;
+  // With a known batch the number of elements leaves T no choice. Without the reshape, a transpose
+  // before it can go into the attention.
+  const ValueId source = BeforeReshapes(rewriter, repeat->inputs[0]);
+  if (const Dims own = rewriter.TypeOf(source).shape;
+      from[0] > 0 && to[0] == from[0] && wide[0] == from[0] && own.size() == 4 &&
+      own[0] == from[0] && own[1] == from[1] && own[3] == from[4])
+    return source;
   const ValueId batch = rewriter.Add(ops::kShape, {repeat->inputs[0]}, ops::ShapeAttributes{0, 2});
   const ValueId rest = rewriter.Add(ops::kGather, {merge->inputs[1], rewriter.List({2})});
   return rewriter.Add(
@@ -147,6 +154,12 @@ ValueId UnwrappedHeads(Rewriter& rewriter, ValueId value, int64_t query_heads, D
       source != ValueId::kAbsent && axes[3] == 2) {
     std::swap(axes[2], axes[3]);
     value = source;
+  }
+  if (const Node* swap = rewriter.Producer(value, ops::kTranspose);
+      swap != nullptr && axes[3] == 2 &&
+      SettingsOf<ops::TransposeAttributes>(*swap).perm == Dims{0, 1, 3, 2}) {
+    std::swap(axes[2], axes[3]);
+    value = swap->inputs[0];
   }
   return BeforeOpenRepeat(rewriter, value, query_heads);
 }

@@ -84,9 +84,10 @@ class Simplifier {
       } else {
         const ir::Tensor* constant =
             term.input < std::ssize(operands) ? operands[term.input].value : nullptr;
-        Value& value = values_.emplace_back(Value{
-            builder_.Input(term.input, term.type),
-            constant != nullptr ? RangeOfNumbers(constant->ToDoubles()) : RangeOfType(term.type)});
+        Value& value = values_.emplace_back(Value{builder_.Input(term.input, term.type),
+                                                  constant != nullptr && !constant->is_placeholder()
+                                                      ? RangeOfNumbers(constant->ToDoubles())
+                                                      : RangeOfType(term.type)});
         if (IsInteger(term.type) && SizeOf(term.type) == 1)
           value.real = Real{builder_.Cast(value.term, DType::kF32)};
       }

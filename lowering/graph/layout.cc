@@ -131,7 +131,7 @@ class LayoutAssignment {
 
   std::optional<ValueId> AssignMatMul(Rewriter& rewriter, const Node& node) {
     const ValueId b = node.inputs[1];
-    if (!rewriter.ConstantOf(b)) return std::nullopt;
+    if (!rewriter.ConstantOf(b) || rewriter.TypeOf(b).format == Format::kNZ) return std::nullopt;
     auto settings = SettingsOf<ops::MatMulAttributes>(node);
     ValueId packed = ValueId::kAbsent;
     if (std::exchange(settings.transpose_b, false)) {

@@ -31,6 +31,7 @@ Chunk ChunkOf(const ir::Tensor& tensor, int64_t first) {
 }  // namespace
 
 Magnitudes MagnitudesOf(const ir::Tensor& tensor) {
+  if (tensor.is_placeholder()) return {.largest = 1};
   Magnitudes magnitudes;
   for (int64_t first = 0; first < CountOf(tensor); first += kChunk) {
     for (const float value : ChunkOf(tensor, first)) {
@@ -48,7 +49,8 @@ Magnitudes MagnitudesOf(const ir::Tensor& tensor) {
 std::vector<float> LargestAlong(const ir::Tensor& tensor, int axis) {
   const ir::Dims& shape = tensor.type().shape;
   const int64_t run = ir::Product(std::span(shape).subspan(axis + 1));
-  std::vector<float> largest(shape[axis]);
+  std::vector<float> largest(shape[axis], tensor.is_placeholder() ? 1 : 0);
+  if (tensor.is_placeholder()) return largest;
   size_t index = 0;
   int64_t in_run = 0;
   for (int64_t first = 0; first < CountOf(tensor); first += kChunk) {
@@ -64,6 +66,7 @@ std::vector<float> LargestAlong(const ir::Tensor& tensor, int axis) {
 
 bool LeavesRange(const ir::Tensor& original, const ir::Tensor& scaled) {
   constexpr double kNegligible = 0x1p-60;
+  if (scaled.is_placeholder()) return false;
   const Magnitudes magnitudes = MagnitudesOf(scaled);
   if (!magnitudes.all_finite) return true;
   const double normal = SmallestNormalOf(scaled.type().dtype);

@@ -31,7 +31,8 @@ struct Magnitudes {
   bool all_finite = true;
 };
 
-// These take tensors of f32, f16 or bf16, and need little memory beside them.
+// These take tensors of f32, f16 or bf16, and need little memory beside them. A placeholder
+// counts as holding ordinary numbers.
 Magnitudes MagnitudesOf(const ir::Tensor& tensor);
 
 // The largest magnitude at each index along the axis.

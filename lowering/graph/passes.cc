@@ -20,6 +20,7 @@
 #include "lowering/graph/split_k.h"
 #include "lowering/graph/type_widening.h"
 #include "lowering/graph/vendor_ops.h"
+#include "lowering/graph/weight_packing.h"
 #include "lowering/graph/wide_products.h"
 
 namespace kiln::lowering {
@@ -29,6 +30,7 @@ std::span<const GraphPass> GraphPasses() {
       {"dead_code", RemoveDeadCode},
       {"keep_dtype", MarkKeptNodes},
       // Before folding, which would turn quantised weights into floats.
+      {"pack_weights", PackWeights, PassUse::kMixedKernels},
       {"lower_quantization", LowerQuantization},
       {"fold_constants", FoldConstants},
       {"widen_types", WidenTypes, PassUse::kTileKernels},

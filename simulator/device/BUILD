@@ -57,6 +57,7 @@ cc_library(
     srcs = ["dispatcher.cc"],
     hdrs = ["dispatcher.h"],
     deps = [
+        ":collectives",
         ":command",
         ":control_cpu",
         ":device_tiling",
@@ -64,6 +65,7 @@ cc_library(
         "//base:status",
         "//hal:cycle_limit",
         "//hal:profile",
+        "//ir/ops:collective_ops",
         "//ir/tile:latency",
         "//simulator:options",
         "//simulator/machine:core_pool",
@@ -106,6 +108,32 @@ cc_library(
         "//hal:launch",
         "//ir/tile:program",
         "//simulator/machine:job",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "links",
+    srcs = ["links.cc"],
+    hdrs = ["links.h"],
+    visibility = ["//:__subpackages__"],
+    deps = [
+        "//base:arithmetic",
+        "//base:status",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "collectives",
+    srcs = ["collectives.cc"],
+    hdrs = ["collectives.h"],
+    deps = [
+        ":bound_launch",
+        ":links",
+        "//base:status",
+        "//ir/ops:collective_ops",
+        "//simulator:options",
         "@com_google_absl//:absl",
     ],
 )

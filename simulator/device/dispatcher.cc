@@ -10,7 +10,9 @@
 
 #include "base/status.h"
 #include "hal/cycle_limit.h"
+#include "ir/ops/collective_ops.h"
 #include "ir/tile/latency.h"
+#include "simulator/device/collectives.h"
 #include "simulator/device/control_cpu.h"
 #include "simulator/device/device_tiling.h"
 #include "simulator/device/overflow.h"
@@ -96,7 +98,15 @@ absl::StatusOr<bool> Dispatcher::StartJob(Queue& queue, const Command& command) 
   profile.start_cycle = queue.cycle;
   if (sanitizer_) sanitizer_->BeginLaunch(job);
   if (job.frontend == nullptr) {
-    profile.cycles = ControlCpuCycles(bound);
+    const bool is_collective = ir::ops::IsCollective(bound.kernel->spec.op);
+    if (is_collective) {
+      KILN_ASSIGN_OR_RETURN(const int64_t end,
+                            Annotate(RunCollective(bound, options_, queue.cycle), job.Title()));
+      profile.engine = hal::Engine::kLinks;
+      profile.cycles = end - queue.cycle;
+    } else {
+      profile.cycles = ControlCpuCycles(bound);
+    }
     queue.cycle += profile.cycles;
     if (queue.cycle > options_.max_cycles) return Fail(job.OverLimit());
     if (sanitizer_) sanitizer_->CheckControlCpu(job, command.position, hazards_);
@@ -105,7 +115,7 @@ absl::StatusOr<bool> Dispatcher::StartJob(Queue& queue, const Command& command) 
       if (absl::IsOutOfRange(status))
         return Fail({HazardKind::kOutOfBounds, std::string(status.message())});
       KILN_RETURN_IF_ERROR(status);
-    } else if (job.needs_values) {
+    } else if (job.needs_values && !is_collective) {
       KILN_RETURN_IF_ERROR(Annotate(RunOnControlCpu(bound), job.Title()));
     }
 

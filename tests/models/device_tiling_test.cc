@@ -195,9 +195,9 @@ TEST(DeviceTiling, GivesAttentionTheHostsValuesWithoutAWait) {
       const runtime::RunRecord& record = session->record();
       EXPECT_THAT(record.profile.hazards, testing::IsEmpty());
       EXPECT_EQ(record.host_syncs, site == lowering::TilingSite::kHost ? 1 : 0);
-      cycles[length] = record.profile.cycles;
+      cycles[length] = record.profile.launches.back().cycles;
       KILN_ASSERT_OK(timing->Run(inputs).status());
-      EXPECT_EQ(timing->record().profile.cycles, cycles[length]);
+      EXPECT_EQ(timing->record().profile.cycles, record.profile.cycles);
     }
     EXPECT_LE(cycles[100] * 10, cycles[8192] * 8);
   }

@@ -49,6 +49,11 @@ struct CompileOptions {
   // Sizes by the model's own names for its dimensions. As in input_shape, one may be -1.
   std::vector<std::pair<std::string, int64_t>> dims;
   std::vector<SizeRange> size_ranges;  // What a range such as 1~8 in --input_shape gives.
+  // Pairs such as "past_key_values.*:present.*". Each output becomes that input of a session's next
+  // run, on the device, and the model no longer has either.
+  std::vector<std::string> state;
+  int64_t state_capacity = 2048;  // The most that a state's open size may grow to.
+  bool no_weights = false;        // External data may be absent, and sessions only time the model.
 };
 
 // From an ONNX file, or graph text. A stop takes effect after the pass that is running.

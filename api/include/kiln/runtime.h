@@ -237,6 +237,9 @@ class Session : public detail::Handle<detail::SessionState> {
   Tensors Run(const Tensors& inputs, const Tensors& into = {},
               const std::stop_token& stop = {}) const;
 
+  // The next run starts as the first did, with a state of zeros that has not grown.
+  void ResetState() const;
+
   // These describe the last run, even if that failed.
   Report report() const;
   // What `kiln run --trace` writes. The device must have been opened with `trace`.

@@ -10,7 +10,7 @@ const launches = data.launches.map((launch, i) => ({
   limit: data.limits[i],
   result: launch.outputs?.join(", ") ?? "",
 }));
-const COLORS = { cube: "#3567c4", vector: "#e08a1e", mixed: "#8a54b8", control_cpu: "#c43d3d", host: "#6b7482" };
+const COLORS = { cube: "#3567c4", vector: "#e08a1e", mixed: "#8a54b8", control_cpu: "#c43d3d", host: "#6b7482", links: "#2a9d8f" };
 const INK = "#525c6b";
 const GRID = "#e3e7ee";
 
