@@ -377,6 +377,7 @@ cc_library(
         ":dispatch",
         ":emit_command",
         ":inspect_command",
+        ":llm_command",
         ":operators_command",
         ":opt_command",
         ":plan_command",
@@ -570,5 +571,22 @@ cc_library(
         "//base:status",
         "//ir/exec:kiln_file",
         "@nlohmann_json//:json",
+    ],
+)
+
+cc_library(
+    name = "llm_command",
+    srcs = ["llm_command.cc"],
+    deps = [
+        ":command",
+        ":device",
+        ":file_claims",
+        ":flags",
+        ":json_report",
+        ":option_flags",
+        ":progress_line",
+        "//api/llm",
+        "@com_github_gflags_gflags//:gflags",
+        "@com_google_absl//:absl",
     ],
 )

@@ -49,6 +49,7 @@ Command CompileCommand();
 Command DevicesCommand();
 Command EmitCommand();
 Command InspectCommand();
+Command LlmCommand();
 Command OperatorsCommand();
 Command OptCommand();
 Command PlanCommand();

@@ -52,10 +52,14 @@ absl::StatusOr<api::OpenedDevice> OpenDeviceToCompileFor(tile::Chip& chip) {
 }
 
 absl::StatusOr<bool> TimingOnlyFromFlags() {
-  if (FLAGS_timing_only && !FLAGS_outputs.empty()) {
-    return AsWrongUsage(Invalid("--timing_only computes no values for --outputs to write"));
+  const bool no_weights = OptionsFromFlags().no_weights;
+  if (no_weights && FLAGS_sanitize)
+    return AsWrongUsage(Invalid("--no_weights computes no values for --sanitize to follow"));
+  if ((FLAGS_timing_only || no_weights) && !FLAGS_outputs.empty()) {
+    return AsWrongUsage(Invalid(no_weights ? "--no_weights" : "--timing_only",
+                                " computes no values for --outputs to write"));
   }
-  return FLAGS_timing_only && !FLAGS_sanitize;
+  return (FLAGS_timing_only || no_weights) && !FLAGS_sanitize;
 }
 
 absl::Status WriteTrace(const hal::Profile& profile, const tile::Chip& chip) {

@@ -16,9 +16,9 @@ int main(int argc, char** argv) {
   try {
     const std::vector<Command> commands = {
         // In the order that help lists them.
-        CompileCommand(), RunCommand(),       CheckCommand(),   OptCommand(),     InspectCommand(),
-        SimCommand(),     CcCommand(),        EmitCommand(),    UpgradeCommand(), PlanCommand(),
-        ReplayCommand(),  OperatorsCommand(), TargetsCommand(), DevicesCommand(),
+        CompileCommand(), RunCommand(),    LlmCommand(),       CheckCommand(),   OptCommand(),
+        InspectCommand(), SimCommand(),    CcCommand(),        EmitCommand(),    UpgradeCommand(),
+        PlanCommand(),    ReplayCommand(), OperatorsCommand(), TargetsCommand(), DevicesCommand(),
     };
     return static_cast<int>(Dispatch(commands, std::vector<std::string>(argv + 1, argv + argc)));
   } catch (const std::bad_alloc&) {

@@ -30,6 +30,8 @@ gflags::CommandLineFlagInfo InfoOf(absl::string_view name) {
 
 bool Allows(const char* name, const std::string& text) {
   const api::Option& option = *api::FindOption(name);
+  // Only `kiln llm` takes this value. The other commands refuse it when they apply their options.
+  if (option.name == absl::string_view("precision") && text == "fp32") return true;
   CompileOptions options;
   api::CompileSettings settings;
   return api::SetFromText(option, text, options).ok() &&

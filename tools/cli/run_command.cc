@@ -220,6 +220,9 @@ absl::StatusOr<ExitStatus> Run(std::span<const std::string> operands) {
       exec::IsKilnFile(path) || std::filesystem::path(path).extension() == ".kiln";
   if (FLAGS_compare && compiled)
     return AsWrongUsage(Invalid("--compare needs the model that ", path, " was compiled from"));
+  if (FLAGS_compare && IsGiven("state"))
+    return AsWrongUsage(
+        Invalid("--compare needs the model's own inputs, which --state takes away"));
   if (FLAGS_compare && timing_only)
     return AsWrongUsage(Invalid("--compare needs values, which --timing_only does not compute"));
   if (FLAGS_advice && IsGiven("advice") && compiled)

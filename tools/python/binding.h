@@ -33,6 +33,7 @@ auto Interruptibly(const Work& work) {
 void BindModels(py::module_& module);
 void BindKernels(py::module_& module);
 void BindAscendC(py::module_& module);
+void BindLlm(py::module_& module);
 void BindPlanner(py::module_& module);
 
 }  // namespace kiln::python

@@ -123,6 +123,7 @@ void BindModels(py::module_& module) {
              return Interruptibly(
                  [&](const std::stop_token& stop) { return self.Run(inputs, {}, stop); });
            })
+      .def("reset_state", &Session::ResetState, py::call_guard<py::gil_scoped_release>())
       .def("trace", &Session::Trace, py::call_guard<py::gil_scoped_release>())
       .def("page", &Session::Page, py::call_guard<py::gil_scoped_release>())
       .def(

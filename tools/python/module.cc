@@ -9,5 +9,6 @@ PYBIND11_MODULE(_kiln, module) {
   kiln::python::BindModels(module);
   kiln::python::BindKernels(module);
   kiln::python::BindAscendC(module);
+  kiln::python::BindLlm(module);
   kiln::python::BindPlanner(module);
 }

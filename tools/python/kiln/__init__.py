@@ -4,6 +4,8 @@ from kiln._ascend_c import InOut
 from kiln._compare import Comparison, Mismatch, compare
 from kiln._kernels import Kernel, KernelRun
 from kiln._kiln import Error
+from kiln._llm import llm, sweep_llm
+from kiln._llm_page import llm_page
 from kiln._models import CompiledModel, InferenceSession, NodeArg, compile, load
 from kiln._options import CompileOptions
 from kiln._planner import Buffer, Plan, plan
@@ -25,7 +27,10 @@ __all__ = [
     "Table",
     "compare",
     "compile",
+    "llm",
+    "llm_page",
     "load",
     "plan",
     "sweep",
+    "sweep_llm",
 ]

@@ -39,7 +39,8 @@ def _dtype(name: str) -> np.dtype[Any]:
     if "_" not in name:
         return np.dtype(name)
     try:
-        return np.dtype(getattr(import_module("ml_dtypes"), name))
+        scalar: type[np.generic] = getattr(import_module("ml_dtypes"), name)
+        return np.dtype(scalar)
     except ImportError:
         raise _kiln.Error(f"an array of {name} needs the package ml_dtypes") from None
 

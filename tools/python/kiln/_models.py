@@ -231,6 +231,10 @@ class InferenceSession:
         outputs = self._open.session.run(tensors)
         return [to_array(outputs[name]) for name in output_names or names] if outputs else []
 
+    def reset_state(self) -> None:
+        """With `state=`, the next run starts as the first did."""
+        self._open.session.reset_state()
+
     def report(self) -> dict[str, Any]:
         """The last run's report, with the keys of `kiln run --json`."""
         return dict(json.loads(self._open.session.report()))

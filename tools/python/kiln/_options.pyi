@@ -11,3 +11,5 @@ class CompileOptions(TypedDict, total=False):
     input_shape: str | Mapping[str, Sequence[int]]
     plugins: str | Sequence[str | PathLike[str]]
     precision: str
+    dims: str | Mapping[str, int]
+    state: str | Sequence[str]

@@ -72,6 +72,24 @@ def _outcome(result: Callable[[], Row], keys: Sequence[str]) -> Row:
         return dict.fromkeys(keys) | {"error": str(error) or repr(error)}
 
 
+def run_points(
+    points: Sequence[Mapping[str, Any]],
+    tasks: Sequence[Callable[[], Row]],
+    keys: Sequence[str],
+    executor: Executor | None,
+) -> Table:
+    """A row for each point, with what its task gives."""
+    futures = [executor.submit(_outcome, task, keys) for task in tasks] if executor else []
+    try:
+        results: Sequence[Callable[[], Row]] = [future.result for future in futures] or tasks
+        return Table(
+            {**point, **_outcome(r, keys)} for point, r in zip(points, results, strict=True)
+        )
+    finally:
+        for future in futures:
+            future.cancel()
+
+
 def sweep(
     model: StrPath,
     *,
@@ -123,12 +141,4 @@ def sweep(
             )
             points.append(options)
             tasks.append(partial(_measure, source, options, max_cycles))
-    futures = [executor.submit(_outcome, task, keys) for task in tasks] if executor else []
-    try:
-        results: list[Callable[[], Row]] = [future.result for future in futures] or tasks
-        return Table(
-            {**point, **_outcome(r, keys)} for point, r in zip(points, results, strict=True)
-        )
-    finally:
-        for future in futures:
-            future.cancel()
+    return run_points(points, tasks, keys, executor)
