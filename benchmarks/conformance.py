@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 from benchmarks.harness import Context, print_table
 
@@ -17,7 +18,7 @@ def run(context: Context) -> None:
         subprocess.run([*install, f"--target={package}", f"onnx=={VERSION}"], check=True)
     folders = [package / "onnx/backend/test/data" / name for name in FOLDERS]
     report = context.scratch / "conformance.json"
-    command = [context.kiln, "check", "--sanitize", f"--json={report}"]
+    command: list[str | Path] = [context.kiln, "check", "--sanitize", f"--json={report}"]
     subprocess.run([*command, *folders], stdout=subprocess.DEVNULL, check=False)
     cases = json.loads(report.read_text())["cases"]
     failed = [case for case in cases if not case["passed"]]

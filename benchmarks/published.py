@@ -1,7 +1,5 @@
 """Speech and detection models as they are published, beside onnxruntime's CPU build."""
 
-import shutil
-import subprocess
 from pathlib import Path
 from typing import Any
 
@@ -11,37 +9,23 @@ import safetensors.numpy
 from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 
+from benchmarks import pytorch
 from benchmarks.harness import BenchmarkError, Context, print_table, verdict
 
 MOST_CPU_SHARE = 0.05
-TORCH = ("python=3.12", "pytorch-cpu=2.10.0", "torchvision=0.25.0", "onnx=1.21.0")
 
 
 def faster_rcnn(context: Context) -> Path:
     path = context.cache / "models/faster_rcnn.onnx"
     if path.exists():
         return path
-    prefix = context.cache / "torchvision-0.25.0"
-    if not (prefix / "bin/python").exists():
-        if shutil.which("micromamba") is None:
-            raise BenchmarkError("exporting Faster R-CNN needs PyTorch, which micromamba installs")
-        create = ["micromamba", "create", "--quiet", "--yes", f"--prefix={prefix}"]
-        subprocess.run(
-            [*create, "--override-channels", "--channel=conda-forge", *TORCH], check=True
-        )
     weights: Any = safetensors.numpy.load_file(
         hf_hub_download("timm/resnet50.a1_in1k", "model.safetensors")
     )
     np.savez(context.scratch / "backbone.npz", **weights)
-    script, exported = (
-        Path(__file__).with_name("faster_rcnn_export.py"),
-        path.with_suffix(".partial"),
-    )
+    exported = path.with_suffix(".partial")
     path.parent.mkdir(parents=True, exist_ok=True)
-    subprocess.run(
-        [prefix / "bin/python", "-W", "ignore", script, context.scratch / "backbone.npz", exported],
-        check=True,
-    )
+    pytorch.run_script(context, "faster_rcnn_export.py", context.scratch / "backbone.npz", exported)
     return exported.replace(path)
 
 
@@ -77,17 +61,19 @@ def run(context: Context) -> None:
     kokoro = hf_hub_download("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model.onnx")
     # Piper's phonemes have a 0 between them. Its scales are for noise, length and more noise.
     phonemes = np.stack([random.integers(14, 60, 30), np.zeros(30, np.int64)], 1).reshape(1, -1)
-    speech = {
+    speech: dict[str, NDArray[Any]] = {
         "input": phonemes,
         "input_lengths": np.array([60]),
         "scales": np.array([0, 1, 0], np.float32),
     }
-    voice = {
+    voice: dict[str, NDArray[Any]] = {
         "input_ids": np.pad(random.integers(43, 70, (1, 20)), [(0, 0), (1, 1)]),
         "style": random.normal(0, 0.1, (1, 256)).astype(np.float32),
         "speed": np.ones(1, np.float32),
     }
-    image = {"image": random.random((3, 30, 40), np.float32).repeat(16, 1).repeat(16, 2)}
+    image: dict[str, NDArray[Any]] = {
+        "image": random.random((3, 30, 40), np.float32).repeat(16, 1).repeat(16, 2)
+    }
     cases = [
         ("Piper", Path(piper), speech, waveform_match),
         ("Kokoro", Path(kokoro), voice, kokoro_match),

@@ -65,7 +65,7 @@ def compare_forms(
         )
         wrong += [] if right else [form]
     print_table(
-        f"{name}, against onnxruntime {onnxruntime.__version__}; in fp16 it takes {times['fp16']:.0f} us",
+        f"{name} ({times['fp16']:.0f} us in fp16), against onnxruntime {onnxruntime.__version__}",
         ["Form", "Kiln's distance", "onnxruntime's own", "Simulated", "Control CPU", "Verdict"],
         rows,
     )

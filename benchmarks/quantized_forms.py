@@ -44,11 +44,16 @@ def optimised(level: str) -> Tool:
     return tool
 
 
-def upgraded(source: Path, target: Path) -> None:
-    """Scales for each channel need opset 13."""
-    model = onnx.load(source)
-    old = any(not entry.domain and entry.version < 13 for entry in model.opset_import)
-    onnx.save(onnx.version_converter.convert_version(model, 13) if old else model, target)
+def upgraded(opset: int) -> Tool:
+    """Scales for each channel need opset 13, and those for each block 21."""
+
+    def tool(source: Path, target: Path) -> None:
+        model = onnx.load(source)
+        old = any(not entry.domain and entry.version < opset for entry in model.opset_import)
+        model.ir_version = max(model.ir_version, 10)
+        onnx.save(onnx.version_converter.convert_version(model, opset) if old else model, target)
+
+    return tool
 
 
 def transformer(heads: int, width: int) -> Tool:
@@ -90,7 +95,7 @@ def common_forms(samples: Sequence[Inputs], **limits: Any) -> dict[str, list[Too
     return {
         "float": [],
         "optimised": [extended],
-        "qdq": [upgraded, basic, static(samples, per_channel=True, **limits)],
+        "qdq": [upgraded(13), basic, static(samples, per_channel=True, **limits)],
         "qdq_u8": [basic, static(samples, **unsigned)],
         "qdq_16": [basic, static(samples, activation_type=QuantType.QUInt16, **limits)],
         "qdq_optimised": [basic, static(samples, **unsigned), extended],
@@ -115,8 +120,11 @@ def transformer_forms(samples: Sequence[Inputs], heads: int, width: int) -> dict
         "dynamic_optimised": [dynamic(), extended],
         "transformer_dynamic": [fuse, dynamic()],
         "int4": [four_bits(is_symmetric=False)],
-        "int4_qdq": [four_bits(is_symmetric=True, quant_format=QuantFormat.QDQ)],
-        "int4_tables": [four_bits(is_symmetric=True, op_types_to_quantize=("MatMul", "Gather"))],
+        "int4_qdq": [upgraded(21), four_bits(is_symmetric=True, quant_format=QuantFormat.QDQ)],
+        "int4_tables": [
+            upgraded(21),
+            four_bits(is_symmetric=True, op_types_to_quantize=("MatMul", "Gather")),
+        ],
     }
 
 

@@ -1,4 +1,4 @@
-"""Builds ResNet-18 or -50 as an ONNX file, with its batch norms unfolded and its batch size open."""
+"""Builds ResNet-18 or -50 as an ONNX file, with unfolded batch norms and an open batch size."""
 
 import sys
 from collections.abc import Callable
