@@ -9,7 +9,10 @@ namespace kiln::runtime {
 
 void States::Reset(int64_t rows) {
   first_rows_ = rows;
-  for (Slot& slot : slots_) slot.type.reset();
+  for (Slot& slot : slots_) {
+    slot.type.reset();
+    slot.lost = false;
+  }
 }
 
 absl::Status States::CheckRoom(int32_t index, const ir::TensorType& type) const {
@@ -25,6 +28,9 @@ absl::StatusOr<LiveTensor> States::Get(int32_t index, bool demanded, RunMemory& 
   const exec::HostProgram& host = model_.executable().host;
   const exec::Port& port = host.states[index];
   Slot& slot = slots_[index];
+  if (slot.lost)
+    return Invalid("the state \"", port.name,
+                   "\" was being overwritten by a run that failed; reset the session's state");
   KILN_ASSIGN_OR_RETURN(
       slot.room, slot.own.Reserve(model_.device(),
                                   ir::StorageBytes(exec::StateType(port, host.state_capacity)),
@@ -74,7 +80,11 @@ absl::Status States::Keep(int32_t index, const LiveTensor& tensor, RunMemory& me
 }
 
 void States::EndRun(bool succeeded) {
-  for (Slot& slot : slots_) {
+  for (size_t i = 0; i < slots_.size(); ++i) {
+    Slot& slot = slots_[i];
+    // A state that grows is written only behind its rows, and zeros can be made again.
+    slot.lost |= !succeeded && slot.extended && slot.type &&
+                 model_.executable().host.states[i].type.is_static();
     if (succeeded && slot.next) slot.type = slot.next;
     if (succeeded && slot.moves) std::swap(slot.own, slot.spare);
     slot.next.reset();

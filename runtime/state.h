@@ -26,7 +26,8 @@ class States {
                                     RunMemory& memory);
   absl::Status Keep(int32_t index, const LiveTensor& tensor, RunMemory& memory, RunRecord& record);
 
-  // After a run that failed, the states are those from before it, but for what it scattered.
+  // After a run that failed, the states are those from before it. One that it was scattering into
+  // is lost, and runs fail until a reset.
   void EndRun(bool succeeded);
 
  private:
@@ -35,6 +36,7 @@ class States {
     GrowingBuffer spare;  // For a next state that is made elsewhere, while this one may be read.
     hal::BufferView room;
     std::optional<ir::TensorType> type;  // Unless it is yet to be filled with zeros.
+    bool lost = false;
     // For the run that is under way.
     std::optional<ir::TensorType> next;
     bool extended = false;
