@@ -57,10 +57,30 @@ Values Spread(NodeImporter& n, Values inputs) {
   return inputs;
 }
 
-ValueId ShapedLikeInput(NodeImporter& n, ValueId y) {
-  return n.TypeOf(y).rank() > n.TypeOf(n.Input(0)).rank() ? n.ReshapeTo(y, {n.Sizes(n.Input(0))})
-                                                          : y;
+// Fills the last block of a constant matrix, so that it can stay codes.
+ValueId InWholeBlocks(NodeImporter& n, ValueId x) {
+  const int64_t block = n.Int("block_size", 0);
+  const ir::TensorType type = n.TypeOf(x);
+  if (block <= 0 || type.rank() != 2 || !n.ConstantOf(x) || IsFloat(type.dtype) ||
+      IsSingle(n.TypeOf(n.Input(1))))
+    return x;
+  const int axis = n.Axis(n.Int("axis", 1), 2);
+  if (type.shape[axis] < block || type.shape[axis] % block == 0) return x;
+  ir::Dims pads(4);
+  pads[2 + axis] = block - type.shape[axis] % block;
+  n.set_folding(Folding::kAlways);
+  const ValueId padded = n.Add(ops::kPad, {x, n.List(pads)});
+  n.set_folding(Folding::kUnlessItGrows);
+  return padded;
 }
+
+// `x` is the first input, with any padding.
+ValueId ShapedLikeInput(NodeImporter& n, ValueId y, ValueId x) {
+  if (n.TypeOf(y).rank() > n.TypeOf(x).rank()) y = n.ReshapeTo(y, {n.Sizes(x)});
+  return x == n.Input(0) ? y : n.Add(ops::kSlice, {y, n.List({0, 0}), n.Sizes(n.Input(0))});
+}
+
+ValueId ShapedLikeInput(NodeImporter& n, ValueId y) { return ShapedLikeInput(n, y, n.Input(0)); }
 
 ValueId ImportQuantize(NodeImporter& n) {
   const ValueId scale =
@@ -79,7 +99,7 @@ ValueId ImportQuantize(NodeImporter& n) {
 }
 
 ValueId ImportDequantize(NodeImporter& n) {
-  const ValueId x = n.Input(0);
+  const ValueId x = InWholeBlocks(n, n.Input(0));
   const ValueId scale =
       IsSmallFloat(n.TypeOf(n.Input(1)).dtype) ? n.Cast(n.Input(1), DType::kF32) : n.Input(1);
   const DType type = n.Type("output_dtype", n.TypeOf(scale).dtype);
@@ -92,7 +112,7 @@ ValueId ImportDequantize(NodeImporter& n) {
   n.set_folding(Folding::kNever);  // Weights stay codes, for products of integers.
   const ValueId y = n.Cast(n.Add(ops::kDequantize, inputs), type);
   n.set_folding(Folding::kUnlessItGrows);
-  return ShapedLikeInput(n, y);
+  return ShapedLikeInput(n, y, x);
 }
 
 ValueId ImportDynamicQuantize(NodeImporter& n) {

@@ -89,6 +89,23 @@ def test_a_full_state_is_refused_and_stays_as_it_was(tmp_path):
     assert session.run(None, {"x": normal(2, 3, 1, 8)})[0].shape == (2, 3, 1, 4)
 
 
+def test_a_state_that_a_failed_run_overwrote_is_not_used():
+    model = parse("""
+    g (int64[1,1] at, float[1,8] x, int64[1] row, float[5,8] past)
+        => (float[1,8] y, float[5,8] present) {
+      present = ScatterND(past, at, x)
+      y = Gather(present, row)
+    }""")
+    session = kiln.InferenceSession(model.SerializeToString(), state="past:present")
+    session.run(None, ROWS[0] | {"row": [3]})
+    with pytest.raises(kiln.Error):
+        session.run(None, ROWS[1] | {"row": [9]})
+    with pytest.raises(kiln.Error, match="reset"):
+        session.run(None, ROWS[0] | {"row": [0]})
+    session.reset_state()
+    assert not session.run(None, ROWS[0] | {"row": [0]})[0].any()
+
+
 def test_state_is_kept_in_the_narrow_type():
     def state_bytes(precision):
         model = GROWING.SerializeToString()
@@ -100,17 +117,20 @@ def test_state_is_kept_in_the_narrow_type():
 
 
 @pytest.mark.parametrize("rows", [1, 40])
-@pytest.mark.parametrize(("scales", "settings"), [((96,), ""), ((4, 96), ", block_size = 64")])
-def test_quantised_weights_stay_packed(rows, scales, settings):
+@pytest.mark.parametrize(
+    ("depth", "scales", "settings"),
+    [(256, (96,), ""), (256, (4, 96), ", block_size = 64"), (230, (4, 96), ", block_size = 64")],
+)
+def test_quantised_weights_stay_packed(rows, depth, scales, settings):
     model = parse(
-        f"""g (float[{rows},256] x) => (float[{rows},96] y) {{
+        f"""g (float[{rows},{depth}] x) => (float[{rows},96] y) {{
           w = DequantizeLinear<axis = {2 - len(scales)}{settings}>(codes, scales)
           y = MatMul(x, w)
         }}""",
-        codes=(normal(256, 96) * 20).astype(np.int8),
+        codes=(normal(depth, 96) * 20).astype(np.int8),
         scales=normal(*scales) / 100,
     )
-    feed = {"x": normal(rows, 256)}
+    feed = {"x": normal(rows, depth)}
     session = kiln.InferenceSession(model.SerializeToString(), sanitize=True)
     expected = ReferenceEvaluator(model).run(None, feed)
     np.testing.assert_allclose(session.run(None, feed), expected, atol=1e-4)
