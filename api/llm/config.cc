@@ -62,7 +62,14 @@ class Settings {
         Unsupported("\"", key, "\": ", object_[key].dump().substr(0, 80), " is not supported"));
   }
 
-  Settings Inside(const char* key) const { return {object_[key], status_}; }
+  // It must be an object of plain values, and not one for each kind of layer.
+  Settings Inside(const char* key) const {
+    const Json& inner = object_[key];
+    if (!inner.is_object() || std::any_of(inner.begin(), inner.end(),
+                                          [](const Json& value) { return value.is_object(); }))
+      Refuse(key);
+    return {inner, status_};
+  }
 
  private:
   const Json& object_;
@@ -157,11 +164,15 @@ absl::StatusOr<Config> ParseConfig(absl::string_view json) {
   config.qkv_bias = family == "qwen2" || config.output_bias;
   config.mlp_bias = family == "llama" && top.Get<bool>("mlp_bias", false);
   config.head_norms = family == "qwen3";
-  if (family == "mistral" || (is_qwen && top.Get<bool>("use_sliding_window", false)))
+  if (family == "mistral" ||
+      (is_qwen && top.Get<bool>("use_sliding_window", false) &&
+       (top.Has("layer_types") || top.Get<int64_t>("max_window_layers", 0) < config.layers)))
     config.window =
         top.Size("sliding_window", INT64_MAX, root.contains("sliding_window") ? INT64_MAX : 4096);
   config.frequencies = FrequenciesOf(top, config.head_size);
-  top.Expect("hidden_act", "silu");
+  if (top.Get<std::string>("hidden_act", "silu") != "swish") top.Expect("hidden_act", "silu");
+  top.Expect("num_experts", nullptr);
+  top.Expect("num_local_experts", nullptr);
   top.Expect("quantization_config", nullptr);
   top.Expect("quantization", nullptr);
   top.Expect("is_causal", true);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <future>
+#include <map>
 #include <numeric>
 #include <optional>
 #include <utility>
@@ -60,10 +61,13 @@ std::vector<int64_t> Samples(int64_t count, int64_t most) {
   return samples;
 }
 
-// A chunk's time is all but linear in its position, so two that mirror each other give the mean.
-std::vector<int64_t> ChunksToTime(int64_t count, bool whole) {
-  if (whole || count <= 2) return Samples(count, count);
-  return {count / 4, count - 1 - count / 4};
+// A long chunk's time is all but linear in its position, so two that mirror each other give the
+// mean. A short one's rises in steps with its tiling, and needs more.
+std::vector<int64_t> ChunksToTime(int64_t count, int64_t tokens, bool whole) {
+  std::vector<int64_t> chunks =
+      Samples(count, whole ? count : 2 * std::clamp<int64_t>(2048 / tokens, 1, 16));
+  for (int64_t i = 0; i < std::ssize(chunks) / 2; ++i) chunks.rbegin()[i] = count - 1 - chunks[i];
+  return chunks;
 }
 
 // For each sequence, from the logits as the decoder gives them.
@@ -151,11 +155,14 @@ absl::StatusOr<Phases> TimePhases(const Deployment& deployment, bool whole, Prog
     return ErrorOfHazards(runner.record().profile.hazards);
   };
   const int64_t full = d.prompt_tokens / d.Chunk();
-  const std::vector<int64_t> chunks = ChunksToTime(full, whole);
+  const std::vector<int64_t> chunks = ChunksToTime(full, d.Chunk(), whole);
+  // The first and last chunks and the last step count for their memory, even if they are not timed.
+  std::map<int64_t, double> weights;
+  if (full > 0) weights = {{0, 0}, {full - 1, 0}};
   for (const int64_t chunk : chunks)
-    KILN_RETURN_IF_ERROR(run(d.Chunk(), chunk * d.Chunk(),
-                             static_cast<double>(full) / static_cast<double>(chunks.size()),
-                             phases.prefill));
+    weights[chunk] = static_cast<double>(full) / static_cast<double>(chunks.size());
+  for (const auto& [chunk, weight] : weights)
+    KILN_RETURN_IF_ERROR(run(d.Chunk(), chunk * d.Chunk(), weight, phases.prefill));
   const int64_t rest = d.prompt_tokens % d.Chunk();
   if (rest > 0) KILN_RETURN_IF_ERROR(run(rest, full * d.Chunk(), 1, phases.prefill));
   phases.chunks = std::ssize(chunks) + (rest > 0 ? 1 : 0);
@@ -163,6 +170,8 @@ absl::StatusOr<Phases> TimePhases(const Deployment& deployment, bool whole, Prog
   for (const int64_t step : steps)
     KILN_RETURN_IF_ERROR(
         run(1, d.prompt_tokens + step, 1 / static_cast<double>(steps.size()), phases.step));
+  if (steps.back() < d.Steps() - 1)
+    KILN_RETURN_IF_ERROR(run(1, d.CachedTokens() - 1, 0, phases.step));
   phases.steps = std::ssize(steps);
   phases.last_step = runner.record();
   return phases;
@@ -179,6 +188,7 @@ absl::StatusOr<Phases> Generate(const Deployment& d, const Checkpoint& checkpoin
                           CompileDecoder(d, chip, &checkpoint, progress));
   }
   std::vector<std::future<absl::StatusOr<Phases>>> running;
+  running.reserve(d.chips);
   for (int64_t chip = 0; chip < d.chips; ++chip) {
     running.push_back(std::async(std::launch::async, [&, chip] {
       absl::Cleanup release = [&] { linked.links->Break(); };

@@ -149,10 +149,13 @@ def test_sizing_agrees_with_generating(tmp_path):
     assert sized["decode_us"] == pytest.approx(real["decode_us"], rel=0.01)
 
 
-def test_scaling_up_is_within_one_percent_of_the_whole(tmp_path):
-    sizes = {"num_hidden_layers": 7, "hidden_size": 2048, "intermediate_size": 4096}
-    configured(tmp_path, LARGE | sizes | {"num_attention_heads": 16, "vocab_size": 8000})
-    options = {"batch": 16, "prompt_tokens": 700, "new_tokens": 30, "chips": 2}
+@pytest.mark.parametrize(
+    ("width", "batch", "prompt"), [(2048, 16, 700), (256, 64, 230), (256, 64, 600), (512, 1, 9000)]
+)
+def test_scaling_up_is_within_one_percent_of_the_whole(tmp_path, width, batch, prompt):
+    sizes = {"num_hidden_layers": 5, "hidden_size": width, "intermediate_size": 2 * width}
+    configured(tmp_path, LARGE | sizes | {"num_attention_heads": 8, "vocab_size": 8000})
+    options = {"batch": batch, "prompt_tokens": prompt, "new_tokens": 30, "chips": 2}
     scaled, whole = (kiln.llm(tmp_path, whole=x, **options) for x in (False, True))
     assert (scaled["scaled_up"], whole["scaled_up"]) == (True, False)
     for key in ("prefill_us", "decode_us", "memory"):
@@ -168,6 +171,7 @@ def test_scaling_up_is_within_one_percent_of_the_whole(tmp_path):
         ({"hidden_act": "gelu"}, {}, "hidden_act"),
         ({"rope_scaling": {"rope_type": "yarn"}}, {}, "yarn"),
         ({"model_type": "mistral", "sliding_window": 100}, {}, "sliding_window"),
+        ({"rope_parameters": {"full_attention": {"rope_type": "yarn"}}}, {}, "rope_parameters"),
         ({"hidden_size": "wide"}, {}, "hidden_size"),
     ],
 )
