@@ -53,6 +53,13 @@ absl::StatusOr<CsvRow> CsvReader::Next() {
   return cells;
 }
 
+void CsvReader::SkipLine() {
+  Take(rest_.find_first_of("\r\n"));
+  absl::ConsumePrefix(&rest_, "\r");
+  absl::ConsumePrefix(&rest_, "\n");
+  ++line_;
+}
+
 std::string CsvCell(const std::string& cell) {
   if (cell.find_first_of(",\"\r\n") == std::string::npos &&
       absl::StripAsciiWhitespace(cell) == cell) {

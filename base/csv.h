@@ -29,6 +29,7 @@ class CsvReader {
   char separator() const { return ends_[0]; }
 
   absl::StatusOr<CsvRow> Next();
+  void SkipLine();  // Whatever quotes it has.
 
  private:
   CsvReader(absl::string_view text, char separator, int64_t line)

@@ -5,50 +5,42 @@ from typing import Any
 
 from benchmarks.harness import Context, print_table, verdict
 
+LLM = ("--target=Ascend910B4", "--target_overrides=clock_mhz=1650")
+# Each profile's flags, and how it bears on the constants.
 PROFILES = {
-    "llm_20core_1650mhz": ("--target=Ascend910B4", "--target_overrides=clock_mhz=1650"),
-    "alexnet_24core_1800mhz": ("--target=Ascend910B2",),
+    "llm_20core_1650mhz": (LLM, "fitted"),
+    "alexnet_24core_1800mhz": (("--target=Ascend910B2",), "in view"),
+    "more/profiles/llm_20core_1650mhz_rank2": (LLM, "unseen"),
+    "more/profiles/alexnet_24core_1800mhz_run2_rank0": (("--target=Ascend910B2",), "unseen"),
+    "more/profiles/alexnet_32core_1000mhz_rank0": (("--target=Ascend910A",), "unseen"),
 }
-# A name, the starts of its operators' names, and the first profile's limit on its median error.
-GROUPS = [
-    ("Matmul", ("MatMul", "BatchMatMul"), 0.12),
-    ("Add, Mul, Cast, RmsNorm", ("Add", "Mul", "Cast", "RmsNorm"), 0.20),
-    ("All", ("",), None),
-]
 LARGE_US = 100
 
 
-def error(row: Any) -> float:
-    return float(row["simulated_us"] / row["measured_us"] - 1)
-
-
-def group_row(name: str, rows: list[Any], limit: float | None) -> list[str]:
-    median = statistics.median(abs(error(row)) for row in rows)
-    worst = max(rows, key=lambda row: abs(error(row)))
-    return [
-        name,
-        str(len(rows)),
-        f"{median:.1%}",
-        f"{limit:.0%}: {verdict(median <= limit)}" if limit else "",
-        f"{worst['type']} {worst['input_shapes']}: {worst['simulated_us']:.1f} us "
-        f"for {worst['measured_us']:.1f}",
-    ]
+def ratio(row: Any) -> float:
+    return float(row["simulated_us"] / row["measured_us"])
 
 
 def run(context: Context) -> None:
-    for index, (profile, flags) in enumerate(PROFILES.items()):
+    table = []
+    large: list[float] = []
+    for profile, (flags, role) in PROFILES.items():
         report = context.run_kiln("replay", context.data / f"silicon/{profile}.csv", *flags).report
-        groups = [
-            (name, [row for row in report["rows"] if row["type"].startswith(types)], limit)
-            for name, types, limit in GROUPS
-        ]
-        print_table(
-            f"{profile} on {report['target']}, with {report['skipped']} lines skipped",
-            ["Operators", "Shapes", "Median error", "Target", "Worst row"],
-            [group_row(name, rows, None if index else limit) for name, rows, limit in groups],
+        rows = report["rows"]
+        matmuls = [row for row in rows if row["type"].startswith(("MatMul", "BatchMatMul"))]
+        large += [ratio(x) for x in matmuls if role == "fitted" and x["measured_us"] >= LARGE_US]
+        shares = (
+            report["covered"],
+            statistics.median(abs(ratio(row) - 1) for row in matmuls),
+            report["median_error"],
+            statistics.quantiles((abs(ratio(row) - 1) for row in rows), n=10)[-1],
+            report["roofline_median_error"],
         )
-        if large := [1 + error(row) for row in groups[0][1] if row["measured_us"] >= LARGE_US]:
-            print(
-                f"\nMatmuls of {LARGE_US} us or more take at most {max(large):.2f} times the "
-                f"vendor's time; at most 1.15: {verdict(max(large) <= 1.15)}"
-            )
+        met = report["median_error"] <= 0.18 and report["covered"] >= 0.8
+        table.append([profile, role, str(len(rows)), *(f"{x:.1%}" for x in shares), verdict(met)])
+    errors = ["Matmuls", "Median error", "90th percentile", "Roofline's median"]
+    print_table("Replays", ["Profile", "Role", "Shapes", "Covered", *errors, "18% on 80%"], table)
+    print(
+        f"\nIn the first, matmuls of {LARGE_US} us or more take at most {max(large):.2f} times the "
+        f"vendor's time; at most 1.15: {verdict(max(large) <= 1.15)}"
+    )

@@ -1,5 +1,6 @@
 // Boards' profiles, as a user of the kiln command meets them.
 #include <string>
+#include <tuple>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -66,10 +67,59 @@ TEST_F(ReplayCli, ReadsAProfileThatASpreadsheetSavedAgain) {
   EXPECT_EQ(Replay(absl::AsciiStrToUpper(kProfile))["median_error"], clean["median_error"]);
 }
 
-TEST_F(ReplayCli, NamesWhatIsWrong) {
-  EXPECT_THAT(Refused("20.25", "soon"), HasSubstr("line 3: the duration \"soon\""));
-  EXPECT_THAT(Refused("256,512", "256,x"), HasSubstr("line 3: Input Shapes holds \"x\""));
+TEST_F(ReplayCli, NamesAMissingColumn) {
   EXPECT_THAT(Refused("Output Shapes", "Other"), HasSubstr("lacks the column \"Output Shapes\""));
+}
+
+TEST_F(ReplayCli, SkipsOnlyADamagedLine) {
+  constexpr absl::string_view kEnd = R"(1024,512""",DT_BF16;DT_BF16,"""256,1024""",DT_BF16)";
+  for (const auto& [from, to, words] :
+       {std::tuple<absl::string_view, const char*, const char*>{"20.25", "soon", "\"soon\""},
+        {"256,512", "256,x", "Input Shapes holds \"x\""},
+        {kEnd, "10", "a quote is not closed"},
+        {kEnd, R"(1""")", "cut short"}}) {
+    const nlohmann::json report = Replay(absl::StrReplaceAll(kProfile, {{from, to}}));
+    EXPECT_EQ(report["skipped"], 3) << to;
+    EXPECT_EQ(report["rows"][0]["count"], 3);
+    EXPECT_THAT(out_, testing::AllOf(HasSubstr("line 3: "), HasSubstr(words)));
+  }
+}
+
+TEST_F(ReplayCli, GivesCoverageARooflineAndAPlot) {
+  const nlohmann::json report =
+      Replay(absl::StrReplaceAll(kProfile, {{"Mystery", "<b>"}}), "--html=page.html");
+  EXPECT_NEAR(report["covered"].get<double>(), 120.75 / 124.25, 1e-9);
+  EXPECT_LT(report["rows"][1]["roofline_us"], report["rows"][1]["simulated_us"]);
+  EXPECT_THAT(Get("page.html"), HasSubstr("<title>Add 64,512;512</title>"));
+  EXPECT_THAT(Get("page.html"), testing::Not(HasSubstr("<b>")));
+}
+
+constexpr absl::string_view kWithFormats =
+    "Type|Duration(us)|Input Shapes|Input Data Types|Input Formats|Output Shapes|Output Data "
+    "Types|Output Formats\n";
+
+TEST_F(ReplayCli, ReadsFractalsAsTheirMatrices) {
+  const nlohmann::json rows = Replay(absl::StrCat(
+      kWithFormats, "SoftmaxV2|1|64,32,16,16|FLOAT16|FRACTAL_NZ|64,32,16,16|FLOAT16|FRACTAL_NZ\n",
+      "SoftmaxV2|2|512,1024|FLOAT16|ND|512,1024|FLOAT16|ND\n"))["rows"];
+  EXPECT_EQ(rows[0]["simulated_us"], rows[1]["simulated_us"]);
+}
+
+TEST_F(ReplayCli, KnowsTheVendorsFusedOperators) {
+  for (const char* line : {
+           "FlashAttentionScore|9|64,2,256;64,2,128;64,2,128;;;;2048,2048|BF16;BF16;BF16||2,4,64,8;"
+           "2,4,64,8;;64,2,256|FLOAT;FLOAT;BF16;BF16|",
+           "FusedInferAttentionScore|9|2,8,1,64;2,2,99,64;2,2,99,64|BF16;BF16;BF16||2,8,1,64|BF16|",
+           "QuantBatchMatmulV3|9|32,64;64,48;48|INT8;INT8;FLOAT||32,48|FLOAT16|",
+           "ReduceSumD|9|8,64,30|FLOAT||64|FLOAT|",
+           "RotaryPositionEmbedding|9|9,1,4,64;9,1,1,64;9,1,1,64|BF16;BF16;BF16||9,1,4,64|BF16|",
+           "SwiGluGrad|9|8,32;8,64|BF16;BF16||8,64|BF16|",
+           "ForeachMulScalar|9|8,4;5;|FLOAT;FLOAT;FLOAT||32;5|FLOAT;FLOAT|",
+           "Conv2DBackpropInputD|9|18,3,16,16;1,3,7,7,16|FLOAT16;FLOAT16||1,2,7,7,16|FLOAT16|",
+           "TransData|9|30,64|FLOAT16|ND|4,2,16,16|FLOAT16|FRACTAL_NZ",
+           "TransData|9|18,2,16,16|FLOAT16|FRACTAL_Z|32,32,3,3|FLOAT16|NCHW",
+       })
+    EXPECT_EQ(Replay(absl::StrCat(kWithFormats, line))["rows"].size(), 1) << out_;
 }
 
 TEST_F(ReplayCli, ARunsLaunchesReplayToTheirOwnTimeAndNamesStayText) {
@@ -87,6 +137,7 @@ TEST_F(ReplayCli, TellsTheClockFromEitherNameOfTheCycles) {
                      "Output Data Types,aicore_time(us),",
                      cycles, "\nAdd,5,2,4;4,FLOAT;FLOAT,4,FLOAT,4,7200\n"));
     EXPECT_THAT(err_, HasSubstr("imply 900 MHz")) << cycles;
+    EXPECT_EQ(err_.find("cannot be from Ascend910B4") != std::string::npos, cycles[0] == 't');
   }
 }
 

@@ -276,6 +276,7 @@ cc_library(
     deps = [
         ":command",
         ":device",
+        ":flags",
         ":json_report",
         ":option_flags",
         ":progress_line",
@@ -283,6 +284,7 @@ cc_library(
         "//base:median",
         "//base:status",
         "//tools/replay",
+        "//tools/replay:plot",
         "@com_google_absl//:absl",
         "@nlohmann_json//:json",
     ],

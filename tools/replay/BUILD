@@ -28,7 +28,9 @@ cc_library(
         ":vendor_graphs",
         "//api:runner",
         "//base:status",
+        "//ir:storage",
         "//ir/ops:core_ops",
+        "//ir/ops:fused_ops",
         "//lowering:pipeline",
         "@com_google_absl//:absl",
     ],
@@ -40,11 +42,42 @@ cc_library(
     hdrs = ["vendor_graphs.h"],
     deps = [
         ":profile_csv",
+        ":vendor_layers",
         "//base:status",
-        "//ir:builder",
         "//ir:graph",
         "//ir/ops:core_ops",
         "//ir/ops:fused_ops",
         "@com_google_absl//:absl",
     ],
+)
+
+cc_library(
+    name = "op_builder",
+    srcs = ["op_builder.cc"],
+    hdrs = ["op_builder.h"],
+    deps = [
+        ":profile_csv",
+        "//base:status",
+        "//ir:builder",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "vendor_layers",
+    srcs = ["vendor_layers.cc"],
+    hdrs = ["vendor_layers.h"],
+    deps = [
+        ":op_builder",
+        "//ir/ops:core_ops",
+        "//ir/ops:fused_ops",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "plot",
+    srcs = ["plot.cc"],
+    hdrs = ["plot.h"],
+    deps = ["@com_google_absl//:absl"],
 )

@@ -88,6 +88,7 @@ class Line {
     return absl::StripAsciiWhitespace(
         absl::StripSuffix(absl::StripPrefix(cells_[place], "\""), "\""));
   }
+  bool Reaches(Column column) const { return places_[column] < cells_.size(); }
   bool Lacks(Column column) const { return absl::EqualsIgnoreCase((*this)[column], "N/A"); }
 
   std::optional<double> Number(Column column) const {
@@ -133,6 +134,8 @@ class ProfileReader {
     if (!duration && !line.Lacks(Column::kDuration) && !line[Column::kDuration].empty())
       return Invalid("the duration \"", line[Column::kDuration],
                      "\" is not a number of microseconds");
+    if (!line.Reaches(kLastNeeded)) return Invalid("it is cut short");
+    if (!absl::StartsWithIgnoreCase(type, "hcom")) profile_.compute_us += duration.value_or(0);
     if (duration.value_or(0) == 0 || line.Lacks(Column::kInputShapes) ||
         line.Lacks(Column::kOutputShapes) || line[Column::kInputTypes].empty()) {
       ++profile_.incomplete[type];
@@ -144,25 +147,25 @@ class ProfileReader {
         core_us > 0 && cycles > 0)
       clocks_.push_back(cycles / core_us);
     const bool hf32 = absl::EqualsIgnoreCase(line[Column::kHf32], "YES");
-    const std::string key =
+    const std::string key = absl::AsciiStrToLower(
         absl::StrJoin({line[Column::kType], line[Column::kInputShapes], line[Column::kInputTypes],
-                       line[Column::kOutputShapes], line[Column::kOutputTypes],
-                       absl::string_view(hf32 ? "hf32" : "")},
-                      "|");
-    const auto [entry, is_new] =
-        index_.try_emplace(absl::AsciiStrToLower(key), profile_.ops.size());
-    if (is_new) {
-      ProfiledOp& op = profile_.ops.emplace_back(ProfiledOp{
+                       line[Column::kInputFormats], line[Column::kOutputShapes],
+                       line[Column::kOutputTypes], absl::string_view(hf32 ? "hf32" : "")},
+                      "|"));
+    if (!index_.contains(key)) {
+      ProfiledOp op{
           .type = type,
           .input_shapes = std::string(line[Column::kInputShapes]),
           .hf32 = hf32,
-          .blocks = static_cast<int64_t>(std::min(line.Number(Column::kBlocks).value_or(0), 1e6))});
+          .blocks = static_cast<int64_t>(std::min(line.Number(Column::kBlocks).value_or(0), 1e6))};
       KILN_ASSIGN_OR_RETURN(op.inputs, line.Tensors(Column::kInputShapes, Column::kInputTypes,
                                                     Column::kInputFormats));
       KILN_ASSIGN_OR_RETURN(op.outputs, line.Tensors(Column::kOutputShapes, Column::kOutputTypes,
                                                      Column::kOutputFormats));
+      index_[key] = profile_.ops.size();
+      profile_.ops.push_back(std::move(op));
     }
-    profile_.ops[entry->second].durations_us.push_back(duration.value_or(0));
+    profile_.ops[index_[key]].durations_us.push_back(duration.value_or(0));
     return absl::OkStatus();
   }
 
@@ -176,6 +179,16 @@ class ProfileReader {
   absl::flat_hash_map<std::string, size_t> index_;
   std::vector<double> clocks_;
 };
+
+absl::Status ReadRow(CsvReader& rows, const CsvRow& header, const Places& places,
+                     ProfileReader& reader) {
+  const int64_t first = rows.line();
+  KILN_ASSIGN_OR_RETURN(CsvRow cells, rows.Next());
+  if (rows.line() > first + 1 && cells.size() != header.size())
+    return Invalid("a quote is not closed");
+  if (std::ranges::all_of(cells, &std::string::empty) || cells == header) return absl::OkStatus();
+  return reader.Add({places, std::move(cells), rows.separator() != ','});
+}
 
 std::string TensorCells(const std::vector<ir::TensorType>& tensors) {
   constexpr EnumArray<ir::Format, absl::string_view> kFormats = {
@@ -210,14 +223,21 @@ absl::StatusOr<BoardProfile> ParseProfile(absl::string_view text) {
                      "\"; the profiler writes shapes from level 1 on");
   }
   ProfileReader reader;
+  std::vector<std::string> damaged;
   while (!rows.done()) {
-    const std::string place = absl::StrCat("line ", rows.line());
-    KILN_ASSIGN_OR_RETURN(CsvRow cells, Annotate(rows.Next(), place));
-    if (std::ranges::all_of(cells, &std::string::empty) || cells == header) continue;
-    KILN_RETURN_IF_ERROR(
-        Annotate(reader.Add({places, std::move(cells), rows.separator() != ','}), place));
+    const CsvReader before = rows;
+    const absl::Status status = ReadRow(rows, header, places, reader);
+    if (status.ok()) continue;
+    damaged.push_back(absl::StrCat("line ", before.line(), ": ", status.message()));
+    rows = before;
+    rows.SkipLine();
   }
-  return std::move(reader).Finish();
+  BoardProfile profile = std::move(reader).Finish();
+  if (profile.ops.empty() && !damaged.empty()) return Invalid(damaged[0]);
+  profile.damaged = std::move(damaged);
+  if (const std::optional<size_t> place = places[Column::kCubeCycles])
+    profile.split_cores = absl::StartsWithIgnoreCase(header[*place], "aic");
+  return profile;
 }
 
 std::string LaunchesCsv(const runtime::RunRecord& run, const tile::Chip& chip) {

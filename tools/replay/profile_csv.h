@@ -38,7 +38,10 @@ struct BoardProfile {
   std::vector<ProfiledOp> ops;  // In the order of their first lines.
   // By operator: the lines with no shapes or no time, such as those of communication.
   std::map<std::string, int64_t> incomplete;
-  std::optional<double> clock_mhz;  // What its cycles and times imply.
+  std::vector<std::string> damaged;  // What is wrong with each line that cannot be read.
+  double compute_us = 0;             // Of all lines but those of communication.
+  std::optional<double> clock_mhz;   // What its cycles and times imply.
+  std::optional<bool> split_cores;   // What the name of its column of cycles implies.
 };
 
 absl::StatusOr<BoardProfile> ParseProfile(absl::string_view text);

@@ -8,23 +8,47 @@
 #include "api/runner.h"
 #include "base/status.h"
 #include "ir/ops/core_ops.h"
+#include "ir/ops/fused_ops.h"
+#include "ir/storage.h"
 #include "lowering/pipeline.h"
 #include "tools/replay/vendor_graphs.h"
 
 namespace kiln::tools {
+namespace {
 
-absl::StatusOr<double> SimulatedMicroseconds(const ProfiledOp& op, tile::Chip chip) {
+// A gather or a slice reads only as much as it writes.
+double OperandBytes(const ir::Graph& graph) {
+  const auto bytes = [&](const std::vector<ir::ValueId>& values) {
+    double total = 0;
+    for (const ir::ValueId value : values)
+      total += static_cast<double>(ir::StorageBytes(graph[value].type));
+    return total;
+  };
+  const bool picks = std::ranges::any_of(graph.body.nodes, [](const ir::Node& node) {
+    return node.op == &ir::ops::kGather || node.op == &ir::ops::kSlice;
+  });
+  return bytes(graph.body.outputs) + bytes(picks ? graph.body.outputs : graph.body.inputs);
+}
+
+}  // namespace
+
+absl::StatusOr<Estimates> Simulate(const ProfiledOp& op, tile::Chip chip) {
   constexpr int64_t kHf32Slowdown = 2;  // Against 16-bit floats, by the profiles' aic_mac_time.
   if (op.hf32) chip.cube_f32_slowdown = std::min(chip.cube_f32_slowdown, kHf32Slowdown);
   KILN_ASSIGN_OR_RETURN(ir::Graph graph, GraphOf(op));
+  const double dram_us = OperandBytes(graph) / chip.dram_gbps / 1000;
   tile::Chip planned = chip;
   if (op.blocks > 0) {
     const auto multiplies = [](const ir::Node& node) {
-      return node.op == &ir::ops::kConv || node.op == &ir::ops::kMatMul;
+      return node.op == &ir::ops::kConv || node.op == &ir::ops::kMatMul ||
+             node.op == &ir::ops::kAttention;
     };
-    int64_t& cores = std::ranges::any_of(graph.body.nodes, multiplies) ? planned.cube_cores
-                                                                       : planned.vector_cores;
-    cores = std::min(cores, op.blocks);
+    if (std::ranges::any_of(graph.body.nodes, multiplies)) {
+      planned.cube_cores = std::min(chip.cube_cores, op.blocks);
+      planned.vector_cores = std::min(chip.vector_cores, planned.cube_cores * chip.Lanes());
+    } else {
+      planned.vector_cores = std::min(chip.vector_cores, op.blocks);
+    }
     planned.block_start_us = 0;  // So that tiling spares none of them.
   }
   api::Compiled compiled;
@@ -46,7 +70,7 @@ absl::StatusOr<double> SimulatedMicroseconds(const ProfiledOp& op, tile::Chip ch
   for (size_t i = 0; i < run.launches.size(); ++i)
     cycles -= run.launches[i].op == &ir::ops::kRelayout ? run.profile.launches[i].cycles : 0;
   if (cycles == 0) return Unsupported("it takes no launch in Kiln");
-  return chip.Microseconds(cycles);
+  return Estimates{chip.Microseconds(cycles), chip.launch_us + std::max(run.roofline_us, dram_us)};
 }
 
 }  // namespace kiln::tools

@@ -7,10 +7,17 @@
 
 namespace kiln::tools {
 
+struct Estimates {
+  double simulated_us = 0;
+  // A launch's fixed cost, and the longer of the products at the cube's peak and the operands at
+  // DRAM's.
+  double roofline_us = 0;
+};
+
 // One run of the operator alone, from a cold L2, and on as many cores as the vendor gave it.
 // Changes of layout around a convolution or a pool are left out, as the profile has them in lines
 // of their own.
-absl::StatusOr<double> SimulatedMicroseconds(const ProfiledOp& op, tile::Chip chip);
+absl::StatusOr<Estimates> Simulate(const ProfiledOp& op, tile::Chip chip);
 
 }  // namespace kiln::tools
 

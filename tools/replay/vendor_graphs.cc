@@ -1,7 +1,6 @@
 #include "tools/replay/vendor_graphs.h"
 
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
 #include <numeric>
 #include <optional>
@@ -13,9 +12,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
-#include "ir/builder.h"
 #include "ir/ops/core_ops.h"
 #include "ir/ops/fused_ops.h"
+#include "tools/replay/vendor_layers.h"
 
 namespace kiln::tools {
 namespace {
@@ -24,43 +23,6 @@ namespace ops = ir::ops;
 using ir::Dims;
 using ir::DType;
 using ir::ValueId;
-
-class Op : public ir::GraphBuilder {
- public:
-  Op(const ProfiledOp& profiled, ir::Graph& graph)
-      : GraphBuilder(graph, ir::Folding::kUnlessItGrows), profiled(profiled), graph_(graph) {}
-
-  ValueId Refuse() {
-    return Fail(Unsupported("its shapes or types are of a form that replay does not know"));
-  }
-  const Dims& result() const { return profiled.outputs[0].shape; }
-  DType result_type() const { return profiled.outputs[0].dtype.value_or(DType::kF32); }
-  Dims ShapeOf(size_t index) const {
-    return index < profiled.inputs.size() ? profiled.inputs[index].shape : Dims();
-  }
-
-  ValueId Input(size_t index, const std::optional<Dims>& shape = std::nullopt) {
-    const std::optional<DType> dtype =
-        index < profiled.inputs.size() ? profiled.inputs[index].dtype : std::nullopt;
-    const ir::TensorType type{dtype.value_or(DType::kF32), shape.value_or(ShapeOf(index))};
-    if (!dtype || !type.is_static() || !ir::CheckType(type).ok() || type.elements() == 0)
-      return Refuse();
-    return graph_.body.inputs.emplace_back(
-        graph_.AddValue(absl::StrCat("x", graph_.body.inputs.size()), type));
-  }
-
-  // A bias, a scale or a shift, which our kernels take in float32.
-  ValueId Row(size_t index, int64_t length) {
-    if (ShapeOf(index).empty() || !status().ok()) return ValueId::kAbsent;
-    return graph_.body.inputs.emplace_back(
-        graph_.AddValue(absl::StrCat("row", index), {DType::kF32, {length}}));
-  }
-
-  const ProfiledOp& profiled;
-
- private:
-  ir::Graph& graph_;
-};
 
 // Operands of different types are promoted to the result's, or for a comparison to the first's.
 ValueId Formula(Op& op, absl::string_view formula) {
@@ -81,85 +43,6 @@ ValueId Spread(Op& op, ValueId x) { return op.Add(ops::kExpand, {x, op.List(op.r
 ValueId Fill(Op& op) {
   op.set_folding(ir::Folding::kNever);
   return Spread(op, op.Number(op.result_type(), 1));
-}
-
-// FRACTAL_NZ stores [..., R, C] as [..., C/16, R/16, 16, 16].
-Dims MatrixOf(const ProfiledTensor& tensor) {
-  Dims shape = tensor.shape;
-  if (!absl::StartsWith(tensor.format, "FRACTAL_NZ") || shape.size() < 4 ||
-      !ir::CheckType({DType::kF32, shape}).ok())
-    return shape;
-  const auto last = shape.end() - 4;
-  const Dims matrix = {last[1] * last[2], last[0] * last[3]};
-  shape.insert(shape.erase(last, shape.end()), matrix.begin(), matrix.end());
-  return shape;
-}
-
-ValueId MatMul(Op& op) {
-  if (op.profiled.inputs.size() < 2) return op.Refuse();
-  const Dims a = MatrixOf(op.profiled.inputs[0]), b = MatrixOf(op.profiled.inputs[1]),
-             y = MatrixOf(op.profiled.outputs[0]);
-  if (std::min({a.size(), b.size(), y.size()}) < 2) return op.Refuse();
-  for (const int turn_a : {0, 1}) {
-    for (const int turn_b : {0, 1}) {
-      if (a.rbegin()[1 - turn_a] == y.rbegin()[1] && a.rbegin()[turn_a] == b.rbegin()[1 - turn_b] &&
-          b.rbegin()[turn_b] == y.back())
-        return op.Add(ops::kMatMul, {op.Input(0, a), op.Input(1, b), op.Row(2, y.back())},
-                      ops::MatMulAttributes{turn_a != 0, turn_b != 0});
-    }
-  }
-  return op.Refuse();
-}
-
-Dims ImageOf(const Dims& shape) {
-  return shape.size() == 5 && ir::CheckType({DType::kF32, shape}).ok()
-             ? Dims{shape[0], shape[1] * shape[4], shape[2], shape[3]}
-             : shape;
-}
-
-// The least stride, and then the least padding, that take x to y.
-std::optional<ops::WindowAttributes> WindowBetween(const Dims& x, const Dims& kernel,
-                                                   const Dims& y) {
-  ops::WindowAttributes window;
-  if (x.size() != 4 || y.size() != 4 || std::min({y[2], y[3], kernel[0], kernel[1]}) < 1)
-    return std::nullopt;
-  for (size_t i = 0; i < 2; ++i) {
-    window.strides[i] = std::max<int64_t>(
-        std::lround(static_cast<double>(x[2 + i]) / static_cast<double>(y[2 + i])), 1);
-    const int64_t padding =
-        std::max<int64_t>((y[2 + i] - 1) * window.strides[i] + kernel[i] - x[2 + i], 0);
-    window.pads[i] = padding / 2;
-    window.pads[2 + i] = padding - padding / 2;
-  }
-  return window;
-}
-
-// FRACTAL_Z weights are [C1 * KH * KW, N1, 16, C0]; their window is taken to be square.
-ValueId Conv(Op& op) {
-  const Dims x = ImageOf(op.ShapeOf(0)), y = ImageOf(op.result());
-  Dims w = op.ShapeOf(1);
-  if (x.size() != 4 || y.size() != 4 || w.size() != 4 || x[1] < 1 ||
-      !ir::CheckType({DType::kF32, w}).ok())
-    return op.Refuse();
-  if (op.ShapeOf(0).size() == 5) {
-    const int64_t side = std::lround(std::sqrt(w[0] / op.ShapeOf(0)[1]));
-    if (side * side * op.ShapeOf(0)[1] != w[0]) return op.Refuse();
-    w = {y[1], x[1], side, side};
-  }
-  const auto window = WindowBetween(x, {w[2], w[3]}, y);
-  if (!window || w[1] < 1) return op.Refuse();
-  return op.Add(ops::kConv, {op.Input(0, x), op.Input(1, w), op.Row(2, w[0])},
-                ops::ConvAttributes{*window, x[1] / w[1]});
-}
-
-// The window is taken to be 3 x 3, unless the image is just halved.
-ValueId Pool(Op& op, ops::Pooling kind) {
-  const Dims x = ImageOf(op.ShapeOf(0)), y = ImageOf(op.result());
-  const int64_t side = x.size() == 4 && y.size() == 4 && x[2] / 2 == y[2] && x[2] % 2 == 0 ? 2 : 3;
-  const auto window = WindowBetween(x, {side, side}, y);
-  return window ? op.Add(ops::kPool, {op.Input(0, x)},
-                         ops::PoolAttributes{kind, {side, side}, *window})
-                : op.Refuse();
 }
 
 ValueId Norm(Op& op, ValueId x, size_t scale, bool centred) {
@@ -200,17 +83,6 @@ ValueId Transpose(Op& op) {
   return op.Add(ops::kTranspose, {op.Input(0)}, ops::TransposeAttributes{order});
 }
 
-// Between NCHW and NC1HWC0.
-ValueId TransData(Op& op) {
-  const bool packs = op.result().size() == 5;
-  const Dims blocked = packs ? op.result() : op.ShapeOf(0);
-  if (blocked.size() != 5 || ImageOf(blocked) != (packs ? op.ShapeOf(0) : op.result()))
-    return op.Refuse();
-  if (!packs) return op.Transpose(op.Input(0), {0, 1, 4, 2, 3});
-  return op.Transpose(op.Input(0, Dims{blocked[0], blocked[1], blocked[4], blocked[2], blocked[3]}),
-                      {0, 1, 3, 4, 2});
-}
-
 ValueId Slice(Op& op) {
   return op.Add(ops::kSlice,
                 {op.Input(0), op.List(Dims(op.result().size())), op.List(op.result())});
@@ -242,6 +114,35 @@ ValueId Gather(Op& op) {
     rows[i] = i * std::max<int64_t>(op.ShapeOf(0)[0] / std::ssize(rows), 1) % op.ShapeOf(0)[0];
   return op.Add(ops::kGather,
                 {table, op.Constant(ir::Tensor::FromInts(DType::kI64, indices.shape, rows))});
+}
+
+// The tensors of a list are taken as one.
+ValueId ForEach(Op& op, absl::string_view formula) {
+  int64_t total = 0;
+  for (const ProfiledTensor& tensor : op.profiled.outputs) {
+    total += ElementsOf(tensor.shape);
+    if (ElementsOf({total}) == 0) return op.Refuse();
+  }
+  op.profiled.outputs[0].shape = {total};
+  op.profiled.inputs.assign(2, op.profiled.outputs[0]);
+  return Formula(op, formula);
+}
+
+// Its inputs are the result's gradient, and both halves of the operand.
+ValueId SwiGluGradient(Op& op) {
+  const ValueId given = op.Input(0), gate = op.Input(0), up = op.Input(0);
+  op.profiled.outputs[0].shape = op.ShapeOf(0);
+  op.Output(op.Elementwise("mul($0, mul($1, sigmoid($1)))", {given, gate}));
+  return op.Elementwise("mul(mul($0, $2), mul(sigmoid($1), mul_add($1, sub(1, sigmoid($1)), 1)))",
+                        {given, gate, up});
+}
+
+// Its gradient is the same turn, backwards.
+ValueId Rotary(Op& op) {
+  Dims order(op.result().size());
+  std::iota(order.begin(), order.end(), 0);
+  return op.Add(ops::kRotary, {op.Input(0), op.Input(1), op.Input(2)},
+                ops::RotaryAttributes{order});
 }
 
 constexpr std::pair<absl::string_view, absl::string_view> kFormulas[] = {
@@ -281,12 +182,14 @@ constexpr std::pair<absl::string_view, absl::string_view> kFormulas[] = {
     {"rsqrt", "div(1, sqrt($0))"},
     {"select", "select($0, $1, $2)"},
     {"sigmoid", "sigmoid($0)"},
+    {"sigmoidgrad", "mul($1, mul($0, sub(1, $0)))"},
     {"sin", "sin($0)"},
     {"sqrt", "sqrt($0)"},
     {"square", "mul($0, $0)"},
     {"sub", "sub($0, $1)"},
     {"swish", "mul($0, sigmoid($0))"},
     {"tanh", "tanh($0)"},
+    {"tanhgrad", "mul($1, sub(1, mul($0, $0)))"},
     {"tensormove", "neg($0)"},  // A plain copy would be dropped.
 };
 
@@ -296,10 +199,15 @@ constexpr std::pair<absl::string_view, ValueId (*)(Op&)> kOthers[] = {
     {"batchmatmul", MatMul},
     {"broadcastto", [](Op& op) { return Spread(op, op.Input(0)); }},
     {"concat", Concat},
-    {"concatd", Concat},
     {"conv2d", Conv},
+    {"conv2dbackpropinput", ConvInputGradient},
     {"fill", Fill},
+    {"flashattentionscore", TrainingAttention},
+    {"foreachaddlist", [](Op& op) { return ForEach(op, "mul_add($1, 3, $0)"); }},
+    {"foreachmulscalar", [](Op& op) { return ForEach(op, "mul($0, 3)"); }},
+    {"fusedinferattentionscore", InferenceAttention},
     {"gather", Gather},
+    {"increflashattention", InferenceAttention},
     {"layernorm",
      [](Op& op) { return Norm(op, op.Input(0), op.profiled.inputs.size() > 3 ? 2 : 1, true); }},
     {"logsoftmax", [](Op& op) { return Softmax(op, true); }},
@@ -307,10 +215,15 @@ constexpr std::pair<absl::string_view, ValueId (*)(Op&)> kOthers[] = {
     {"matmul", MatMul},
     {"maxpool", [](Op& op) { return Pool(op, ops::Pooling::kMax); }},
     {"oneslike", Fill},
+    {"promptflashattention", InferenceAttention},
+    {"quantbatchmatmul", QuantisedMatMul},
     {"reducemax", [](Op& op) { return Reduce(op, op.Input(0), ops::Reduction::kMax); }},
     {"reducemean", [](Op& op) { return Reduce(op, op.Input(0), ops::Reduction::kMean); }},
     {"reducesum", [](Op& op) { return Reduce(op, op.Input(0), ops::Reduction::kSum); }},
     {"rmsnorm", [](Op& op) { return Norm(op, op.Input(0), 1, false); }},
+    {"rotarymul", Rotary},
+    {"rotarypositionembedding", Rotary},
+    {"rotarypositionembeddinggrad", Rotary},
     {"slice", Slice},
     {"softmax", [](Op& op) { return Softmax(op, false); }},
     {"stridedslice", Slice},
@@ -319,28 +232,32 @@ constexpr std::pair<absl::string_view, ValueId (*)(Op&)> kOthers[] = {
        return op.Elementwise("mul(mul($0, sigmoid($0)), $1)",
                              {op.Input(0, op.result()), op.Input(0, op.result())});
      }},
+    {"swiglugrad", SwiGluGradient},
     {"transdata", TransData},
     {"transpose", Transpose},
     {"zeroslike", Fill},
 };
 
 // "MatMulV3" is "matmul".
-std::string KindOf(const std::string& type) {
+std::string KindOf(absl::string_view type) {
   std::string kind = absl::AsciiStrToLower(type);
   if (kind.size() > 2 && kind.end()[-2] == 'v' && absl::ascii_isdigit(kind.back()))
     kind.resize(kind.size() - 2);
   return kind;
 }
 
-std::optional<ValueId> Build(Op& op) {
-  const std::string kind = KindOf(op.profiled.type);
+std::optional<ValueId> Build(Op& op, absl::string_view type) {
+  const std::string kind = KindOf(type);
+  if (kind.ends_with("norm") || kind.ends_with("softmax") || kind.starts_with("reduce"))
+    op.ReadFractalsAsMatrices();
   for (const auto& [name, formula] : kFormulas) {
     if (name == kind) return Formula(op, formula);
   }
   for (const auto& [name, build] : kOthers) {
     if (name == kind) return build(op);
   }
-  return std::nullopt;
+  // A last D marks the form that has as attributes what the other has as inputs.
+  return kind.ends_with('d') ? Build(op, kind.substr(0, kind.size() - 1)) : std::nullopt;
 }
 
 }  // namespace
@@ -349,18 +266,15 @@ absl::StatusOr<ir::Graph> GraphOf(const ProfiledOp& profiled) {
   ir::Graph graph;
   Op op(profiled, graph);
   op.set_node_name(profiled.type);
-  const ir::TensorType expected{op.result_type(), op.result()};
-  const bool plausible =
-      profiled.outputs[0].dtype && expected.is_static() && ir::CheckType(expected).ok();
-  const std::optional<ValueId> result = plausible ? Build(op) : op.Refuse();
+  const bool plausible = profiled.outputs[0].dtype && ElementsOf(op.result()) > 0;
+  const std::optional<ValueId> result = plausible ? Build(op, profiled.type) : op.Refuse();
   if (!result) return Unsupported("Kiln has no such operator");
   KILN_RETURN_IF_ERROR(op.status());
-  if (op.TypeOf(*result).elements() != expected.elements() &&
-      profiled.outputs[0].format != "FRACTAL_NZ")
+  if (op.TypeOf(*result).elements() != ElementsOf(op.result()) &&
+      op.profiled.outputs[0].format != "FRACTAL_NZ")
     op.Refuse();
   KILN_RETURN_IF_ERROR(op.status());
-  graph.body.outputs = {*result};
-  graph.output_names = {"y"};
+  op.Output(*result);
   return graph;
 }
 
