@@ -2,6 +2,8 @@
 
 A code that rounds the other way changes all that follows it, so no two runtimes agree closely on a
 quantised model. The measure is how far onnxruntime is from itself, with its optimiser on and off.
+Where both run the same code that is no measure. The target is then missed, but the values count as
+wrong only beyond what moving the model's floats by their last bit does to onnxruntime's.
 """
 
 from collections.abc import Sequence
@@ -9,9 +11,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 import onnxruntime
 from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
+from onnx import numpy_helper
 
 from benchmarks import bert_model, quantized_forms, resnet_model
 from benchmarks.harness import BenchmarkError, Context, print_table, verdict
@@ -34,6 +38,18 @@ def peer_output(model: Path, inputs: Inputs, level: str) -> NDArray[Any]:
     options.graph_optimization_level = getattr(onnxruntime.GraphOptimizationLevel, level)
     output: NDArray[Any] = onnxruntime.InferenceSession(model, options).run(None, inputs)[0]
     return output
+
+
+def spread_of_last_bits(model: Path, inputs: Inputs, plain: NDArray[Any]) -> float:
+    random = np.random.default_rng(0)
+    nudged = onnx.load(model)
+    for tensor in nudged.graph.initializer:
+        values = numpy_helper.to_array(tensor)
+        if values.dtype == np.float32:
+            towards = random.choice(np.array([-np.inf, np.inf], np.float32), values.shape)
+            tensor.CopyFrom(numpy_helper.from_array(np.nextafter(values, towards), tensor.name))
+    session = onnxruntime.InferenceSession(nudged.SerializeToString())
+    return distance(session.run(None, inputs)[0], plain)
 
 
 def compare_forms(
@@ -63,7 +79,10 @@ def compare_forms(
                 verdict(right and result.cpu_share <= MOST_CPU_SHARE),
             ]
         )
-        wrong += [] if right else [form]
+        if not right:
+            last_bits = spread_of_last_bits(model, inputs, plain)
+            rows[-1][-1] += f"; last bits move it by {last_bits:.1e}"
+            wrong += [form] if error > MOST_TIMES_SPREAD * last_bits else []
     print_table(
         f"{name} ({times['fp16']:.0f} us in fp16), against onnxruntime {onnxruntime.__version__}",
         ["Form", "Kiln's distance", "onnxruntime's own", "Simulated", "Control CPU", "Verdict"],
