@@ -24,7 +24,7 @@ class Settings {
   bool Has(const char* key) const { return object_.contains(key) && !object_[key].is_null(); }
 
   template <typename Value>
-  Value Get(const char* key, std::optional<Value> fallback = std::nullopt) const {
+  Value Get(const char* key, const std::optional<Value>& fallback = std::nullopt) const {
     if (!Has(key)) {
       if (!fallback) status_.Update(Invalid("it lacks \"", key, "\""));
       return fallback.value_or(Value());

@@ -114,6 +114,7 @@ TEST_F(ReplayCli, KnowsTheVendorsFusedOperators) {
            "ReduceSumD|9|8,64,30|FLOAT||64|FLOAT|",
            "RotaryPositionEmbedding|9|9,1,4,64;9,1,1,64;9,1,1,64|BF16;BF16;BF16||9,1,4,64|BF16|",
            "SwiGluGrad|9|8,32;8,64|BF16;BF16||8,64|BF16|",
+           "RmsNormGrad|9|8,64;8,64;8,1;64|BF16;BF16;FLOAT;BF16||8,64;64|BF16;FLOAT|",
            "ForeachMulScalar|9|8,4;5;|FLOAT;FLOAT;FLOAT||32;5|FLOAT;FLOAT|",
            "Conv2DBackpropInputD|9|18,3,16,16;1,3,7,7,16|FLOAT16;FLOAT16||1,2,7,7,16|FLOAT16|",
            "TransData|9|30,64|FLOAT16|ND|4,2,16,16|FLOAT16|FRACTAL_NZ",

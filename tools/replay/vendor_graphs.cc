@@ -137,6 +137,24 @@ ValueId SwiGluGradient(Op& op) {
                         {given, gate, up});
 }
 
+// Its inputs are the result's gradient, x, the reciprocal of each row's root, and the scale.
+ValueId RmsNormGradient(Op& op) {
+  if (op.result().size() < 2) return op.Refuse();
+  const ValueId given = op.Input(0), x = op.Input(1), root = op.Input(2), scale = op.Input(3);
+  Dims leading(op.result().size() - 1);
+  std::iota(leading.begin(), leading.end(), 0);
+  const ValueId terms = op.Elementwise("mul(mul(f32($0), f32($1)), f32($2))", {given, x, root});
+  op.Output(
+      op.Add(ops::kReduce, {terms, op.List(leading)}, ops::ReduceAttributes{ops::Reduction::kSum}));
+  const ValueId scaled = op.Elementwise("mul($0, f32($1))", {terms, scale});
+  const ValueId mean = op.Add(ops::kReduce, {scaled, op.List({std::ssize(leading)})},
+                              ops::ReduceAttributes{ops::Reduction::kMean});
+  return op.Cast(
+      op.Elementwise("mul(f32($2), sub(mul(f32($0), f32($3)), mul(mul(f32($1), f32($2)), $4)))",
+                     {given, x, root, scale, mean}),
+      op.result_type());
+}
+
 // Its gradient is the same turn, backwards.
 ValueId Rotary(Op& op) {
   Dims order(op.result().size());
@@ -221,6 +239,7 @@ constexpr std::pair<absl::string_view, ValueId (*)(Op&)> kOthers[] = {
     {"reducemean", [](Op& op) { return Reduce(op, op.Input(0), ops::Reduction::kMean); }},
     {"reducesum", [](Op& op) { return Reduce(op, op.Input(0), ops::Reduction::kSum); }},
     {"rmsnorm", [](Op& op) { return Norm(op, op.Input(0), 1, false); }},
+    {"rmsnormgrad", RmsNormGradient},
     {"rotarymul", Rotary},
     {"rotarypositionembedding", Rotary},
     {"rotarypositionembeddinggrad", Rotary},
