@@ -110,7 +110,7 @@ auto ProjectsAndAttends(bool quantized) {
         sizes[0] + sizes[1] + sizes[2] != width)
       return n.Fail(Invalid("the weights ", ToString(n.TypeOf(n.Input(1))),
                             " do not split into queries, keys and values"));
-    std::array<ValueId, 3> qkv{};
+    std::array qkv = {ValueId::kAbsent, ValueId::kAbsent, ValueId::kAbsent};
     for (int64_t i = 0, first = 0; i < 3; first += sizes[i++]) {
       const auto part = [&](size_t input) {
         const bool is_shared =
@@ -144,7 +144,7 @@ ValueId ImportMultiHead(NodeImporter& n) {
   // Packed inputs are [B,S,H,3,D] or [B,S,H,2,D]. Keys and values of rank 4 have their bias
   // already.
   const size_t packed = n.Rank(n.Input(0), 3) == 5 ? 0 : n.Rank(n.Input(1), 3) == 5 ? 1 : 3;
-  std::array<ValueId, 3> qkv{};
+  std::array qkv = {ValueId::kAbsent, ValueId::kAbsent, ValueId::kAbsent};
   ValueId first = n.List({0});
   for (size_t i = 0; i < qkv.size(); ++i) {
     ValueId x =
@@ -209,7 +209,7 @@ ValueId ImportGroupQuery(NodeImporter& n) {
   n.RefuseInputsFrom(16);
   const int64_t heads = HeadCount(n, "num_heads");
   const int64_t groups = HeadCount(n, "kv_num_heads");
-  std::array<ValueId, 3> qkv{};
+  std::array qkv = {ValueId::kAbsent, ValueId::kAbsent, ValueId::kAbsent};
   for (int64_t i = 0; i < 3; ++i) {
     const int64_t own = i == 0 ? heads : groups;
     const int64_t first = i == 0 ? 0 : heads + (i - 1) * groups;

@@ -106,21 +106,20 @@ TEST_F(ReplayCli, ReadsFractalsAsTheirMatrices) {
 }
 
 TEST_F(ReplayCli, KnowsTheVendorsFusedOperators) {
-  for (const char* line : {
-           "FlashAttentionScore|9|64,2,256;64,2,128;64,2,128;;;;2048,2048|BF16;BF16;BF16||2,4,64,8;"
-           "2,4,64,8;;64,2,256|FLOAT;FLOAT;BF16;BF16|",
-           "FusedInferAttentionScore|9|2,8,1,64;2,2,99,64;2,2,99,64|BF16;BF16;BF16||2,8,1,64|BF16|",
-           "QuantBatchMatmulV3|9|32,64;64,48;48|INT8;INT8;FLOAT||32,48|FLOAT16|",
-           "ReduceSumD|9|8,64,30|FLOAT||64|FLOAT|",
-           "RotaryPositionEmbedding|9|9,1,4,64;9,1,1,64;9,1,1,64|BF16;BF16;BF16||9,1,4,64|BF16|",
-           "SwiGluGrad|9|8,32;8,64|BF16;BF16||8,64|BF16|",
-           "RmsNormGrad|9|8,64;8,64;8,1;64|BF16;BF16;FLOAT;BF16||8,64;64|BF16;FLOAT|",
-           "ForeachMulScalar|9|8,4;5;|FLOAT;FLOAT;FLOAT||32;5|FLOAT;FLOAT|",
-           "Conv2DBackpropInputD|9|18,3,16,16;1,3,7,7,16|FLOAT16;FLOAT16||1,2,7,7,16|FLOAT16|",
-           "TransData|9|30,64|FLOAT16|ND|4,2,16,16|FLOAT16|FRACTAL_NZ",
-           "TransData|9|18,2,16,16|FLOAT16|FRACTAL_Z|32,32,3,3|FLOAT16|NCHW",
-       })
-    EXPECT_EQ(Replay(absl::StrCat(kWithFormats, line))["rows"].size(), 1) << out_;
+  constexpr absl::string_view kLines = R"(
+FlashAttentionScore|9|64,2,256;64,2,128;64,2,128;;;;2048,2048|BF16;BF16;BF16||2,4,64,8;2,4,64,8;;64,2,256|FLOAT;FLOAT;BF16;BF16|
+FusedInferAttentionScore|9|2,8,1,64;2,2,99,64;2,2,99,64|BF16;BF16;BF16||2,8,1,64|BF16|
+QuantBatchMatmulV3|9|32,64;64,48;48|INT8;INT8;FLOAT||32,48|FLOAT16|
+ReduceSumD|9|8,64,30|FLOAT||64|FLOAT|
+RotaryPositionEmbedding|9|9,1,4,64;9,1,1,64;9,1,1,64|BF16;BF16;BF16||9,1,4,64|BF16|
+SwiGluGrad|9|8,32;8,64|BF16;BF16||8,64|BF16|
+RmsNormGrad|9|8,64;8,64;8,1;64|BF16;BF16;FLOAT;BF16||8,64;64|BF16;FLOAT|
+ForeachMulScalar|9|8,4;5;|FLOAT;FLOAT;FLOAT||32;5|FLOAT;FLOAT|
+Conv2DBackpropInputD|9|18,3,16,16;1,3,7,7,16|FLOAT16;FLOAT16||1,2,7,7,16|FLOAT16|
+TransData|9|30,64|FLOAT16|ND|4,2,16,16|FLOAT16|FRACTAL_NZ
+TransData|9|18,2,16,16|FLOAT16|FRACTAL_Z|32,32,3,3|FLOAT16|NCHW
+)";
+  EXPECT_EQ(Replay(absl::StrCat(kWithFormats, kLines))["rows"].size(), 11) << out_;
 }
 
 TEST_F(ReplayCli, ARunsLaunchesReplayToTheirOwnTimeAndNamesStayText) {

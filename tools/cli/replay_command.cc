@@ -154,6 +154,7 @@ absl::StatusOr<ExitStatus> Replay(std::span<const std::string> operands) {
   shown += ShowSkipped(replayed, report);
   if (!FLAGS_html.empty()) {
     std::vector<PlotPoint> points;
+    points.reserve(replayed.rows.size());
     for (const Row& row : replayed.rows)
       points.push_back({absl::StrCat(row.op->type, " ", row.op->input_shapes), row.measured_us,
                         row.simulated_us});
