@@ -30,6 +30,11 @@ def flags_for(setting, seed, model, feeds):
         return ["--input_shape=" + ";".join(shapes)] if shapes else []
     if setting == "gears" and ranked:
         name, x = next(iter(ranked.items()))
+        # At another batch such a model would mix its samples, so Kiln rightly refuses gears.
+        if len(x) == 1 and any(
+            n.op_type == "Resize" and len(n.input) > 3 for n in model.graph.node
+        ):
+            return []
         other = onnx.ModelProto.FromString(model.SerializeToString())
         other.graph.input[list(feeds).index(name)].type.tensor_type.shape.dim[0].dim_param = "n"
         try:
