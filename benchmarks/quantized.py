@@ -45,7 +45,7 @@ def spread_of_last_bits(model: Path, inputs: Inputs, plain: NDArray[Any]) -> flo
     nudged = onnx.load(model)
     for tensor in nudged.graph.initializer:
         values = numpy_helper.to_array(tensor)
-        if values.dtype == np.float32:
+        if values.dtype == np.float32 and values.size > 1:  # A single one may make a mask.
             towards = random.choice(np.array([-np.inf, np.inf], np.float32), values.shape)
             tensor.CopyFrom(numpy_helper.from_array(np.nextafter(values, towards), tensor.name))
     session = onnxruntime.InferenceSession(nudged.SerializeToString())
