@@ -40,8 +40,8 @@ def peer_output(model: Path, inputs: Inputs, level: str) -> NDArray[Any]:
     return output
 
 
-def spread_of_last_bits(model: Path, inputs: Inputs, plain: NDArray[Any]) -> float:
-    random = np.random.default_rng(0)
+def spread_of_last_bits(model: Path, inputs: Inputs, plain: NDArray[Any], seed: int) -> float:
+    random = np.random.default_rng(seed)
     nudged = onnx.load(model)
     for tensor in nudged.graph.initializer:
         values = numpy_helper.to_array(tensor)
@@ -80,7 +80,8 @@ def compare_forms(
             ]
         )
         if not right:
-            last_bits = spread_of_last_bits(model, inputs, plain)
+            # One draw may move no code at all.
+            last_bits = max(spread_of_last_bits(model, inputs, plain, seed) for seed in range(5))
             rows[-1][-1] += f"; last bits move it by {last_bits:.1e}"
             wrong += [form] if error > MOST_TIMES_SPREAD * last_bits else []
     print_table(
