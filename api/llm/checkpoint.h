@@ -20,7 +20,7 @@ absl::StatusOr<std::vector<std::filesystem::path>> CheckpointFiles(
 
 class Checkpoint {
  public:
-  // It reads only the files' headers.
+  // Opening a checkpoint reads only its files' headers.
   static absl::StatusOr<Checkpoint> Open(const std::filesystem::path& folder);
 
   bool Has(const std::string& name) const { return entries_.contains(name); }

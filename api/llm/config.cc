@@ -62,7 +62,7 @@ class Settings {
         Unsupported("\"", key, "\": ", object_[key].dump().substr(0, 80), " is not supported"));
   }
 
-  // It must be an object of plain values, and not one for each kind of layer.
+  // A nested setting must be an object of plain values, not one for each kind of layer.
   Settings Inside(const char* key) const {
     const Json& inner = object_[key];
     if (!inner.is_object() || std::any_of(inner.begin(), inner.end(),

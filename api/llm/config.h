@@ -27,10 +27,10 @@ struct Config {
   bool mlp_bias = false;
   bool head_norms = false;         // On each head of queries and of keys.
   int64_t window = INT64_MAX;      // The most tokens that a query sees.
-  std::vector<float> frequencies;  // Of the rotary embedding, for half a head.
+  std::vector<float> frequencies;  // The rotary embedding's frequencies for half a head.
 };
 
-// It refuses, by name, an architecture or a setting whose arithmetic Kiln lacks.
+// Parsing refuses, by name, an architecture or a setting whose arithmetic Kiln lacks.
 absl::StatusOr<Config> ParseConfig(absl::string_view json);
 
 }  // namespace kiln::api::llm

@@ -31,8 +31,8 @@ struct DecoderShape {
   int64_t tokens = 1;  // The new ones of each sequence.
 };
 
-// Its inputs are DecoderInputs, and then the cache, which kCachePairs makes state. Its first output
-// has the logits of the last token, as f32[chips, batch, vocabulary / chips], rounded up.
+// The decoder takes DecoderInputs and then the cache, which kCachePairs makes state. The first
+// output has the last token's logits, as f32[chips, batch, vocabulary / chips], rounded up.
 absl::StatusOr<ir::Graph> BuildDecoder(const Config& config, const DecoderShape& shape,
                                        Weights& weights);
 inline constexpr const char* kCachePairs = "past.*:present.*";

@@ -32,7 +32,7 @@ struct Request {
 struct Result {
   std::string report;  // In JSON.
   std::string summary;
-  std::string page;  // Of the last step.
+  std::string page;  // The page shows the last step.
 };
 
 absl::StatusOr<Result> Run(const Request& request, Progress& progress);

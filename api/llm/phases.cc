@@ -157,8 +157,7 @@ absl::StatusOr<Phases> TimePhases(const Deployment& deployment, bool whole, Prog
   const int64_t full = d.prompt_tokens / d.Chunk();
   const std::vector<int64_t> chunks = ChunksToTime(full, d.Chunk(), whole);
   // The first and last chunks and the last step count for their memory, even if they are not timed.
-  std::map<int64_t, double> weights;
-  if (full > 0) weights = {{0, 0}, {full - 1, 0}};
+  std::map<int64_t, double> weights = {{0, 0}, {full - 1, 0}};
   for (const int64_t chunk : chunks)
     weights[chunk] = static_cast<double>(full) / static_cast<double>(chunks.size());
   for (const auto& [chunk, weight] : weights)

@@ -27,7 +27,7 @@ struct Phases {
   int64_t layers = 0;
   int64_t chunks = 0;
   int64_t steps = 0;
-  exec::Executable executable;  // Of the first chip.
+  exec::Executable executable;  // The first chip runs this program.
   RunRecord last_step;
 };
 

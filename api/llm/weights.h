@@ -51,7 +51,7 @@ class Weights {
   absl::StatusOr<Tensors> Embeddings(const std::string& name, int64_t rows, const Share& columns);
   absl::StatusOr<Tensors> Vector(const std::string& name, const Share& share);  // In f32.
 
-  // Of those made so far whose names start like this.
+  // Counts the bytes of the weights made so far whose names have this prefix.
   int64_t Bytes(absl::string_view prefix = "") const;
 
  private:

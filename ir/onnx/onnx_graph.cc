@@ -123,7 +123,7 @@ absl::StatusOr<OnnxAttribute> DecodeAttribute(onnx::AttributeProto& proto, Decod
       KILN_ASSIGN_OR_RETURN(OnnxGraph graph, DecodeGraph(*proto.mutable_g(), decoding));
       return OnnxAttribute(std::make_shared<const OnnxGraph>(std::move(graph)));
     }
-    case onnx::AttributeProto::TYPE_PROTO:  // That of an empty optional, which nothing reads.
+    case onnx::AttributeProto::TYPE_PROTO:  // Nothing reads an empty optional's type.
       return OnnxAttribute(std::string());
     default:
       return Unsupported("its kind, ", onnx::AttributeProto::AttributeType_Name(proto.type()),

@@ -267,7 +267,7 @@ ValueId ImportRecurrent(NodeImporter& n, Cell cell, bool quantizes = false) {
   return batch_first ? n.Transpose(y, {2, 0, 1, 3}) : y;
 }
 
-// Its weights are codes, and are transposed.
+// A quantised LSTM's weights are codes, and are stored transposed.
 ValueId ImportQuantizedLstm(NodeImporter& n) {
   Values inputs = n.inputs();
   inputs.resize(8, ValueId::kAbsent);
