@@ -40,8 +40,6 @@ absl::StatusOr<Compilation> Compilation::Of(const CompileOptions& options, Plugi
       KILN_RETURN_IF_ERROR(AsWrongUsage(option.apply(options, result.settings)));
   }
   lowering::CompileOptions& lowered = result.settings.lowering;
-  if (!CapabilitiesOf(lowered.device).Runs(lowered.graph.kernels))
-    return AsWrongUsage(Invalid("the vendor's kernels run only on a board; add --device=ascend"));
   KILN_ASSIGN_OR_RETURN(lowered.graph.keep_dtype,
                         Annotate(ReadNameList(options.keep_dtype), "--keep_dtype"));
   KILN_ASSIGN_OR_RETURN(lowered.extensions, CompilerExtensions(*result.plugins));

@@ -81,6 +81,8 @@ absl::StatusOr<OpenedDevice> Devices::Open(const tile::Chip& chip, const DeviceO
   KILN_ASSIGN_OR_RETURN(const DeviceName name, DeviceName::Parse(options.name));
   if (!CapabilitiesOf(name.kind).simulated && (options.max_cycles > 0 || options.trace))
     return Invalid(options.trace ? "trace" : "max_cycles", " needs the simulator");
+  if (!CapabilitiesOf(name.kind).simulated && options.warm_l2)
+    return Invalid("warm_l2 needs the simulator");
   if (!options.via.empty()) {
     if (options.via != "ascend_c")
       return Invalid("via is \"", options.via, "\", but can only be ascend_c");
@@ -98,7 +100,8 @@ absl::StatusOr<OpenedDevice> Devices::Open(const tile::Chip& chip, const DeviceO
                  .translators = std::make_shared<EmittedKernels>(
                      chip, EmittedKernels::Options{!options.via.empty(), options.auto_sync}),
                  .links = links,
-                 .place = place});
+                 .place = place,
+                 .warm_l2 = options.warm_l2});
       break;
     case ir::DeviceKind::kAscend: {
       KILN_ASSIGN_OR_RETURN(opened.device,

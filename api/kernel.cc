@@ -56,7 +56,8 @@ KernelRun Simulate(const api::TileKernel& kernel, const api::KernelCall& call,
                                          .sanitize = options.sanitize,
                                          .max_cycles = options.max_cycles,
                                          .trace = options.trace,
-                                         .via = options.via});
+                                         .via = options.via,
+                                         .warm_l2 = options.warm_l2});
   Progress progress;
   const std::stop_callback on_stop(stop, [&] { progress.Stop(); });
   const api::KernelResult run = api::RunKernel(device, call, &progress);

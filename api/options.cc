@@ -107,7 +107,7 @@ constexpr Option kOptions[] = {
      ApplyDevice, /*suits_compiled_files=*/true},
     {"kernels", &CompileOptions::kernels, "kiln|vendor",
      "Whose kernels a board runs: the vendor's operators (the default), or those that the "
-     "simulator times, compiled by the installed CANN.",
+     "simulator times, compiled by the installed CANN. On the simulator, vendor times the launches that a board runs by default.",
      ApplyKernels, /*suits_compiled_files=*/true},
     {"target", &CompileOptions::target, "NAME|FILE",
      "The chip: a name from `kiln targets` (default Ascend910B4), a JSON description, or a CANN "

@@ -19,6 +19,7 @@ absl::StatusOr<Runner> Runner::Create(const LoadedModel& model, runtime::Session
   if (options.timing_only && !device.device->capabilities().simulated)
     return Invalid("timing_only needs the simulator");
   options.timing_only = options.timing_only && !device.options.sanitize;
+  if (device.options.warm_l2) options.cache = {.kept = true};
   Runner runner(model);
   KILN_ASSIGN_OR_RETURN(runner.session_, runtime::Session::Create(model.model_, options));
   return runner;

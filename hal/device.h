@@ -19,6 +19,13 @@
 
 namespace kiln::hal {
 
+// What a simulated L2 holds when a run starts.
+struct CacheContents {
+  bool kept = false;       // What the last run left. The other fields then count for nothing.
+  double dirty_share = 0;  // Of the lines of other work, which fill it.
+  std::vector<BufferView> resident = {};
+};
+
 // The streams and events of one user of a device, who calls them from one thread at a time. They
 // must not outlive the context. Work that is still queued when it dies may never run.
 class Context {
@@ -32,6 +39,8 @@ class Context {
   // cold cache. A simulated fault is both Synchronize's error and one of the profile's hazards.
   virtual void BeginProfile() = 0;
   virtual Profile EndProfile() = 0;
+  // For a run that has begun and has queued nothing yet. A board has whatever it has.
+  virtual void AssumeCache(const CacheContents& /*contents*/) {}
 
   // Work that is queued from now on counts its blocks there, and fails as cancelled once that is
   // stopped. It may be null, and must outlive the work. A board finishes what it was given.

@@ -1,6 +1,8 @@
 #include "lowering/pipeline.h"
 
+#include <algorithm>
 #include <functional>
+#include <iterator>
 #include <memory>
 #include <optional>
 #include <span>
@@ -60,10 +62,23 @@ absl::StatusOr<bool> RunAndVerify(const GraphPass& pass, ir::Graph& graph,
   return changed;
 }
 
+bool StandsIn(const CompileOptions& options) {
+  return options.device == ir::DeviceKind::kSim &&
+         options.graph.kernels == ir::KernelSource::kVendor;
+}
+
+std::vector<GraphPass> PassesOf(const CompileOptions& options) {
+  std::vector<GraphPass> passes = GraphPassesFor(options.graph.kernels, options.chip);
+  if (StandsIn(options)) std::ranges::copy(StandInPasses(), std::back_inserter(passes));
+  return passes;
+}
+
 KernelOptions KernelOptionsOf(const CompileOptions& options) {
   // Only the simulator can run a tiling function on its control CPU.
   KernelOptions kernels{options.device == ir::DeviceKind::kSim ? options.tiling : TilingSite::kHost,
-                        options.determinism, options.graph.kernels};
+                        options.determinism,
+                        StandsIn(options) ? ir::KernelSource::kKiln : options.graph.kernels};
+  kernels.stands_in = StandsIn(options);
   for (const auto& [type, entry] : options.extensions.operators()) {
     if (!entry.instance) continue;
     kernels.known.push_back(
@@ -82,7 +97,7 @@ class Compilation {
   absl::StatusOr<exec::Executable> Run(
       size_t count, absl::FunctionRef<absl::StatusOr<ir::Graph>(size_t)> graph_of) && {
     if (options_.progress != nullptr) {
-      const auto steps = std::ssize(GraphPassesFor(options_.graph.kernels, options_.chip)) + 1;
+      const auto steps = std::ssize(PassesOf(options_)) + 1;
       options_.progress->Expect(static_cast<int64_t>(count) * steps + 1 + std::ssize(ExecPasses()));
     }
     if (options_.device != ir::DeviceKind::kSim &&
@@ -180,7 +195,7 @@ class Compilation {
     KILN_ASSIGN_OR_RETURN(const size_t states, BindState(graph, options_.state, for_chip));
     lowering_.SetStates(states, options_.state_capacity);
     KILN_RETURN_IF_ERROR(RunPhase(&Optimizer::OptimizeOriginalGraph, "optimize_original", graph));
-    for (const GraphPass& pass : GraphPassesFor(options_.graph.kernels, options_.chip)) {
+    for (const GraphPass& pass : PassesOf(options_)) {
       if (pass.name == kFirstPassAfterFusion)
         KILN_RETURN_IF_ERROR(RunPhase(&Optimizer::OptimizeFusedGraph, "optimize_fused", graph));
       KILN_RETURN_IF_ERROR(Pass(pass.name, [&] {

@@ -75,7 +75,7 @@ class Interpreter {
       arguments.push_back({std::move(input)});
     }
     absl::Status status = RunBlock(main, std::move(arguments)).status();
-    record_.roofline_us = roofline_.Microseconds();
+    record_.roofline_us = roofline_.Microseconds(record_.warm_l2);
     return status;
   }
 

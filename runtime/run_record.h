@@ -39,6 +39,7 @@ struct RunRecord {
   std::vector<exec::Port> outputs;  // Likewise, as far as they were delivered.
   hal::Profile profile;
   std::vector<Launch> launches;  // One for each of the profile's.
+  bool warm_l2 = false;          // It started with what the run before left in L2.
   double roofline_us = 0;
   int64_t output_copy_bytes = 0;  // Copied on the device only to deliver outputs.
   int64_t host_syncs = 0;         // Times that the host waited for the device before its last wait.

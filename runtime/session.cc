@@ -38,6 +38,7 @@ absl::Status Session::Execute(
     absl::FunctionRef<absl::Status(const std::vector<Delivery>&)> finish) {
   const exec::HostProgram& host = model_->executable().host;
   record_ = {.inputs = host.inputs, .outputs = host.outputs};
+  record_.warm_l2 = options_.cache && options_.cache->kept;
   if (options_.keep_results) record_.results.emplace();
   std::vector<ir::TensorType> types(inputs.size());
   std::ranges::transform(inputs, types.begin(), &LiveTensor::type);
@@ -50,12 +51,14 @@ absl::Status Session::Execute(
 
   RunMemory memory(*model_, queues_, memory_, buffers, record_);
   queues_.context().BeginProfile();
+  if (options_.cache) queues_.context().AssumeCache(*options_.cache);
   absl::Status status =
       RunHostProgram(*model_, demand_, inputs, queues_, memory, keys_, states_, record_);
   if (status.ok()) status = finish(memory.deliveries());
   // Either way nothing may be left that refers to the host's memory.
   status.Update(status.ok() ? queues_.first().Synchronize() : queues_.SynchronizeAll());
   states_.EndRun(status.ok());
+  if (status.ok()) fresh_rows_.reset();
   // A failure drops queued work, which may have been to install a context.
   if (!status.ok()) memory_.contexts.clear();
   const std::vector<hal::Hazard> on_host = std::move(record_.profile.hazards);
@@ -64,6 +67,17 @@ absl::Status Session::Execute(
   record_.host_syncs += record_.profile.host_syncs;
   record_.cached_bytes = memory_.allocator.bytes();
   return status;
+}
+
+absl::Status Session::WarmUp(std::span<const LiveTensor> inputs) {
+  const std::optional<int64_t> rows = fresh_rows_;
+  if (!rows && !model_->executable().host.states.empty()) return absl::OkStatus();
+  const RandomKeys keys = keys_;
+  KILN_RETURN_IF_ERROR(Execute(inputs, std::vector<OutputBuffer>(memory_.outputs.size()),
+                               [](const std::vector<Delivery>&) { return absl::OkStatus(); }));
+  keys_ = keys;
+  ResetState(rows.value_or(0));
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::vector<LiveTensor>> Session::RunBound(std::span<const LiveTensor> inputs,
@@ -81,6 +95,7 @@ absl::StatusOr<std::vector<LiveTensor>> Session::RunBound(std::span<const LiveTe
     }
     return absl::OkStatus();
   };
+  if (options_.cache && options_.cache->kept) KILN_RETURN_IF_ERROR(WarmUp(inputs));
   KILN_RETURN_IF_ERROR(Execute(inputs, buffers, download));
   return outputs;
 }

@@ -3,6 +3,7 @@
 #define KILN_RUNTIME_SESSION_H_
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -25,6 +26,9 @@ struct SessionOptions {
   // Copies each launch's results to the record, which costs time and the host's memory.
   bool keep_results = false;
   uint64_t seed = 0;  // For random operators.
+  // What a simulated L2 holds at the start of each run. If it is kept, each run follows an equal
+  // one. A model with state has that only before its first run, as its runs follow one another.
+  std::optional<hal::CacheContents> cache = {};
 };
 
 std::vector<LiveTensor> OnHost(std::span<const ir::Tensor> tensors);
@@ -46,7 +50,10 @@ class Session {
                                                    std::span<const OutputBuffer> buffers);
 
   // As States::Reset.
-  void ResetState(int64_t rows = 0) { states_.Reset(rows); }
+  void ResetState(int64_t rows = 0) {
+    states_.Reset(rows);
+    fresh_rows_ = rows;
+  }
 
   // Later runs report their progress there, and end if it is stopped. It may be null.
   void Watch(Progress* progress) { queues_.Watch(progress); }
@@ -66,11 +73,15 @@ class Session {
   absl::Status Execute(std::span<const LiveTensor> inputs, std::span<const OutputBuffer> buffers,
                        absl::FunctionRef<absl::Status(const std::vector<Delivery>&)> finish);
 
+  // Runs the model only for what that leaves in L2.
+  absl::Status WarmUp(std::span<const LiveTensor> inputs);
+
   std::shared_ptr<const Model> model_;
   SessionOptions options_;
   Demand demand_;
   SessionMemory memory_;
   States states_{*model_};
+  std::optional<int64_t> fresh_rows_ = 0;  // Those of the last reset, until the next run.
   Queues queues_;
   RandomKeys keys_{options_.seed};
   RunRecord record_;

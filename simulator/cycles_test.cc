@@ -18,7 +18,9 @@ constexpr absl::string_view kChip =
     "transfer_startup=10,burst_cycles=3,global_read_rate=32,global_write_rate=16,"
     "l1_to_l0a_rate=128,l1_to_l0b_rate=64,l0c_read_rate=8,cube_startup=6,cube_f32_slowdown=4,"
     "l2_bytes=4096,l2_line_bytes=256,l2_read_rate=128,l2_write_rate=128,l2_latency=20,"
-    "dram_gbps=128,dram_efficiency=0.5,dram_latency=100,scalar_cycles=0,scalar_divide_cycles=0,";
+    "vector_sum_cycles=9,vector_mul_add_cycles=8,scalar_access_cycles=4,miss_rate_share=1,"
+    "cube_read_gain=1,dram_turnaround=0,dram_gbps=128,dram_efficiency=0.5,dram_latency=100,scalar_"
+    "cycles=0,scalar_divide_cycles=0,";
 constexpr int64_t kLaunch = 1000;
 constexpr int64_t kIssue = 2;
 constexpr int64_t kVectorStartup = 5;
@@ -78,7 +80,7 @@ TEST(ScalarPipe, IssuesEachStepInTurn) {
 
 TEST(ScalarPipe, WaitsForWhatItReads) {
   EXPECT_EQ(Cycles(OnVector("read n = at[0] fill a, n shape(64)")),
-            kIssue + kFromL2 + kIssue + kVectorStartup + 1);
+            4 + kFromL2 + kIssue + kVectorStartup + 1);
 }
 
 TEST(ScalarPipe, PaysForExpressionsAndBranches) {
@@ -99,7 +101,7 @@ TEST(ScalarPipe, PaysForExpressionsAndBranches) {
 TEST(VectorPipe, StartsAnInstructionForEachPassOfItsLoop) {
   // Repeats follow the axis of 4, so the axes of 2 and 3 are a loop.
   EXPECT_EQ(Cycles(OnVector("exp a[0; 512, 160, 32, 1], b[0; 512, 160, 32, 1] shape(2, 3, 4, 25)")),
-            kIssue + int64_t{6} * (kVectorStartup + int64_t{4} * 3));
+            kIssue + int64_t{6} * 4 * 3 + kVectorStartup);
 }
 
 TEST(VectorPipe, ChargesEachRepeatByTheOp) {
@@ -122,7 +124,8 @@ TEST(VectorPipe, ChargesTheSequenceOfAnOpThatItLacks) {
 
 TEST(VectorPipe, CountsRepeatsInBytes) {
   EXPECT_EQ(Cycles(OnVector("exp a, b shape(65)")), kIssue + kVectorStartup + 3 + 3);
-  EXPECT_EQ(Cycles(OnVector("tile h: ub f16[128] at 8192 exp h, h")), kIssue + kVectorStartup + 3);
+  EXPECT_EQ(Cycles(OnVector("tile h: ub f16[128] at 8192 abs h, h")), kIssue + kVectorStartup + 1);
+  EXPECT_EQ(Cycles(OnVector("tile h: ub f16[128] at 8192 exp h, h")), kIssue + kVectorStartup + 6);
 }
 
 TEST(VectorPipe, TakesARepeatForEachRaggedRow) {
@@ -140,12 +143,60 @@ TEST(VectorPipe, GathersElementsThatLieApart) {
 TEST(VectorPipe, FoldsEachRowAcrossItsLanes) {
   constexpr int64_t kRows = 4;
   EXPECT_EQ(Cycles(OnVector("reduce add a[0; 1, 0], b[0; 64, 1] shape(4, 64)")),
+            kIssue + kVectorStartup + kRows * 9);
+  EXPECT_EQ(Cycles(OnVector("reduce max a[0; 1, 0], b[0; 64, 1] shape(4, 64)")),
             kIssue + kVectorStartup + kRows * 11);
 }
 
-TEST(VectorPipe, RunsInOrder) {
+TEST(VectorPipe, WaitsForAResultOnlyWhereItIsNeeded) {
   EXPECT_EQ(Cycles(OnVector("exp a, a shape(64) div b, b, b shape(64)")),
-            kIssue + kVectorStartup + 3 + kVectorStartup + 7);
+            kIssue + 3 + 7 + kVectorStartup);
+  EXPECT_EQ(Cycles(OnVector("exp a, a shape(64) div b, b, a shape(64)")),
+            kIssue + 3 + kVectorStartup + 7 + kVectorStartup);
+}
+
+TEST(VectorPipe, StallsOnConflictsBetweenBanks) {
+  const auto sixteen_repeats = [](int64_t address, absl::string_view instruction) {
+    return Cycles(OnVector(absl::StrCat("tile c: ub f32[16384] at ", address, " ", instruction)), 1,
+                  "vector_add_cycles=1") -
+           kIssue - kVectorStartup;
+  };
+  constexpr int64_t kNextBank = 65536;
+  EXPECT_EQ(sixteen_repeats(kNextBank, "add a, a, c shape(1024)"), 32);
+  EXPECT_EQ(sixteen_repeats(kNextBank + 256, "add a, a, c shape(1024)"), 16);
+  EXPECT_EQ(sixteen_repeats(8192, "abs c, a shape(1024)"), 16);
+  EXPECT_EQ(sixteen_repeats(8192 + 32, "abs c, a shape(1024)"), 28);
+  EXPECT_EQ(sixteen_repeats(kNextBank + 32, "abs c, a shape(1024)"), 16);
+  EXPECT_EQ(sixteen_repeats(kNextBank, "abs c[0; 64, 1], a[0; 8, 1] shape(128, 8)"), 64);
+  EXPECT_EQ(sixteen_repeats(kNextBank, "abs c[0; 72, 1], a[0; 8, 1] shape(128, 8)"), 16);
+}
+
+TEST(Mte2, PaysForALineThatARunStraddles) {
+  const int64_t aligned = Cycles(OnVector("copy a, x shape(256)"));
+  EXPECT_EQ(Cycles(OnVector("copy a, x[8] shape(256)")), aligned + 256 / 32);
+  EXPECT_EQ(Cycles(OnVector("copy a, x[8] shape(56)")), Cycles(OnVector("copy a, x shape(56)")));
+}
+
+TEST(Mte2, HasRoomForOnlySoManyMisses) {
+  // The misses take four times as long, of which the last wait for DRAM is paid anyway.
+  EXPECT_EQ(Cycles(OnVector("copy a, x"), 1, "miss_rate_share=0.25"),
+            kIssue + kTransferStartup + 4 * 4096 / 32 + kFromL2);
+}
+
+TEST(L2, MakesASecondReaderWaitForALineThatIsOnItsWay) {
+  const hal::Profile profile =
+      ProfileOf(OnVector("copy a, x shape(256) barrier"), 2, "block_start_us=0.01");
+  EXPECT_EQ(profile.launches[0].dram_bytes, 1024);
+  EXPECT_EQ(Cycles(OnVector("copy a, x shape(256) if block { barrier exp a, a }"), 2,
+                   "block_start_us=0.01"),
+            kIssue + kRead + kFromDram + kIssue + 16 * 3 + kVectorStartup);
+}
+
+TEST(Dram, TurnsAroundForWriteBacksAmongReads) {
+  const std::string kernel = OnVector("copy y, a barrier copy b, x");
+  EXPECT_EQ(
+      Cycles(kernel, 1, "dram_gbps=16,dram_turnaround=0.5") - Cycles(kernel, 1, "dram_gbps=16"),
+      4096 / 2 / 8);
 }
 
 TEST(Mte2, IsFreeBeforeItsDataArrives) {
@@ -167,8 +218,8 @@ TEST(Mte3, WritesToL2WithoutFetching) {
 }
 
 TEST(Mte1, HasARateForEachTarget) {
-  EXPECT_EQ(Cycles(OnCube("f16", "load a, l")), kIssue + kTransferStartup + 2048 / 128);
-  EXPECT_EQ(Cycles(OnCube("f16", "load b, l")), kIssue + kTransferStartup + 2048 / 64);
+  EXPECT_EQ(Cycles(OnCube("f16", "load a, l")), kIssue + 6 + 2048 / 128);
+  EXPECT_EQ(Cycles(OnCube("f16", "load b, l")), kIssue + 6 + 2048 / 64);
 }
 
 TEST(CubePipe, TakesAStepForEachFractalProduct) {
@@ -177,10 +228,10 @@ TEST(CubePipe, TakesAStepForEachFractalProduct) {
   EXPECT_EQ(Cycles(OnCube("i8", "mmad c, a, b shape(32, 17, 32)")), kIssue + 6 + 4);
 }
 
-TEST(Fixpipe, GoesAtTheSlowerOfL0cAndGlobalMemory) {
+TEST(Fixpipe, GoesAtTheRateOfL0c) {
   const std::string kernel = OnCube("f16", "store y[0; 16, 16], c shape(16, 16)");
   EXPECT_EQ(Cycles(kernel), kIssue + kTransferStartup + 1024 / 8 + kFromL2);
-  EXPECT_EQ(Cycles(kernel, 1, "l0c_read_rate=1024"), kIssue + kWrite + kFromL2);
+  EXPECT_EQ(Cycles(kernel, 1, "l0c_read_rate=64"), kIssue + kTransferStartup + 1024 / 64 + kFromL2);
 }
 
 TEST(Flags, AloneOrderTwoPipes) {

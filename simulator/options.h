@@ -21,6 +21,8 @@ struct Options {
   std::shared_ptr<Translators> translators = {};
   std::shared_ptr<Links> links = {};  // To other chips, if there are any.
   int place = 0;                      // Among those.
+  // Unless a run is told what L2 holds, each of its launches is timed after an equal one.
+  bool warm_l2 = false;
 };
 
 }  // namespace kiln::simulator

@@ -103,6 +103,9 @@ class Context final : public hal::Context {
   }
   void BeginProfile() override { dispatcher_.BeginProfile(); }
   hal::Profile EndProfile() override { return dispatcher_.EndProfile(); }
+  void AssumeCache(const hal::CacheContents& contents) override {
+    dispatcher_.AssumeCache(contents);
+  }
   void Watch(Progress* progress) override { dispatcher_.Watch(progress); }
 
  private:

@@ -101,9 +101,25 @@ TEST_F(Simulator, StreamsRunSideBySideUnlessAnEventOrdersThem) {
   EXPECT_THAT(Read(*first_, z), Each(3));
   const hal::Profile profile = context_->EndProfile();
   EXPECT_THAT(profile.hazards, IsEmpty());
-  EXPECT_EQ(profile.launches[1].start_cycle, profile.launches[0].start_cycle);
+  EXPECT_EQ(profile.launches[1].start_cycle,
+            device_->chip().Cycles(device_->chip().host_launch_us));
   EXPECT_GE(profile.launches[2].start_cycle, profile.launches[0].cycles);
   EXPECT_EQ(profile.cycles, profile.launches[2].start_cycle + profile.launches[2].cycles);
+}
+
+TEST_F(Simulator, AWaitOfTheHostDelaysWhatItQueuesNext) {
+  const hal::BufferView x = Ones(), y = NewBuffer();
+  context_->BeginProfile();
+  for (const char* name : {"before", "after"}) {
+    KILN_ASSERT_OK(first_->Enqueue(Increment(name, x, y)));
+    KILN_ASSERT_OK(first_->Synchronize());
+  }
+  const hal::Profile profile = context_->EndProfile();
+  const tile::Chip& chip = device_->chip();
+  EXPECT_EQ(profile.launches[1].start_cycle,
+            std::max(profile.launches[0].cycles, chip.Cycles(chip.host_launch_us)) +
+                chip.Cycles(chip.host_wait_us));
+  EXPECT_EQ(profile.cycles, profile.launches[1].start_cycle + profile.launches[1].cycles);
 }
 
 TEST_F(Simulator, L2KeepsWhatALaunchTouchedUntilTheNextRun) {

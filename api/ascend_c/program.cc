@@ -30,7 +30,7 @@ namespace native = simulator::ascend_c;
 struct Settings {
   std::string target = std::string(tile::kDefaultChip);
   std::string target_overrides, json, trace, html;
-  bool sanitize = false, auto_sync = true, timing_only = false;
+  bool sanitize = false, auto_sync = true, timing_only = false, warm_l2 = false;
   int64_t max_cycles = 0, cycle_budget = INT64_MAX, threads = 0, tiling_key = 0;
 };
 
@@ -45,6 +45,7 @@ absl::StatusOr<Settings> ReadSettings(absl::string_view flags) {
       {"sanitize", &s.sanitize},
       {"auto_sync", &s.auto_sync},
       {"timing_only", &s.timing_only},
+      {"warm_l2", &s.warm_l2},
       {"max_cycles", &s.max_cycles},
       {"cycle_budget", &s.cycle_budget},
       {"threads", &s.threads},
@@ -182,8 +183,11 @@ class Program {
                                 "KILN_FLAGS"))),
         chip_(Must(ChipOf(settings_.target, settings_.target_overrides))),
         device_(simulator::CreateDevice(
-            chip_, {1, settings_.sanitize, !settings_.trace.empty() || !settings_.html.empty(),
-                    settings_.max_cycles > 0 ? settings_.max_cycles : INT64_MAX})),
+            chip_, {.threads = 1,
+                    .sanitize = settings_.sanitize,
+                    .trace = !settings_.trace.empty() || !settings_.html.empty(),
+                    .max_cycles = settings_.max_cycles > 0 ? settings_.max_cycles : INT64_MAX,
+                    .warm_l2 = settings_.warm_l2})),
         board_(*device_) {
     if (const absl::Status status = native::CheckChip(chip_); !status.ok()) Quit(status);
     std::atexit([] {

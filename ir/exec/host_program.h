@@ -135,8 +135,9 @@ constexpr auto EnumNames(ZeroCopy) { return std::array{"off", "auto", "always"};
 struct HostProgram {
   std::vector<Port> inputs;  // Their types may be open.
   std::vector<Port> outputs;
-  // What a session carries from run to run, which starts as zeros. Only the first size may be open.
-  // That starts as 0, and the rows that it counts lie in room for `state_capacity` of them.
+  // The tensors that a session carries from run to run, which start as zeros. Only the first size
+  // may be open. An open size starts as 0, and the rows that it counts lie in room for
+  // `state_capacity` of them.
   std::vector<Port> states;
   int64_t state_capacity = 0;
   ZeroCopy zero_copy = ZeroCopy::kOff;

@@ -105,14 +105,15 @@ void Roofline::AddSection(const Section& section, std::span<const Place> ports) 
   }
 }
 
-double Roofline::Microseconds() const {
+double Roofline::Microseconds(bool warm) const {
   const tile::Chip& chip = executable_.chip;
   double read = 0;
   double written = 0;
   for (const auto& [buffer, traffic] : buffers_) {
     (buffer.first == Space::kOutput ? written : read) += static_cast<double>(traffic.Bytes());
   }
-  const double bytes = read + std::max(written - static_cast<double>(chip.l2_bytes), 0.0);
+  const auto l2 = static_cast<double>(chip.l2_bytes);
+  const double bytes = std::max(read - (warm ? l2 : 0), 0.0) + std::max(written - l2, 0.0);
   return std::max(cube_cycles_ / chip.clock_mhz, bytes / (chip.dram_gbps * 1e3));
 }
 

@@ -37,7 +37,8 @@ class Roofline {
   // `ports` has the places of the section's inputs, and then those of its outputs.
   void AddSection(const Section& section, std::span<const Place> ports);
 
-  double Microseconds() const;
+  // A run that is `warm` may find as much in L2 as that holds.
+  double Microseconds(bool warm = false) const;
 
  private:
   // Counts the different bytes of one buffer that some accesses surely touch together.

@@ -50,7 +50,7 @@ struct Value {
 
 // What the model and its user say about an open size.
 struct Dimension {
-  std::string name;  // It may be empty. Two sizes of one name need not be equal.
+  std::string name;  // A name may be empty. Two sizes of one name need not be equal.
   int64_t least = 0;
   int64_t most = INT64_MAX;
 

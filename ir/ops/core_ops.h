@@ -61,9 +61,9 @@ constexpr auto EnumNames(Activation) { return std::array{"none", "relu", "leaky_
 // + bias) * scale) + zero_point, with halves going to even, and saturated.
 //
 // In place of an activation or scales, either may have an epilogue: a formula that makes each
-// element of the result. It reads the sum, with the bias and in f32 or i32, as input kSumsInput. It
-// may also read the op's inputs from kFirstEpilogueInput on. One of those has rank 0, or rank 1 and
-// an element for each channel, or else the result's shape and format.
+// element of the result. It reads the sum with the bias, in i32 or rounded to the factors' type, as
+// input kSumsInput. It may also read the op's inputs from kFirstEpilogueInput on. One of those has
+// rank 0, or rank 1 and an element for each channel, or else the result's shape and format.
 inline constexpr size_t kFirstEpilogueInput = 4;
 inline constexpr int kSumsInput = 16;
 
@@ -123,7 +123,10 @@ struct ConvAttributes {
   Activation activation = Activation::kNone;
   double slope = 0;
   int64_t zero_point = 0;
-  int64_t pad_value = 0;  // For i8.
+  int64_t pad_value = 0;     // For i8.
+  bool zero_padded = false;  // The padding of x's last block of channels is known to hold zeros.
+  // Its groups were merged on the assumption that x holds no infinity, which the simulator checks.
+  bool assumes_finite = false;
   Formula epilogue = {};
 
   void Fields(auto&& visit) {
@@ -131,6 +134,8 @@ struct ConvAttributes {
     window.Fields(visit);
     visit("zero_point", zero_point);
     visit("pad_value", pad_value);
+    visit("zero_padded", zero_padded);
+    visit("assumes_finite", assumes_finite);
     visit("groups", groups);
     visit("activation", activation);
     visit("slope", slope);

@@ -13,7 +13,7 @@ namespace kiln::ir::ops {
 namespace {
 
 DType SumType(const OpCall& call) {
-  return IsFloat(TypeOf(call, 0)->dtype) ? DType::kF32 : DType::kI32;
+  return IsFloat(TypeOf(call, 0)->dtype) ? TypeOf(call, 0)->dtype : DType::kI32;
 }
 
 }  // namespace
@@ -38,7 +38,8 @@ absl::StatusOr<TensorType> InferEpilogue(const OpCall& call, const Formula& epil
     const TensorType needed = type->rank() == 0   ? TensorType()
                               : type->rank() == 1 ? TensorType{.shape = {plain.shape[channel_axis]}}
                                                   : plain;
-    if (type->shape != needed.shape || type->format != needed.format || !type->is_static())
+    if (type->shape != needed.shape || type->format != needed.format ||
+        std::ranges::count(type->shape, kUnknownDim) > 0)
       return Needs("one number, one for each channel, or one for each element", call, i);
     types[i] = type->dtype;
   }

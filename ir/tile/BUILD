@@ -149,6 +149,7 @@ cc_library(
     srcs = ["latency.cc"],
     hdrs = ["latency.h"],
     deps = [
+        ":banks",
         ":chip",
         "//base:arithmetic",
         "//ir:dtype",
@@ -290,7 +291,9 @@ cc_library(
     ],
     hdrs = ["cost.h"],
     deps = [
+        ":banks",
         ":chip",
+        ":isa",
         ":issue",
         ":latency",
         ":machine_op",
@@ -337,4 +340,11 @@ cc_library(
         ":program",
         "@com_google_absl//:absl",
     ],
+)
+
+cc_library(
+    name = "banks",
+    srcs = ["banks.cc"],
+    hdrs = ["banks.h"],
+    deps = [":chip"],
 )

@@ -52,6 +52,9 @@ struct Chip {
   int64_t dram_bytes = 0;
   double dram_gbps = 0;
   double dram_efficiency = 0;  // The share of that which traffic can sustain.
+  // What a write-back costs among reads, beyond its own time and as a share of that.
+  double dram_turnaround = 0;
+  double same_address_share = 0;  // Of DRAM's sustained rate, for cores that fetch the same bytes.
   int64_t l2_bytes = 0;
   int64_t l2_line_bytes = 0;
   double l2_read_rate = 0;  // For all cores together, as is the next.
@@ -71,7 +74,12 @@ struct Chip {
   int64_t l0b_bytes = 0;
   int64_t l0c_bytes = 0;
 
+  // UB has 16 groups of banks of this size. With 0, no access conflicts with another.
+  int64_t ub_bank_bytes = 0;
+
   double global_read_rate = 0;
+  double cube_read_gain = 0;   // How many times as fast a read into the cube's memories is.
+  double miss_rate_share = 0;  // The share of its rate at which a core reads what L2 lacks.
   double global_write_rate = 0;
   double l1_to_l0a_rate = 0;
   double l1_to_l0b_rate = 0;
@@ -79,24 +87,30 @@ struct Chip {
   int64_t transfer_startup = 0;
   int64_t burst_cycles = 0;  // The least that one contiguous run of global memory costs.
 
-  int64_t cube_startup = 0;
+  int64_t cube_startup = 0;       // Also of a load from L1.
   int64_t cube_f32_slowdown = 0;  // Against 16-bit floats.
 
-  int64_t vector_bytes = 0;  // One repeat.
-  int64_t vector_startup = 0;
-  int64_t vector_move_cycles = 0;  // These are per repeat.
+  int64_t vector_bytes = 0;    // One repeat.
+  int64_t vector_startup = 0;  // Until a result can be used. Other instructions need not wait.
+  // These are for one repeat of 32-bit lanes, with no conflict between banks.
+  int64_t vector_move_cycles = 0;
   int64_t vector_add_cycles = 0;
+  int64_t vector_mul_add_cycles = 0;
   int64_t vector_exp_cycles = 0;
   int64_t vector_div_cycles = 0;
+  int64_t vector_sum_cycles = 0;
   int64_t vector_reduce_cycles = 0;
   int64_t vector_gather_cycles = 0;
 
   int64_t issue_cycles = 0;   // The scalar pipe's time for each instruction.
   int64_t scalar_cycles = 0;  // For one operation on integers, or one branch.
   int64_t scalar_divide_cycles = 0;
+  int64_t scalar_access_cycles = 0;  // For one element of UB, or of the data cache.
   double launch_us = 0;
   double block_start_us = 0;  // A launch's blocks start one after another, this far apart.
   double control_cpu_launch_us = 0;
+  double host_launch_us = 0;  // The host's time to queue a launch.
+  double host_wait_us = 0;    // From the end of what the host waits for, until it queues more.
 
   int64_t links = 0;         // The chips that it has a link of its own to.
   double link_gbps = 0;      // For each link, one way.

@@ -40,6 +40,8 @@ const auto kSettings = std::to_array<Setting>({
     {"dram_bytes", &Chip::dram_bytes, 1024, 0x1p42},
     {"dram_gbps", &Chip::dram_gbps, 0.01, 1e6},
     {"dram_efficiency", &Chip::dram_efficiency, 0.01, 1, 0.87},
+    {"dram_turnaround", &Chip::dram_turnaround, 0, 16, 0.4},
+    {"same_address_share", &Chip::same_address_share, 0.01, 1, 0.42},
     {"l2_bytes", &Chip::l2_bytes, 4096, 0x1p33},
     {"l2_line_bytes", &Chip::l2_line_bytes, 32, 4096, 512},
     {"l2_read_rate", &Chip::l2_read_rate, 0.01, 1e6},
@@ -54,7 +56,10 @@ const auto kSettings = std::to_array<Setting>({
     {"l0a_bytes", &Chip::l0a_bytes, 2048, kMostOnChip},
     {"l0b_bytes", &Chip::l0b_bytes, 2048, kMostOnChip},
     {"l0c_bytes", &Chip::l0c_bytes, 2048, kMostOnChip},
+    {"ub_bank_bytes", &Chip::ub_bank_bytes, 0, kMostOnChip, 4096},
     {"global_read_rate", &Chip::global_read_rate, 0.01, 1e6},
+    {"cube_read_gain", &Chip::cube_read_gain, 0.01, 100, 1},
+    {"miss_rate_share", &Chip::miss_rate_share, 0.01, 1, 0.42},
     {"global_write_rate", &Chip::global_write_rate, 0.01, 1e6},
     {"l1_to_l0a_rate", &Chip::l1_to_l0a_rate, 0.01, 1e6, 256},
     {"l1_to_l0b_rate", &Chip::l1_to_l0b_rate, 0.01, 1e6, 128},
@@ -67,16 +72,21 @@ const auto kSettings = std::to_array<Setting>({
     {"vector_startup", &Chip::vector_startup, 0, kMostCost, 24},
     {"vector_move_cycles", &Chip::vector_move_cycles, 1, 1024, 1},
     {"vector_add_cycles", &Chip::vector_add_cycles, 1, 1024, 2},
+    {"vector_mul_add_cycles", &Chip::vector_mul_add_cycles, 1, 1024, 6},
     {"vector_exp_cycles", &Chip::vector_exp_cycles, 1, 1024, 2},
     {"vector_div_cycles", &Chip::vector_div_cycles, 1, 1024, 4},
+    {"vector_sum_cycles", &Chip::vector_sum_cycles, 1, 1024, 3},
     {"vector_reduce_cycles", &Chip::vector_reduce_cycles, 1, 1024, 7},
     {"vector_gather_cycles", &Chip::vector_gather_cycles, 1, 1024, 8},
     {"issue_cycles", &Chip::issue_cycles, 1, kMostCost, 4},
     {"scalar_cycles", &Chip::scalar_cycles, 0, kMostCost, 1},
     {"scalar_divide_cycles", &Chip::scalar_divide_cycles, 0, kMostCost, 8},
+    {"scalar_access_cycles", &Chip::scalar_access_cycles, 1, kMostCost, 11},
     {"launch_us", &Chip::launch_us, 0, 1e6, 1.1},
     {"block_start_us", &Chip::block_start_us, 0, 1e3, 0.1},
     {"control_cpu_launch_us", &Chip::control_cpu_launch_us, 0, 1e6, 5},
+    {"host_launch_us", &Chip::host_launch_us, 0, 1e6, 2},
+    {"host_wait_us", &Chip::host_wait_us, 0, 1e6, 15},
     {"links", &Chip::links, 0, 63, 0},
     {"link_gbps", &Chip::link_gbps, 0.01, 1e6, 19.2},
     {"collective_us", &Chip::collective_us, 0, 1e6, 16},
@@ -111,7 +121,8 @@ absl::Status AssignSetting(Chip& chip, absl::string_view key, double value) {
   }
   const auto member = std::get<int64_t Chip::*>(setting->member);
   const auto whole = static_cast<int64_t>(value);
-  if ((member == &Chip::l2_line_bytes || member == &Chip::buffer_alignment) &&
+  if ((member == &Chip::l2_line_bytes || member == &Chip::ub_bank_bytes ||
+       member == &Chip::buffer_alignment) &&
       (whole & (whole - 1)) != 0) {
     return Invalid(key, " must be a power of two, but is ", whole);
   }

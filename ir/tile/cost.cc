@@ -1,6 +1,7 @@
 #include "ir/tile/cost.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "ir/storage.h"
@@ -21,12 +22,33 @@ using kiln_tile::Work;
 using Way = MachineOp::Way;
 
 CostUnit::Op VectorOpOf(const Chip& chip, const Signature& signature, const MachineOp& op) {
-  const int64_t last = ir::SizeOf(signature.operands[signature.operand_count - 1].dtype);
-  const int sources = signature.opcode == Opcode::kReduce
-                          ? 2
-                          : signature.operand_count - 1 - (op.takes_number ? 1 : 0);
-  return {op.way == Way::kVector ? std::max(ir::SizeOf(signature.operands[0].dtype), last) : last,
-          CyclesPerRepeat(chip, signature.op, sources), op.takes_number, op.reads_target};
+  const auto size = [&](int i) { return ir::SizeOf(signature.operands[i].dtype); };
+  const bool folds = signature.opcode == Opcode::kReduce;
+  const int sources = folds ? 2 : signature.operand_count - 1 - (op.takes_number ? 1 : 0);
+  const int64_t last = size(signature.operand_count - 1);
+  const int64_t widest = op.way == Way::kVector ? std::max(size(0), last) : last;
+  CostUnit::Op vector = {widest, CyclesPerRepeat(chip, signature.op, sources, widest),
+                         op.takes_number, op.reads_target, signature.op == ir::ScalarOp::kAdd};
+  if (op.way == Way::kVector) {
+    const bool has_second = folds || (signature.operand_count > 2 && !op.takes_number);
+    vector.sizes = {size(0), size(1), has_second ? size(1) : 0};
+  }
+  return vector;
+}
+
+bool IsInUb(const Signature::Slot& slot) {
+  return slot.space == Signature::Space::kOnChip && slot.memory == Memory::kUB;
+}
+
+// The issue with its offsets in UB counted from the start of that memory, as far as banks differ.
+Issue InBanks(const Chip& chip, const Signature& signature, Issue issue, const Bases& bases) {
+  for (int i = 0; i < signature.operand_count; ++i) {
+    if (!IsInUb(signature.operands[i])) continue;
+    const int64_t size = ir::SizeOf(signature.operands[i].dtype);
+    int64_t& offset = issue.operands[i].offset;
+    offset = StartOfBank(chip, bases[i] + offset * size) / size;
+  }
+  return issue;
 }
 
 void Compute(const Chip& chip, const Signature& signature, const MachineOp& op, Work work,
@@ -81,8 +103,8 @@ void Copy(const Signature& signature, const Issue& issue, CostUnit& unit) {
   const bool loads = signature.global_operand != 0;
   const bool in_l1 = signature.operands[loads ? 0 : 1].memory == Memory::kL1;
   if (!loads) std::swap(work.view[0], work.view[1]);
-  if (in_l1) return TransferBlocks(unit, CostUnit::Port{loads, true}, work);
-  if (signature.global_operand) return Transfer(unit, CostUnit::Port{loads}, work);
+  if (in_l1) return TransferBlocks(unit, CostUnit::Port{RouteOf(signature), true}, work);
+  if (signature.global_operand) return Transfer(unit, CostUnit::Port{RouteOf(signature)}, work);
   signature.slide > 0 ? Slide(unit, work, signature.slide) : Move(unit, work);
 }
 
@@ -101,7 +123,7 @@ void RunMatrix(const Signature& signature, const Issue& issue, CostUnit& unit) {
   switch (signature.opcode) {
     case Opcode::kLoad:
       if (signature.global_operand)
-        return LoadMatrix(unit, CostUnit::Port{true, true}, target, source, rows, columns,
+        return LoadMatrix(unit, CostUnit::Port{Route::kToCube, true}, target, source, rows, columns,
                           signature.plain);
       return LoadFactor(unit, cube, signature.operands[0].memory == Memory::kL0B, target, source,
                         rows, columns, p[Parameter::kTranspose] != 0);
@@ -122,8 +144,8 @@ void RunMatrix(const Signature& signature, const Issue& issue, CostUnit& unit) {
                       p[Parameter::kAccumulate] != 0, false);
     default:
       // Whether the rows lie within those of the product is for the program as a whole to show.
-      return StoreSums(unit, CostUnit::Port{.size = target.size}, target, source, rows, columns,
-                       INT32_MAX);
+      return StoreSums(unit, CostUnit::Port{Route::kFromSums, false, target.size}, target, source,
+                       rows, columns, INT32_MAX);
   }
 }
 
@@ -134,7 +156,9 @@ int64_t IdealCycles(const Chip& chip, const Signature& signature, const Issue& i
   const Signature::Slot& target = signature.operands[0];
   if (signature.opcode == Opcode::kMmad)
     return MmadCycles(chip, signature.operands[1].dtype, m, n, k);
-  if (signature.pipe == Pipe::kVector) return SumCycles(chip, m, n);
+  // A bias in UB takes a pass of its own, which spreads it over L0C.
+  if (signature.pipe == Pipe::kVector)
+    return SumCycles(chip, m, n) * (IsInUb(signature.operands[2]) ? 2 : 1);
   if (signature.pipe == Pipe::kMte1)
     return FeedCycles(chip, target.memory == Memory::kL0A,
                       RoundUp(m, kFractalRows) * RoundUp(n, ir::BlockElements(target.dtype)) *
@@ -146,15 +170,33 @@ int64_t IdealCycles(const Chip& chip, const Signature& signature, const Issue& i
         (IsMatrix(signature.opcode) && i != signature.global_operand))
       continue;
     const Footprint bursts = FootprintOf(signature, issue, i).value_or(Footprint());
-    cycles = std::max(
-        cycles, BurstCycles(chip, signature.pipe == Pipe::kMte2, bursts.runs(), bursts.run, true));
+    cycles =
+        std::max(cycles, BurstCycles(chip, RouteOf(signature), bursts.runs(), bursts.run, true));
   }
   return cycles;
 }
 
-Cost CostOf(const Chip& chip, const Signature& signature, const Issue& issue) {
+Route RouteOf(const Signature& signature) {
+  if (signature.pipe == Pipe::kFixpipe) return Route::kFromSums;
+  if (signature.pipe != Pipe::kMte2) return Route::kFromCore;
+  return signature.operands[0].memory == Memory::kUB ? Route::kToUb : Route::kToCube;
+}
+
+uint64_t BanksOf(const Chip& chip, const Signature& signature, const Issue& issue,
+                 const Bases& bases) {
+  uint64_t key = 0;
+  for (int i = 0; i < signature.operand_count; ++i) {
+    if (!IsInUb(signature.operands[i])) continue;
+    const int64_t offset = issue.operands[i].offset * ir::SizeOf(signature.operands[i].dtype);
+    key = std::rotl(key, 16) ^ (StartOfBank(chip, bases[i] + offset) / kOnChipAlignment);
+  }
+  return key;
+}
+
+Cost CostOf(const Chip& chip, const Signature& signature, const Issue& given, const Bases& bases) {
   Cost cost;
-  if (IsEmpty(signature, issue)) return cost;
+  if (IsEmpty(signature, given)) return cost;
+  const Issue issue = InBanks(chip, signature, given, bases);
   CostUnit unit(chip, cost);
   if (signature.opcode == Opcode::kStore && !signature.global_operand) {
     cost.refusal = "sums leave l0c only for global memory";
@@ -173,6 +215,7 @@ Cost CostOf(const Chip& chip, const Signature& signature, const Issue& issue) {
   }
   if (cost.refusal != nullptr)
     return {.cycles = IdealCycles(chip, signature, issue), .issues = 1, .refusal = cost.refusal};
+  unit.Finish();
   // The mode is set before the transfer, and is cleared after it.
   if (issue.parameters[Parameter::kAtomic] != 0) cost.issues += 3;
   return cost;
@@ -193,7 +236,9 @@ int64_t BytesReadPast(const Signature& signature, const Issue& issue) {
 double CyclesPerElement(const Chip& chip, const Signature& signature) {
   constexpr int64_t kLength = 4096;
   Issue issue;
-  for (Issue::Access& access : issue.operands) access.strides[0] = 1;
+  // The operands lie apart, but in the same groups of banks.
+  for (int64_t i = 0; Issue::Access & access : issue.operands)
+    access = {i++ * chip.ub_bank_bytes * kBankGroups, {1}};
   const auto cycles = [&](int64_t length) {
     issue.extents[0] = length;
     return CostOf(chip, signature, issue).cycles;

@@ -31,7 +31,8 @@ std::vector<absl::string_view> RoutesOf(Opcode opcode) {
     case Opcode::kMmad:
       return {"l0c, l0a, l0b", "l0c, l0a, l0b, l1"};
     case Opcode::kStore:
-      return {"global, l0c", "global, l0c, l1", "global, l0c, l1, l1", "ub, l0c"};
+      return {"global, l0c", "global, l0c, l1", "global, l0c, l1, l1",
+              "ub, l0c",     "ub, l0c, l1",     "ub, l0c, ub"};
     case Opcode::kCompute:
       break;
   }

@@ -317,7 +317,7 @@ class OnlineSoftmax {
   Expr FirstQuery() const { return item_.queries.begin + first_; }
 
   Staged NewTile(std::string name, DType dtype, const Expr& has_rows = 1) {
-    return Stage(k_, std::move(name), dtype, AttentionVectorCapacity(context_.chip),
+    return Stage(k_, std::move(name), dtype, AttentionVectorCapacity(context_, f_.split),
                  {f_.t.pitch * has_rows, 1});
   }
   View NewPerRow(std::string name) {

@@ -26,8 +26,15 @@ HeadStrides<int64_t> StridesOf(const ops::HeadView& view, int64_t heads) {
           heads / view.shape[1]};
 }
 
+int64_t VectorCapacity(const tile::Chip& chip, bool is_plain) {
+  const int64_t tiles = is_plain ? 5 : 8;
+  return RoundDown(RoomForTiles(chip, tile::Memory::kUB) / tiles / ir::SizeOf(ir::DType::kF32),
+                   is_plain ? kAttentionSide : tile::kOnChipAlignment);
+}
+
 // Sets the plan's tile sizes, and returns whether such tiles fit in the on-chip memories.
-bool TryTile(Plan& plan, int64_t m, int64_t n, const CubeCapacity& cube, const tile::Chip& chip) {
+bool TryTile(Plan& plan, int64_t m, int64_t n, const CubeCapacity& cube, int64_t vector,
+             const tile::Chip& chip) {
   plan.tile_m = m;
   plan.tile_n = n;
   plan.pitch = RoundUp(std::max(n, plan.width),
@@ -37,7 +44,7 @@ bool TryTile(Plan& plan, int64_t m, int64_t n, const CubeCapacity& cube, const t
   plan.slice = RoundDown(std::min(cube.slice_a / rows, cube.slice_b / columns), kFractalRows);
   return plan.slice > 0 && rows * columns <= cube.Accumulator(kHalfAccumulator) &&
          std::max(rows, n) * std::max(RoundUp(plan.depth, kFractalRows), columns) <= cube.chunk &&
-         CeilDiv(m, chip.Lanes()) * plan.pitch <= AttentionVectorCapacity(chip);
+         CeilDiv(m, chip.Lanes()) * plan.pitch <= vector;
 }
 
 // A block takes a group of one cube core and its vector cores.
@@ -89,9 +96,9 @@ double Cycles(const Plan& plan, int64_t groups, const Context& context) {
   const tile::Chip& chip = context.chip;
   const int64_t bytes =
       CeilDiv(plan.tile_m, chip.Lanes()) * plan.pitch * ir::SizeOf(ir::DType::kF32);
-  const auto work = static_cast<double>(
-      kInstructions *
-      (2 * chip.vector_startup + CeilDiv(bytes, chip.vector_bytes) * chip.vector_add_cycles));
+  const auto work =
+      static_cast<double>(kInstructions * (2 * chip.vector_startup +
+                                           CeilDiv(bytes, chip.vector_bytes) * BinaryCycles(chip)));
   const auto load = static_cast<double>(plan.tile_n * (plan.depth + plan.width) *
                                         ir::SizeOf(context.output().dtype)) /
                     chip.global_read_rate;
@@ -114,15 +121,20 @@ CubeCapacity AttentionCubeCapacity(ir::DType dtype, const tile::Chip& chip) {
   return capacity;
 }
 
-int64_t AttentionVectorCapacity(const tile::Chip& chip) {
-  constexpr int64_t kTiles = 8;
-  return RoundDown(RoomForTiles(chip, tile::Memory::kUB) / kTiles / ir::SizeOf(ir::DType::kF32),
-                   tile::kOnChipAlignment);
+int64_t AttentionVectorCapacity(const Context& context, bool split) {
+  const auto settings = ir::Decode<ops::AttentionAttributes>(context.call.attributes).value();
+  const bool is_plain = !split && settings.softcap == 0 &&
+                        !context.has_input(ops::kAttentionMask) &&
+                        !context.has_input(ops::kAttentionShown);
+  constexpr int64_t kLeastPlain = 4096;  // Below this, the tiles of one value for each row count.
+  return VectorCapacity(context.chip,
+                        is_plain && VectorCapacity(context.chip, true) >= kLeastPlain);
 }
 
 bool AttentionFits(int64_t depth, int64_t width, ir::DType dtype, const tile::Chip& chip) {
   Plan plan{.depth = depth, .width = width};
-  return TryTile(plan, 1, kFractalRows, AttentionCubeCapacity(dtype, chip), chip);
+  return TryTile(plan, 1, kFractalRows, AttentionCubeCapacity(dtype, chip),
+                 VectorCapacity(chip, false), chip);
 }
 
 absl::StatusOr<Tiling> TileAttention(const Context& context) {
@@ -158,12 +170,15 @@ absl::StatusOr<Tiling> TileAttention(const Context& context) {
 
   const CubeCapacity cube = AttentionCubeCapacity(context.output().dtype, chip);
   const int64_t groups = CoreGroups(chip);
+  const int64_t whole = AttentionVectorCapacity(context, false);
+  const int64_t split = AttentionVectorCapacity(context, true);
   std::optional<Plan> best;
   for (const int64_t n : TileSizes(plan.keys, kAttentionSide, kFractalRows)) {
     for (const int64_t m : TileSizes(plan.queries, kAttentionSide)) {
-      if (!TryTile(plan, m, n, cube, chip)) continue;
+      if (!TryTile(plan, m, n, cube, whole, chip)) continue;
+      const bool splits = TryTile(plan, m, n, cube, split, chip);
       for (plan.parts = 1;
-           plan.parts == 1 || (plan.parts * Tiles(plan) <= kMostPartsOfBlock * groups &&
+           plan.parts == 1 || (splits && plan.parts * Tiles(plan) <= kMostPartsOfBlock * groups &&
                                plan.parts * 2 * n <= plan.keys);
            ++plan.parts) {
         if (!best || Cycles(plan, groups, context) < Cycles(*best, groups, context)) best = plan;

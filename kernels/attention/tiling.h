@@ -81,8 +81,9 @@ inline constexpr int64_t kAttentionSide = 128;
 // The kernel has four kinds of chunk in L1, and two accumulators.
 CubeCapacity AttentionCubeCapacity(ir::DType dtype, const tile::Chip& chip);
 
-// The elements of each tile in UB.
-int64_t AttentionVectorCapacity(const tile::Chip& chip);
+// The elements of each tile in UB. Masks, a softcap and merging need more tiles, and so smaller
+// ones.
+int64_t AttentionVectorCapacity(const Context& context, bool split);
 
 // Whether the kernel has a tile for heads with queries of size `depth` and values of size `width`.
 bool AttentionFits(int64_t depth, int64_t width, ir::DType dtype, const tile::Chip& chip);

@@ -58,17 +58,22 @@ absl::StatusOr<tile::Program> Write(tile::CoreKind core, const Context& context,
   if ((key & kResidentB) != 0 && core == tile::CoreKind::kCube)
     resident = cube.LoadResident(weights, {0, weights.block_stride / block},
                                  OwnColumns(k, out_planes * out_block, t.tile_n));
-  const std::vector<GridAxis> grid = {{"image", t.images},
-                                      {"group", t.groups},
+  const Expr columns = k.Let("columns", out_planes * out_block);
+  const std::vector<GridAxis> grid = {{"band", Steps(columns, t.band)},
+                                      {"part", t.images * t.groups},
                                       {"oy", t.y.output, t.y.tile},
                                       {"ox", t.x.output, t.x.tile},
-                                      {"oc", out_planes * out_block, t.tile_n}};
+                                      {"in_band", t.band / t.tile_n}};
   cube.ForEachTile(k, grid, [&](const std::vector<Span>& at, const CubeOutput::Turn& turn) {
-    const Expr part = k.Let("part", at[0].begin * t.groups + at[1].begin);
+    const Expr& part = at[1].begin;
     const Span& oy = at[2];
     const Span& ox = at[3];
-    const Span& oc = at[4];
-    const Span filters = {k.Let("first_filter", at[1].begin * t.out_channels + oc.begin), oc.size};
+    const Expr first = k.Let("oc", at[0].begin * t.band + at[4].begin * t.tile_n);
+    const Span oc = {first, k.Let("oc_size", Min(t.tile_n, columns - first))};
+    const Span filters = {
+        k.Let("first_filter",
+              (settings.groups == 1 ? 0 : part % t.groups * t.out_channels) + oc.begin),
+        oc.size};
     const Expr m = k.Let("m", oy.size * ox.size);
 
     const Expr channels = Min(oc.size, t.out_channels - oc.begin);
@@ -100,8 +105,10 @@ absl::StatusOr<tile::Program> Write(tile::CoreKind core, const Context& context,
                               (y.inside.begin * t.x.input + x.inside.begin) * block);
       // The padding of a float image may hold NaN, which the weights' zeros would not cancel. So a
       // last plane that does not fill its group comes by a load, which clears the rest.
-      const Expr ragged =
-          k.Let("ragged", ir::IsFloat(context.input(0).dtype) ? ic.size % t.channel_group : 0);
+      const Expr ragged = k.Let("ragged", ir::IsFloat(context.input(0).dtype) &&
+                                                  settings.groups == 1 && !settings.zero_padded
+                                              ? ic.size % t.channel_group
+                                              : 0);
       const Expr whole = k.Let("whole_planes", Steps(ic.size, block) - Less(0, ragged));
       k.Copy(image.Strided(0, {plane, row, 1}),
              cube.a.Strided(corner, {in_plane, t.x.input * block, 1}), {whole, y.inside.size, row});

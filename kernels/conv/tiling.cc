@@ -16,14 +16,15 @@ using Plan = ConvTiling<int64_t>;
 
 class ConvSearch {
  public:
-  ConvSearch(ir::DType dtype, FinishCycles finish_cycles, const tile::Chip& chip)
+  ConvSearch(ir::DType dtype, bool zero_padded, FinishCycles finish_cycles, const tile::Chip& chip)
       : chip_(chip),
+        zero_padded_(zero_padded),
         dtype_(dtype),
         finish_cycles_(finish_cycles),
         block_(ir::BlockElements(dtype)),
         capacity_(CubeCapacityOf(dtype, chip)) {}
 
-  Tiling Run(Plan plan, bool mixed) {
+  Tiling Run(const Context& context, Plan plan, bool mixed) {
     for (const int64_t n : TileSizes(plan.out_channels, capacity_.columns, block_)) {
       plan.tile_n = n;
       const int64_t most_rows = capacity_.accumulator / n;
@@ -38,12 +39,26 @@ class ConvSearch {
         Consider(plan);
       }
     }
+    best_.band = Band(best_);
     if (mixed)
       best_.exchange = ExchangeElements(launch_.blocks, best_.y.tile * best_.x.tile, best_.tile_n);
-    return {launch_.key, launch_.blocks, Pack(best_), ExchangeBytes(best_.exchange)};
+    return {launch_.key, launch_.blocks, Pack(best_), ExchangeBytes(context, best_.exchange)};
   }
 
+  double cycles() const { return launch_.cycles; }
+
  private:
+  int64_t Band(const Plan& plan) const {
+    const int64_t tiles = std::max<int64_t>(CeilDiv(plan.out_channels, plan.tile_n), 1);
+    const int64_t bytes =
+        plan.tile_n * plan.in_channels * plan.y.kernel * plan.x.kernel * ir::SizeOf(dtype_);
+    int64_t band = tiles;
+    if ((launch_.key & kResidentB) == 0)
+      band = std::clamp<int64_t>(chip_.l2_bytes / 2 / std::max<int64_t>(bytes, 1), 1, tiles);
+    while (tiles % band != 0) --band;
+    return band * plan.tile_n;
+  }
+
   static int64_t Tiles(const Plan& plan) {
     return plan.images * plan.groups * CeilDiv(plan.out_channels, plan.tile_n) *
            CeilDiv(plan.y.output, plan.y.tile) * CeilDiv(plan.x.output, plan.x.tile);
@@ -78,11 +93,12 @@ class ConvSearch {
     const int64_t rows = InputSpan(plan.y);
     const int64_t bytes = InputSpan(plan.x) * block_ * ir::SizeOf(dtype_);
     const bool whole_rows = InputSpan(plan.x) == plan.x.input;
-    if (plan.in_channels < plan.channel_group && ir::IsFloat(dtype_))
+    if (plan.in_channels < plan.channel_group && ir::IsFloat(dtype_) && !zero_padded_)
       return (whole_rows ? 1 : rows) * chip_.transfer_startup +
              rows * InputSpan(plan.x) * chip_.burst_cycles;
-    if (whole_rows) return BurstCycles(chip_, true, planes, rows * bytes, true);
-    return std::min(planes, rows) * BurstCycles(chip_, true, std::max(planes, rows), bytes, true);
+    if (whole_rows) return BurstCycles(chip_, tile::Route::kToCube, planes, rows * bytes, true);
+    return std::min(planes, rows) *
+           BurstCycles(chip_, tile::Route::kToCube, std::max(planes, rows), bytes, true);
   }
 
   void Consider(Plan plan) {
@@ -95,8 +111,11 @@ class ConvSearch {
     const int64_t parts = CeilDiv(plan.y.kernel, plan.y.part) * CeilDiv(plan.x.kernel, plan.x.part);
     const int64_t group_depth = plan.y.part * plan.x.part * plan.channel_group;
     const int64_t all_groups = std::max<int64_t>(CeilDiv(plan.in_channels, plan.channel_group), 1);
+    // With many tiles for each core, the next tile's loads overlap with this one's last chunk.
     const int64_t wanted =
-        ChunkDepth(all_groups * group_depth, MostGroups(plan) * group_depth, plan.slice);
+        Tiles(plan) > 2 * chip_.cube_cores
+            ? MostGroups(plan) * group_depth
+            : ChunkDepth(all_groups * group_depth, MostGroups(plan) * group_depth, plan.slice);
     const int64_t groups = parts > 1 ? 1 : Balanced(all_groups, wanted / group_depth);
     plan.chunk_channels = groups * plan.channel_group;
 
@@ -116,6 +135,8 @@ class ConvSearch {
          .store_cycles =
              tile::TransferCycles(chip_, chip_.global_write_rate, columns, m * pixel_bytes),
          .finish_cycles = finish_cycles_,
+         .tile_operations = 200,
+         .chunk_operations = 180,
          .column_tiles = plan.groups == 1 ? CeilDiv(plan.out_channels, plan.tile_n) : 0,
          .b_elements =
              RoundUp(all_groups * plan.channel_group * plan.y.kernel * plan.x.kernel, block_) *
@@ -128,6 +149,7 @@ class ConvSearch {
   }
 
   const tile::Chip& chip_;
+  bool zero_padded_;
   ir::DType dtype_;
   FinishCycles finish_cycles_;
   int64_t block_;
@@ -137,9 +159,7 @@ class ConvSearch {
   CubeLaunch launch_;
 };
 
-}  // namespace
-
-absl::StatusOr<Tiling> TileConv(const Context& context) {
+absl::StatusOr<Tiling> Search(const Context& context, double& cycles) {
   KILN_ASSIGN_OR_RETURN(const auto settings,
                         ir::Decode<ir::ops::ConvAttributes>(context.call.attributes));
   const ir::TensorType& image = context.input(0);
@@ -156,24 +176,42 @@ absl::StatusOr<Tiling> TileConv(const Context& context) {
   KILN_ASSIGN_OR_RETURN(const auto axes,
                         ir::ops::ResolveWindow(settings.window, std::span(image.shape).subspan(2),
                                                std::span(weights.shape).subspan(2)));
-  return ConvSearch(image.dtype, FinishCyclesOf(context, settings), context.chip)
-      .Run({.images = image.shape[0],
-            .groups = settings.groups,
-            .in_channels = in_channels,
-            .out_channels = out_channels,
-            .channel_group = ir::ConvChannelBlock(image.dtype, in_channels),
-            .y = SlidingAxisOf(axes[0]),
-            .x = SlidingAxisOf(axes[1])},
-           FinishesOnVectorCores(context, settings));
+  ConvSearch search(image.dtype, settings.zero_padded, FinishCyclesOf(context, settings),
+                    context.chip);
+  Tiling tiling = search.Run(context,
+                             {.images = image.shape[0],
+                              .groups = settings.groups,
+                              .in_channels = in_channels,
+                              .out_channels = out_channels,
+                              .channel_group = ir::ConvChannelBlock(image.dtype, in_channels),
+                              .y = SlidingAxisOf(axes[0]),
+                              .x = SlidingAxisOf(axes[1])},
+                             FinishesOnVectorCores(context, settings));
+  cycles = search.cycles();
+  return tiling;
 }
-
-namespace {
 
 bool IsDense(const ir::OpCall& call) {
   return call.inputs[1].type->format != ir::Format::kDepthwise;
 }
 
 }  // namespace
+
+absl::StatusOr<Tiling> TileConv(const Context& context) {
+  double cycles = 0;
+  return Search(context, cycles);
+}
+
+double EstimateCycles(const Context& context) {
+  double cycles = 0;
+  if (IsDense(context.call) && Search(context, cycles).ok()) return cycles;
+  // The vector cores multiply and add in float32, a tap at a time.
+  const tile::Chip& chip = context.chip;
+  const ir::Dims& weights = context.input(1).shape;
+  return static_cast<double>(context.output().elements()) *
+         static_cast<double>(weights[2] * weights[3] * 2 * BinaryCycles(chip) * 4) /
+         static_cast<double>(chip.vector_bytes * chip.vector_cores);
+}
 
 std::span<const Function> Tilings() {
   static constexpr Function kFunctions[] = {

@@ -15,6 +15,7 @@ struct ConvTiling {
   T in_channels, out_channels;  // Of one group.
   T channel_group;              // ir::ConvChannelBlock.
   T tile_n;
+  T band;  // The output channels that are finished first, so that their weights stay in L2.
   T chunk_channels;  // It exceeds one channel group only if a chunk has the whole window.
   T slice;
   SlidingAxis<T> y, x;
@@ -27,6 +28,7 @@ struct ConvTiling {
     visit("out_channels", out_channels);
     visit("channel_group", channel_group);
     visit("tile_n", tile_n);
+    visit("band", band);
     visit("chunk_channels", chunk_channels);
     visit("slice", slice);
     visit("y", y);
@@ -37,6 +39,9 @@ struct ConvTiling {
 
 // The key is kHalfAccumulator or kWholeAccumulator.
 absl::StatusOr<Tiling> TileConv(const Context& context);
+
+// Roughly how long the cores take, with all operands in L2.
+double EstimateCycles(const Context& context);
 
 std::span<const Function> Tilings();
 

@@ -63,7 +63,10 @@ cc_library(
 cc_library(
     name = "epilogue",
     srcs = ["epilogue.cc"],
-    hdrs = ["epilogue.h"],
+    hdrs = [
+        "epilogue.h",
+        "strip.h",
+    ],
     deps = [
         ":cost",
         ":steps",

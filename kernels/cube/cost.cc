@@ -57,6 +57,11 @@ bool FinishesOnVectorCores(bool has_slope, bool has_scales, const tile::Chip& ch
   return (has_slope || has_scales) && IsDescribed(chip);
 }
 
+ir::DType CarriedType(ir::DType factors, bool has_epilogue) {
+  if (!ir::IsFloat(factors)) return ir::DType::kI32;
+  return has_epilogue ? factors : ir::DType::kF32;
+}
+
 std::vector<bool> WholeTerms(const Context& context, const ir::Formula& epilogue) {
   std::vector<bool> whole;
   for (const ir::Term& term : epilogue.terms) {
@@ -72,7 +77,11 @@ FinishCycles FinishCyclesOf(const Context& context, const ir::Formula& epilogue,
                             bool on_vector_cores) {
   constexpr double kFixedSteps = 8;  // Of requantising, in float32.
   const tile::Chip& chip = context.chip;
-  if (!on_vector_cores) return {};
+  if (!on_vector_cores && epilogue.terms.empty()) {
+    // Without a fixpipe, the bias and then the sums pass through the vector pipe.
+    if (chip.fixpipe) return {};
+    return {.per_element = 2 * sizeof(float) / chip.l0c_read_rate};
+  }
   const double alone = epilogue.terms.empty()
                            ? kFixedSteps * sizeof(float) / static_cast<double>(chip.vector_bytes)
                            : CyclesPerElement(epilogue, WholeTerms(context, epilogue), chip);
@@ -86,6 +95,12 @@ int64_t ExchangeElements(int64_t blocks, int64_t m, int64_t n) {
   return 2 * blocks * m * RoundUp(n, tile::kOnChipAlignment);
 }
 
+std::vector<int64_t> ExchangeBytes(const Context& context, int64_t elements) {
+  if (elements == 0) return {};
+  const bool has_epilogue = context.call.attributes.contains("epilogue");
+  return {elements * ir::SizeOf(CarriedType(context.input(0).dtype, has_epilogue))};
+}
+
 namespace {
 
 double CubeCycles(const CubeWork& work, int64_t blocks, bool resident, const CubeCapacity& capacity,
@@ -95,10 +110,13 @@ double CubeCycles(const CubeWork& work, int64_t blocks, bool resident, const Cub
   const int64_t column_bytes = Padded(work.chunk_depth) * ir::SizeOf(work.dtype);
   const int64_t cube = tile::MmadCycles(chip, work.dtype, work.m, work.n, work.chunk_depth) +
                        (slices - 1) * chip.cube_startup;
-  const int64_t feed =
-      tile::TransferCycles(chip, chip.l1_to_l0a_rate, 1, Padded(work.m) * column_bytes) +
-      tile::TransferCycles(chip, chip.l1_to_l0b_rate, 1, Padded(work.n) * column_bytes) +
-      2 * (slices - 1) * chip.transfer_startup;
+  const int64_t feed = tile::FeedCycles(chip, true, Padded(work.m) * column_bytes) +
+                       tile::FeedCycles(chip, false, Padded(work.n) * column_bytes) +
+                       2 * (slices - 1) * chip.cube_startup;
+  constexpr int64_t kSliceOperations = 60;
+  const auto scalar = static_cast<double>(
+      (work.tile_operations + work.chunks * (work.chunk_operations + slices * kSliceOperations)) *
+      chip.scalar_cycles);
   const auto store = static_cast<double>(std::max(
       work.store_cycles,
       tile::TransferCycles(chip, chip.l0c_read_rate, 1,
@@ -108,11 +126,12 @@ double CubeCycles(const CubeWork& work, int64_t blocks, bool resident, const Cub
   const bool overlaps = capacity.KeyFor(work.m, work.n) == kHalfAccumulator;
   const double finish = work.finish_cycles.per_tile +
                         work.finish_cycles.per_element * static_cast<double>(work.m * work.n);
-  const double each = std::max(overlaps ? std::max(sum, store) : sum + store, finish);
+  const double each = std::max({overlaps ? std::max(sum, store) : sum + store, finish, scalar});
   const auto later_waves = static_cast<double>(CeilDiv(work.tiles, blocks) - 1);
   const auto ramp = static_cast<double>(std::min(std::max(cube, feed), load) +
                                         (resident ? work.chunks * work.b_load_cycles : 0));
-  return StartCycles(chip, blocks) + ramp + later_waves * each + sum + store + finish;
+  return StartCycles(chip, blocks) + ramp + later_waves * each + std::max(sum, scalar) + store +
+         finish;
 }
 
 }  // namespace

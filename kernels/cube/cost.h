@@ -10,6 +10,7 @@
 #include <limits>
 #include <vector>
 
+#include "base/arithmetic.h"
 #include "ir/dtype.h"
 #include "ir/ops/core_ops.h"
 #include "ir/tile/chip.h"
@@ -38,6 +39,9 @@ struct CubeCapacity {
   int64_t Accumulator(int64_t key) const {
     return (key & kWholeAccumulator) != 0 ? accumulator : accumulator / 2;
   }
+  // A matmul that streams both factors gives B twice the room of A, since the best tiles are wide.
+  int64_t NarrowChunk() const { return RoundDown(2 * chunk / 3, grain * grain); }
+  int64_t WideChunk() const { return 2 * NarrowChunk(); }
   // A resident B takes the room of both its chunks.
   int64_t Resident() const { return 2 * chunk; }
   // For a tile of m rows and n columns.
@@ -51,20 +55,23 @@ CubeCapacity CubeCapacityOf(ir::DType dtype, const tile::Chip& chip);
 // short sum is still cut into a few.
 int64_t ChunkDepth(int64_t depth, int64_t most, int64_t slice);
 
-// Whether vector cores finish the sums: the chip's store has no slope, and rounds a scale to 10
-// bits.
+// Whether other cores finish the sums, in a mixed kernel: the chip's store has no slope, and rounds
+// a scale to 10 bits. A coupled core finishes its own.
 bool FinishesOnVectorCores(bool has_slope, bool has_scales, const tile::Chip& chip);
 inline bool FinishesOnVectorCores(const Context& context, const auto& settings) {
-  return !settings.epilogue.terms.empty() ||
+  return (!settings.epilogue.terms.empty() && context.chip.split_cores) ||
          FinishesOnVectorCores(
              settings.activation == ir::ops::Activation::kLeakyRelu && settings.slope != 0,
              context.has_input(3), context.chip);
 }
 
+// The type in which sums leave L0C for an epilogue or for other cores.
+ir::DType CarriedType(ir::DType factors, bool has_epilogue);
+
 // For each term of an epilogue, whether it differs from row to row of a tile.
 std::vector<bool> WholeTerms(const Context& context, const ir::Formula& epilogue);
 
-// The cycles that those cores then take, working together. Both are 0 if they have no part.
+// The cycles that the vector units take, working together. Both are 0 if they have no part.
 struct FinishCycles {
   double per_tile = 0;
   double per_element = 0;
@@ -78,9 +85,7 @@ FinishCycles FinishCyclesOf(const Context& context, const auto& settings) {
 // The elements of the workspace through which they then get tiles of this size: two for each block.
 int64_t ExchangeElements(int64_t blocks, int64_t m, int64_t n);
 // For Tiling::workspaces.
-inline std::vector<int64_t> ExchangeBytes(int64_t elements) {
-  return elements == 0 ? std::vector<int64_t>() : std::vector{4 * elements};
-}
+std::vector<int64_t> ExchangeBytes(const Context& context, int64_t elements);
 
 struct CubeWork {
   ir::DType dtype = ir::DType::kF16;
@@ -93,6 +98,8 @@ struct CubeWork {
   int64_t b_load_cycles = 0;
   int64_t store_cycles = 0;  // For the writes to global memory.
   FinishCycles finish_cycles = {};
+  int64_t tile_operations = 0;  // Of the scalar unit, to find a tile and then each chunk.
+  int64_t chunk_operations = 0;
   // If B can be resident: how many tiles lie side by side, and its elements for one of them.
   int64_t column_tiles = 0;
   int64_t b_elements = 0;

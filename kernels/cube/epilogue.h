@@ -1,4 +1,4 @@
-// The epilogue of a product, on the vector cores of a mixed kernel. Terms that are the same in
+// The epilogue of a product, on a vector unit. Terms that are the same in
 // every row are computed once for a tile, and the others for each strip of its rows.
 #ifndef KILN_KERNELS_CUBE_EPILOGUE_H_
 #define KILN_KERNELS_CUBE_EPILOGUE_H_
@@ -9,6 +9,7 @@
 #include "absl/functional/function_ref.h"
 #include "kernels/contract.h"
 #include "kernels/cube/steps.h"
+#include "kernels/cube/strip.h"
 
 namespace kiln::kernels {
 
@@ -27,15 +28,14 @@ class Epilogue {
   // Gives the terms that are rows, for `n` columns from `first` on and padding up to `stored`.
   Terms ComputeRows(const tile::Expr& first, const tile::Expr& n, const tile::Expr& stored) const;
 
-  // Adds a strip of each input that has the result's shape. Its rows are `pitch` elements apart.
-  void LoadStrips(Terms& terms, const tile::Expr& pitch, StripLoader load) const;
+  // Adds a strip of each input that has the result's shape.
+  void LoadStrips(Terms& terms, const Strip& strip, StripLoader load) const;
 
-  tile::View Finish(Terms terms, const tile::View& sums, const tile::Extents& extents,
-                    const tile::Expr& pitch) const;
+  tile::View Finish(Terms terms, const tile::View& sums, const Strip& strip) const;
 
  private:
   tile::View Apply(const ir::Term& term, const Terms& terms, int64_t capacity,
-                   const tile::Extents& strides, const tile::Extents& extents) const;
+                   const Strip& strip) const;
 
   tile::Builder& k_;
   const Context& context_;

@@ -1,7 +1,8 @@
 // The way out of the cube: adding the bias, activating or requantising, converting and storing.
 //
 //   with a fixpipe:   L0C --fixpipe--> global
-//   without:          L0C --vector--> UB, a strip of rows at a time --mte3--> global
+//   on a coupled core that has none, or for an epilogue:
+//                     L0C --vector--> UB, a strip of rows at a time --mte3--> global
 //   mixed:            L0C --fixpipe--> workspace --the vector cores, in strips--> global
 #ifndef KILN_KERNELS_CUBE_OUTPUT_H_
 #define KILN_KERNELS_CUBE_OUTPUT_H_
@@ -71,22 +72,38 @@ class CubeOutput {
  private:
   tile::View LoadRow(const tile::View& source, ir::DType dtype, const tile::Expr& first,
                      const tile::Expr& n, const std::optional<tile::Expr>& stored) const;
-  // These move rows of the tile, from row `first` on. In UB they are `pitch` elements apart.
-  void LoadStrip(const Place& place, const tile::View& strip, const tile::View& input,
-                 ir::DType dtype, const Span& part, const tile::Expr& pitch) const;
-  void StoreStrip(const Place& place, const tile::View& strip, const Span& part,
-                  const tile::Expr& pitch) const;
-  tile::View FinishStrip(const tile::View& strip, const Rows& rows, const tile::Extents& extents,
-                         const tile::Expr& pitch) const;
-  tile::View NewStrip(std::string name, ir::DType dtype, const tile::Expr& pitch) const;
+  // The three ways. The last is the two sides of a mixed kernel.
+  void StoreThroughUb(const Place& place, const Matrix& sums, const Rows& rows) const;
+  void StoreByFixpipe(const Place& place, const Matrix& sums, const Rows& rows,
+                      const Turn& turn) const;
+  void StoreFromExchange(const Place& place, const Rows& rows, const Turn& turn) const;
+
+  // The width of the strips' blocks, or 0 if they are row-major.
+  int64_t BlockOf(const Place& place) const;
+  tile::Expr Pitch(const Place& place) const;
+  tile::Expr StripRows(const Place& place) const;
+  Strip StripOf(const Place& place, const Span& rows) const;
+  // Where a tile lies in the workspace.
+  Matrix Slot(const Place& place, const Turn& turn) const;
+
+  tile::View NewStrip(std::string name, ir::DType dtype, const Strip& strip) const;
+  Epilogue::Terms LoadStrips(const Place& place, const Rows& rows, const Strip& strip) const;
+  void FinishStrip(const Place& place, const tile::View& sums, const Rows& rows,
+                   const Epilogue::Terms& terms, const Strip& strip) const;
+  // For the sums of a product without an epilogue.
+  tile::View Activate(const tile::View& sums, const Rows& rows, const Strip& strip) const;
 
   tile::Builder& k_;
   const CubeSteps& steps_;
   Finish finish_;
   bool fixpipe_;
   int64_t lanes_;
-  int64_t strip_elements_;
   ir::DType dtype_;
+  bool through_ub_;            // On the cube's own core.
+  bool moves_finish_;          // The move out of L0C gives the result itself.
+  ir::DType carried_;          // The type in which the sums reach UB.
+  bool has_one_block_ = true;  // All images that the epilogue reads have the result's blocks.
+  int64_t strip_elements_;
   Rows rows_;  // The arguments.
   std::optional<Epilogue> epilogue_;
   tile::View y_;

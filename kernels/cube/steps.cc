@@ -39,10 +39,15 @@ Matrix CubeSteps::LoadChunk(std::string name, const Matrix& source, Span rows, S
                   transposed, std::move(load));
 }
 
+Matrix CubeSteps::LoadChunk(std::string name, int64_t room, const Matrix& source, Span rows,
+                            Span columns, bool transposed) const {
+  return LoadInto(k_.NewTile(std::move(name), Memory::kL1, dtype_, {room}), source, std::move(rows),
+                  std::move(columns), transposed, {tile::Opcode::kLoad});
+}
+
 Matrix CubeSteps::LoadResident(const Matrix& source, const Span& rows, const Span& columns,
                                bool transposed) const {
-  return LoadInto(k_.NewTile("resident", Memory::kL1, dtype_, {capacity_.Resident()}), source, rows,
-                  columns, transposed, {tile::Opcode::kLoad});
+  return LoadChunk("resident", capacity_.Resident(), source, rows, columns, transposed);
 }
 
 Matrix CubeSteps::LoadInto(const View& tile, const Matrix& source, Span rows, Span columns,

@@ -37,6 +37,7 @@ class CubeSteps {
             int64_t accumulator_key);
 
   int64_t block() const { return block_; }
+  const CubeCapacity& capacity() const { return capacity_; }
   int64_t most_columns() const { return capacity_.columns; }
   ir::DType sum_type() const { return ir::IsFloat(dtype_) ? ir::DType::kF32 : ir::DType::kI32; }
 
@@ -46,6 +47,10 @@ class CubeSteps {
   // Brings a part of `source` into L1 as it is stored. If that is transposed, so are the spans.
   Matrix LoadChunk(std::string name, const Matrix& source, Span rows, Span columns,
                    bool transposed = false, tile::Operation load = {tile::Opcode::kLoad}) const;
+
+  // The same, into a tile with room for so many elements.
+  Matrix LoadChunk(std::string name, int64_t room, const Matrix& source, Span rows, Span columns,
+                   bool transposed) const;
 
   // The same, into all the room that B has in L1.
   Matrix LoadResident(const Matrix& source, const Span& rows, const Span& columns,

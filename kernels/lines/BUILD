@@ -9,6 +9,7 @@ cc_library(
     deps = [
         "//ir:storage",
         "//ir/tile:isa",
+        "//ir/tile:latency",
         "//kernels:contract",
         "//kernels/parts:tile_sizes",
         "//kernels/walk:tiling",

@@ -4,6 +4,7 @@
 
 #include "ir/storage.h"
 #include "ir/tile/isa.h"
+#include "ir/tile/latency.h"
 #include "kernels/contract.h"
 #include "kernels/parts/tile_sizes.h"
 #include "kernels/walk/tiling.h"
@@ -53,9 +54,14 @@ int64_t TilesAcross(const LineTiling<int64_t>& lines) {
 }
 
 int64_t CoresForLines(const ir::TensorType& type, int64_t steps, const tile::Chip& chip) {
+  // The vector unit has no 64-bit integers, so the scalar unit takes those one by one.
+  if (type.dtype == ir::DType::kI64) {
+    return CoresFor(
+        static_cast<double>(ir::StorageElements(type) * steps * chip.scalar_access_cycles), chip);
+  }
   const double each =
       static_cast<double>(ir::SizeOf(type.dtype)) / chip.global_read_rate +
-      static_cast<double>(steps * ir::SizeOf(ir::DType::kF32) * chip.vector_add_cycles) /
+      static_cast<double>(steps * ir::SizeOf(ir::DType::kF32) * BinaryCycles(chip)) /
           static_cast<double>(chip.vector_bytes);
   return CoresFor(static_cast<double>(ir::StorageElements(type)) * each, chip);
 }

@@ -74,11 +74,13 @@ absl::StatusOr<tile::Program> Write(tile::CoreKind core, const Context& context,
     const Matrix sums = cube.NewSums(rows.size);
     k.For("first", 0, Max(sum.size, 1), t.chunk, [&](const Expr& first) {
       const Span depth = {sum.begin + first, k.Let("chunk_depth", Min(t.chunk, sum.size - first))};
-      const Matrix a_chunk = cube.LoadChunk("a_chunk", a, rows, depth, settings.transpose_a);
-      const Matrix b_chunk =
-          !resident ? cube.LoadChunk("b_chunk", b, depth, columns, settings.transpose_b)
-          : settings.transpose_b ? resident->From(0, first)
-                                 : resident->From(first, 0);
+      const CubeCapacity& room = cube.capacity();
+      const Matrix a_chunk = cube.LoadChunk("a_chunk", resident ? room.chunk : room.NarrowChunk(),
+                                            a, rows, depth, settings.transpose_a);
+      const Matrix b_chunk = !resident ? cube.LoadChunk("b_chunk", room.WideChunk(), b, depth,
+                                                        columns, settings.transpose_b)
+                             : settings.transpose_b ? resident->From(0, first)
+                                                    : resident->From(first, 0);
       cube.Multiply(sums, rows.size, columns.size,
                     {depth.size, first, b_chunk, settings.transpose_b}, t.slice, a_chunk,
                     settings.transpose_a);

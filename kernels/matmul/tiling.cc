@@ -1,7 +1,9 @@
 #include "kernels/matmul/tiling.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <numeric>
 #include <span>
 
 #include "ir/ops/core_ops.h"
@@ -58,57 +60,93 @@ int64_t Tiles(const Plan& plan) {
          CeilDiv(plan.n, plan.tile_n);
 }
 
+// The share of a factor's runs that reach into one more line of L2 than their length needs.
+double StraddlingShare(const tile::Chip& chip, int64_t run, int64_t pitch) {
+  const int64_t line = chip.l2_line_bytes;
+  const int64_t step = std::gcd(std::gcd(run, pitch), line);
+  return static_cast<double>(line - step - (-run & (line - 1))) / static_cast<double>(line);
+}
+
 int64_t LoadCycles(const tile::Chip& chip, const ir::TensorType& type, bool transposed,
                    int64_t rows, int64_t columns) {
   if (transposed) std::swap(rows, columns);
   const int64_t size = ir::SizeOf(type.dtype);
   if (type.format == ir::Format::kND) {
-    return tile::TransferCycles(chip, chip.global_read_rate, rows, columns * size);
+    const int64_t run = std::min(columns, type.shape.back()) * size;
+    const double again = StraddlingShare(chip, run, type.shape.back() * size) *
+                         static_cast<double>(std::min(run, chip.l2_line_bytes));
+    return tile::TransferCycles(chip, chip.global_read_rate, rows, run + std::lround(again));
   }
   const int64_t block = ir::BlockElements(type.dtype);
   return tile::TransferCycles(chip, chip.global_read_rate, CeilDiv(columns, block),
                               rows * block * size);
 }
 
+CubeLaunch Estimate(const Context& context, const ir::ops::MatMulAttributes& settings,
+                    const Plan& plan, const CubeCapacity& capacity, FinishCycles finish_cycles,
+                    bool resident) {
+  const tile::Chip& chip = context.chip;
+  const int64_t chunks = std::max<int64_t>(CeilDiv(plan.part_depth, plan.chunk), 1);
+  const int64_t depth = std::max<int64_t>(CeilDiv(plan.part_depth, chunks), 1);
+  const int64_t rows = std::min(plan.tile_m, plan.m);
+  // The last chunk may be shallower than the others.
+  const auto mean = [&](int64_t cycles) {
+    return cycles * std::min(depth, plan.chunk) / plan.chunk;
+  };
+  const CubeWork work = {
+      .dtype = context.input(0).dtype,
+      .tiles = Tiles(plan),
+      .m = plan.tile_m,
+      .n = plan.tile_n,
+      .chunks = chunks,
+      .chunk_depth = depth,
+      .a_load_cycles =
+          mean(LoadCycles(chip, context.input(0), settings.transpose_a, rows, plan.chunk)),
+      .b_load_cycles =
+          mean(LoadCycles(chip, context.input(1), settings.transpose_b, plan.chunk, plan.tile_n)),
+      .store_cycles = tile::TransferCycles(chip, chip.global_write_rate, rows,
+                                           plan.tile_n * ir::SizeOf(context.output().dtype)),
+      .finish_cycles = finish_cycles,
+      .tile_operations = 150,
+      .chunk_operations = 50,
+      .column_tiles = resident ? CeilDiv(plan.n, plan.tile_n) : 0,
+      .b_elements = RoundUp(plan.k, capacity.grain) * plan.tile_n};
+  const CubeLaunch launch = PlanCubeLaunch(work, capacity, chip);
+  return ((launch.key & kResidentB) != 0) == resident ? launch : CubeLaunch{};
+}
+
 CubeLaunch ChooseTile(const Context& context, const ir::ops::MatMulAttributes& settings,
                       Plan& best) {
-  const tile::Chip& chip = context.chip;
-  const ir::DType dtype = context.input(0).dtype;
-  const CubeCapacity capacity = CubeCapacityOf(dtype, chip);
+  const CubeCapacity capacity = CubeCapacityOf(context.input(0).dtype, context.chip);
   const bool one_product = best.parts == 1 && ir::Product(best.batch) == 1;
   const FinishCycles finish_cycles = FinishCyclesOf(context, settings);
   CubeLaunch chosen;
   Plan plan = best;
-  for (const int64_t n : TileSizes(plan.n, capacity.columns, capacity.grain)) {
-    for (const int64_t m : TileSizes(plan.m, capacity.accumulator / n, capacity.grain)) {
-      const int64_t most_depth = RoundDown(capacity.chunk / std::max(m, n), capacity.grain);
-      plan.tile_m = m;
-      plan.tile_n = n;
-      plan.slice = capacity.SliceDepth(m, n);
-      if (plan.slice == 0 || most_depth == 0) continue;
-      plan.chunk = ChunkDepth(plan.part_depth, most_depth, plan.slice);
-      const int64_t chunks = std::max<int64_t>(CeilDiv(plan.part_depth, plan.chunk), 1);
-      const int64_t depth = std::max<int64_t>(CeilDiv(plan.part_depth, chunks), 1);
-      const int64_t rows = std::min(m, plan.m);
-      const CubeLaunch launch = PlanCubeLaunch(
-          {.dtype = dtype,
-           .tiles = Tiles(plan),
-           .m = m,
-           .n = n,
-           .chunks = chunks,
-           .chunk_depth = depth,
-           .a_load_cycles = LoadCycles(chip, context.input(0), settings.transpose_a, rows, depth),
-           .b_load_cycles = LoadCycles(chip, context.input(1), settings.transpose_b, depth, n),
-           .store_cycles = tile::TransferCycles(chip, chip.global_write_rate, rows,
-                                                n * ir::SizeOf(context.output().dtype)),
-           .finish_cycles = finish_cycles,
-           .column_tiles = one_product ? CeilDiv(plan.n, n) : 0,
-           .b_elements = RoundUp(plan.k, capacity.grain) * n},
-          capacity, chip);
+  const auto consider = [&](int64_t most_depth, bool resident) {
+    const int64_t slice = capacity.SliceDepth(plan.tile_m, plan.tile_n);
+    most_depth = RoundDown(most_depth, capacity.grain);
+    if (slice == 0 || most_depth == 0) return;
+    const int64_t deepest = ChunkDepth(plan.part_depth, most_depth, slice);
+    // A power of two keeps the rows of a chunk within lines of L2.
+    for (const int64_t chunk : {deepest, static_cast<int64_t>(std::bit_floor<uint64_t>(deepest))}) {
+      plan.chunk = chunk;
+      plan.slice = Balanced(chunk, slice, capacity.grain);
+      const CubeLaunch launch =
+          Estimate(context, settings, plan, capacity, finish_cycles, resident);
       if (launch.cycles < chosen.cycles) {
         best = plan;
         chosen = launch;
       }
+      if (std::has_single_bit<uint64_t>(chunk)) break;
+    }
+  };
+  for (const int64_t n : TileSizes(plan.n, capacity.columns, capacity.grain)) {
+    for (const int64_t m : TileSizes(plan.m, capacity.accumulator / n, capacity.grain)) {
+      plan.tile_m = m;
+      plan.tile_n = n;
+      consider(std::min(capacity.NarrowChunk() / m, capacity.WideChunk() / n), false);
+      if (one_product && RoundUp(plan.k, capacity.grain) * n <= capacity.Resident())
+        consider(capacity.chunk / m, true);
     }
   }
   return chosen;
@@ -153,7 +191,7 @@ absl::StatusOr<Tiling> TileMatMul(const Context& context) {
   if (FinishesOnVectorCores(context, settings))
     plan.exchange = ExchangeElements(launch.blocks, std::min(plan.tile_m, plan.m), plan.tile_n);
   return Tiling{MatMulVariant{batch_axes, launch.key}.key(), launch.blocks, Pack(plan),
-                ExchangeBytes(plan.exchange)};
+                ExchangeBytes(context, plan.exchange)};
 }
 
 int64_t ChoosePartDepth(const Context& context) {

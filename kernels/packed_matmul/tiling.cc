@@ -32,10 +32,10 @@ double Cycles(const Plan& plan, int64_t key, int64_t per_word, int64_t groups,
   };
   const int64_t words = repeats(plan.strip / per_word * plan.tile_n);
   const int64_t runs = plan.strip / plan.run;
-  const int64_t scale =
-      key == kScalesSums ? chip.Lanes() * (runs + 3) * StepCycles(chip) +
-                               2 * repeats(SumsOfStrip(plan)) * chip.vector_add_cycles
-                         : (per_word + 1) * (chip.vector_startup + words * chip.vector_add_cycles);
+  const int64_t scale = key == kScalesSums
+                            ? chip.Lanes() * (runs + 3) * StepCycles(chip) +
+                                  2 * repeats(SumsOfStrip(plan)) * BinaryCycles(chip)
+                            : (per_word + 1) * (chip.vector_startup + words * BinaryCycles(chip));
   const int64_t unpack =
       per_word * kMoves * (chip.vector_startup + words * chip.vector_move_cycles) + scale +
       kMoves * StepCycles(chip);

@@ -19,7 +19,7 @@ using tile::Extents;
 using tile::View;
 
 absl::StatusOr<tile::Program> Generate(const ir::OpSchema& /*op*/, const Context& context,
-                                       int64_t /*key*/) {
+                                       int64_t key) {
   KILN_ASSIGN_OR_RETURN(const auto settings,
                         ir::Decode<ir::ops::PoolAttributes>(context.call.attributes));
   const DType dtype = context.input(0).dtype;
@@ -33,6 +33,7 @@ absl::StatusOr<tile::Program> Generate(const ir::OpSchema& /*op*/, const Context
   const View y = k.Out("y", dtype);
   const WindowCapacity capacity = WindowCapacityOf(dtype, wide, context.chip);
   ForEachWindowTile(k, t, dtype, capacity, [&](const WindowTile& tile) {
+    if (key == kByAxes) return tile.Store(y, tile.FoldByAxes(x, wide, fold));
     const Staged folded = tile.NewOutput("folded", wide);
     k.Fill(folded.view, IdentityOf(fold), tile.extents());
     std::optional<Staged> counts;

@@ -5,6 +5,7 @@
 #include "base/arithmetic.h"
 #include "ir/ops/vector_matmul.h"
 #include "ir/tile/isa.h"
+#include "ir/tile/latency.h"
 #include "kernels/contract.h"
 #include "kernels/parts/tile_sizes.h"
 #include "kernels/walk/tiling.h"
@@ -60,7 +61,7 @@ absl::StatusOr<Tiling> TileVectorMatMul(const Context& context) {
   const int64_t tiles = ir::Product(t.batch) * CeilDiv(t.m, t.tile_m) * CeilDiv(t.n, t.tile_n);
   const double terms = static_cast<double>(y.elements()) * static_cast<double>(t.k);
   const double cycles = 2 * terms / static_cast<double>(vector_elements) *
-                        static_cast<double>(context.chip.vector_add_cycles);
+                        static_cast<double>(BinaryCycles(context.chip));
   return Tiling{0, std::min(tiles, CoresFor(cycles, context.chip)), Pack(t)};
 }
 

@@ -44,14 +44,22 @@ std::vector<Axis> Coalesce(const Walk& walk) {
   return merged;
 }
 
-// The tile axis along which the source is densest, after moving it among the tile axes.
-int BringInSourceAxis(std::vector<Axis>& axes) {
+// The tile axis along which the source is densest, after moving it among the tile axes. If both
+// tensors have the same short rows, a burst for each would be slow, so it is the axis that follows.
+int BringInSourceAxis(std::vector<Axis>& axes, int64_t alignment) {
+  constexpr int64_t kHalvesOfBlock = 16;
   const auto density = [](const Axis& axis) {
     return axis.strides[1] == 0 ? INT64_MAX : std::abs(axis.strides[1]);
   };
+  const Axis& inner = axes.back();
+  const bool is_short = alignment <= kHalvesOfBlock && inner.strides[0] == 1 &&
+                        inner.strides[1] == 1 &&
+                        (inner.extent == alignment || inner.extent == 2 * alignment);
   int best = kWalkAxes - 1;
   for (int i = best - 1; i >= 0; --i) {
-    if (density(axes[i]) < density(axes[best])) best = i;
+    if (density(axes[i]) < density(axes[best]) ||
+        (is_short && axes[i].extent > 1 && axes[i].strides[1] == inner.extent && i < kWalkAxes - 2))
+      best = i;
   }
   if (best >= kOuterAxes) return best - kOuterAxes;
   std::swap(axes[best], axes[kOuterAxes]);
@@ -67,7 +75,13 @@ std::array<int64_t, kMaxExtents> ChooseTile(std::span<const Axis> axes, int sour
     return Balanced(axes[axis].extent, most, alignment);
   };
   int64_t source_size = 1;
-  if (source_axis != kInner) {
+  if (source_axis != kInner && axes[kInner].strides[1] == 1) {
+    const auto rows = static_cast<double>(budget) / static_cast<double>(axes[kInner].extent);
+    const int64_t next =
+        std::min<int64_t>(std::lround(std::sqrt(rows)) + 1, axes[kInner - 1].extent);
+    source_size = tile[source_axis] = Balanced(
+        axes[source_axis].extent, std::max<int64_t>(budget / axes[kInner].extent / next, 1));
+  } else if (source_axis != kInner) {
     const auto side = static_cast<int64_t>(std::sqrt(static_cast<double>(budget)));
     source_size = padded_size(source_axis, budget / padded_size(kInner, side));
     tile[source_axis] = std::min(source_size, axes[source_axis].extent);
@@ -114,16 +128,23 @@ int64_t LayOut(std::span<const Axis> axes, size_t view,
 }
 
 // For a copy: the layouts of its target and its source.
-std::array<Layout, 2> CopyLayouts(std::span<const Axis> axes, int source_axis, bool& rearranges) {
+std::array<Layout, 2> CopyLayouts(std::span<const Axis> axes, int source_axis, int64_t alignment,
+                                  bool& rearranges) {
   const int64_t target = axes[kInner].strides[0];
   const int64_t source = axes[source_axis].strides[1];
   rearranges = source_axis != kInner || source == 0 ||
                std::ranges::any_of(axes, [](const Axis& axis) { return axis.strides[1] < 0; });
   const Layout shared = {.spread = target != 1 || source != 1};
   if (!rearranges) return {shared, shared};
-  // One Gather fills two axes of the target.
-  return {Layout{.spread = target != 1, .dense_axes = 2},
-          Layout{true, std::abs(source) > 1, kMaxExtents}};
+  // Long rows start on blocks, as the chip's transposition needs. Short ones lie densely, which
+  // saves bursts, and one Gather then fills two axes of the target.
+  const auto is_long = [&](int axis) {
+    return source_axis != kInner && axes[axis].extent >= 2 * alignment &&
+           axes[axis].extent % alignment != 0;
+  };
+  return {Layout{.spread = target != 1, .dense_axes = is_long(kInner) ? 1 : 2},
+          Layout{true, std::abs(source) > 1 && axes[kInner].strides[1] != 1,
+                 is_long(source_axis) ? 1 : kMaxExtents}};
 }
 
 }  // namespace
@@ -142,7 +163,7 @@ TiledWalk TileWalk(const Walk& walk, const WalkLimits& limits) {
   TiledWalk result{.rank = static_cast<int>(axes.size())};
   axes.insert(axes.begin(), kWalkAxes - axes.size(),
               Axis{1, std::vector<int64_t>(walk.views.size(), 0)});
-  const int source_axis = limits.own_order ? BringInSourceAxis(axes) : kInner;
+  const int source_axis = limits.own_order ? BringInSourceAxis(axes, limits.alignment) : kInner;
   const std::span<const Axis> tile_axes = std::span(axes).subspan(kOuterAxes);
 
   const int64_t budget = Balanced(limits.share, limits.capacity, limits.alignment);
@@ -150,7 +171,8 @@ TiledWalk TileWalk(const Walk& walk, const WalkLimits& limits) {
   result.views.resize(walk.views.size());
   std::vector<Layout> layouts(walk.views.size());
   if (limits.own_order)
-    std::ranges::copy(CopyLayouts(tile_axes, source_axis, result.rearranges), layouts.begin());
+    std::ranges::copy(CopyLayouts(tile_axes, source_axis, limits.alignment, result.rearranges),
+                      layouts.begin());
   for (bool fits = false; !std::exchange(fits, true);) {
     for (size_t v = 0; v < layouts.size(); ++v)
       fits &= LayOut(tile_axes, v, result.tiles.tile, layouts[v], limits.alignment,

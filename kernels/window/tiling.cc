@@ -22,11 +22,14 @@ class WindowSearch {
   WindowSearch(const ir::TensorType& image, ir::DType wide, const tile::Chip& chip)
       : chip_(chip),
         dtype_(image.dtype),
+        wide_(wide),
         block_(ir::BlockElements(dtype_)),
         planes_(CeilDiv(image.shape[1], block_)),
         capacity_(WindowCapacityOf(dtype_, wide, chip)) {}
 
-  Tiling Run(Candidate candidate) const {
+  Tiling Run(Candidate candidate, bool separable) {
+    by_axes_ = separable;
+    by_axes_ &= MostPlanes(candidate) > 0;
     while (MostPlanes(candidate) == 0 && ShrinkPart(candidate.y, candidate.x)) {
     }
     Candidate best = candidate;
@@ -45,11 +48,14 @@ class WindowSearch {
         }
       }
     }
-    return {0, std::min(Tiles(best), chip_.vector_cores), Pack(best)};
+    return {by_axes_ ? kByAxes : kByTaps, std::min(Tiles(best), chip_.vector_cores), Pack(best)};
   }
 
  private:
   int64_t MostPlanes(const Candidate& c) const {
+    if (by_axes_)
+      return capacity_.image / block_ / c.y.Reach(c.y.tile, c.y.part) /
+             c.x.Reach(c.x.tile, c.x.part);
     const int64_t positions = std::max(InputSpan(c.y) * InputSpan(c.x), c.y.tile * c.x.tile);
     return std::min({capacity_.image / positions, capacity_.weights / c.y.part / c.x.part,
                      capacity_.bias}) /
@@ -65,19 +71,25 @@ class WindowSearch {
     const int64_t load =
         tile::TransferCycles(chip_, chip_.global_read_rate, c.tile_planes * InputSpan(c.y),
                              InputSpan(c.x) * block_ * ir::SizeOf(dtype_));
-    const int64_t sums = c.tile_planes * c.y.tile * c.x.tile * block_ * ir::SizeOf(ir::DType::kF32);
-    const int64_t tap = kStepsOfTap * StepCycles(chip_) +
-                        CeilDiv(sums, chip_.vector_bytes) * chip_.vector_add_cycles;
-    const double each = static_cast<double>(std::max(load, tap * (c.y.part * c.x.part + 2)));
+    const auto step = [&](int64_t steps, int64_t width) {
+      const int64_t bytes = c.tile_planes * c.y.tile * width * block_ * ir::SizeOf(wide_);
+      return steps * StepCycles(chip_) + CeilDiv(bytes, chip_.vector_bytes) * BinaryCycles(chip_);
+    };
+    const int64_t work =
+        by_axes_ ? c.y.part * step(2, c.x.Reach(c.x.tile, c.x.part)) + c.x.part * step(2, c.x.tile)
+                 : (c.y.part * c.x.part + 2) * step(kStepsOfTap, c.x.tile);
+    const double each = static_cast<double>(std::max(load, work));
     return each * static_cast<double>(CeilDiv(Tiles(c), chip_.vector_cores)) +
            static_cast<double>(load) + StartCycles(chip_, std::min(Tiles(c), chip_.vector_cores));
   }
 
   const tile::Chip& chip_;
   ir::DType dtype_;
+  ir::DType wide_;
   int64_t block_;
   int64_t planes_;
   WindowCapacity capacity_;
+  bool by_axes_ = false;
 };
 
 }  // namespace
@@ -109,13 +121,14 @@ WindowCapacity WindowCapacityOf(ir::DType dtype, ir::DType wide, const tile::Chi
 }
 
 absl::StatusOr<Tiling> TileWindow(const Context& context, const ir::ops::WindowAttributes& window,
-                                  std::span<const int64_t> kernel, ir::DType wide) {
+                                  std::span<const int64_t> kernel, ir::DType wide, bool separable) {
   const ir::TensorType& image = context.input(0);
   if (image.format != ir::Format::kNC1HWC0) return Unsupported("the kernel needs an nc1hwc0 image");
   KILN_ASSIGN_OR_RETURN(const auto axes,
                         ir::ops::ResolveWindow(window, std::span(image.shape).subspan(2), kernel));
   return WindowSearch(image, wide, context.chip)
-      .Run({image.shape[0], image.shape[1], 1, SlidingAxisOf(axes[0]), SlidingAxisOf(axes[1])});
+      .Run({image.shape[0], image.shape[1], 1, SlidingAxisOf(axes[0]), SlidingAxisOf(axes[1])},
+           separable);
 }
 
 }  // namespace kiln::kernels

@@ -68,9 +68,15 @@ struct WindowCapacity {
 // `wide` is the type of the arithmetic.
 WindowCapacity WindowCapacityOf(ir::DType dtype, ir::DType wide, const tile::Chip& chip);
 
-// For a window of the size `kernel` over the first input.
+// The keys of pool. A maximum whose window fits in a tile, with its padding, is taken down the rows
+// and then along them.
+inline constexpr int64_t kByTaps = 0;
+inline constexpr int64_t kByAxes = 1;
+
+// For a window of the size `kernel` over the first input. Only a `separable` one may go by axes.
 absl::StatusOr<Tiling> TileWindow(const Context& context, const ir::ops::WindowAttributes& window,
-                                  std::span<const int64_t> kernel, ir::DType wide);
+                                  std::span<const int64_t> kernel, ir::DType wide,
+                                  bool separable = false);
 
 }  // namespace kiln::kernels
 

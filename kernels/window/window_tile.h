@@ -96,6 +96,45 @@ class WindowTile {
     });
   }
 
+  // Folds whole windows with an op that may take a term twice, first down the rows and then along
+  // them. Padding holds the op's identity.
+  Staged FoldByAxes(const tile::View& image, ir::DType wide, ir::ScalarOp fold) const {
+    const Receptive y = ReceptiveOf(k_, "iy", t_.y, rows_, {0, t_.y.kernel});
+    const Receptive x = ReceptiveOf(k_, "ix", t_.x, columns_, {0, t_.x.kernel});
+    const tile::Expr height = k_.Let("height", t_.y.Reach(rows_.size, t_.y.kernel));
+    const tile::Expr row = k_.Let("row", t_.x.Reach(columns_.size, t_.x.kernel) * block_);
+    const tile::Expr all = k_.Let("all", planes_.size * height * row);
+    const tile::Expr inside = k_.Let("inside", x.inside.size * block_);
+    const Staged loaded = Stage(k_, "loaded", dtype_, capacity_.image, {1});
+    k_.Fill(loaded.view, IdentityOf(fold), {Less(y.inside.size * inside, height * row) * all});
+    tile::View source = InGlobal(image, t_.y.input, t_.x.input, y.inside, x.inside);
+    source.strides->erase(source.strides->begin() + 2);
+    k_.Copy(loaded.view.Strided(y.padding * row + x.padding * block_, {height * row, row, 1}),
+            source, {planes_.size, y.inside.size, inside});
+
+    // Tap i of the source lies i * `step` on from the first.
+    const auto fold_taps = [&](const tile::View& target, const tile::View& first,
+                               const tile::Expr& taps, const tile::Expr& step,
+                               const tile::Extents& extents) {
+      const auto tap = [&](const tile::Expr& i) { return first.Strided(i * step, *first.strides); };
+      k_.Compute(fold, {target, first, tap(Less(1, taps))}, extents);
+      k_.For("tap", 2, taps, 1, [&](const tile::Expr& i) {
+        k_.Compute(fold, {target, target, tap(i)}, extents);
+      });
+    };
+    const tile::View down =
+        Stage(k_, "down", wide, capacity_.image, {rows_.size * row, row, 1}).view;
+    fold_taps(
+        down,
+        Converted(k_, loaded, wide, {all}).view.Strided(0, {height * row, row * t_.y.stride, 1}),
+        t_.y.kernel, row * t_.y.dilation, {planes_.size, rows_.size, row});
+    Staged folded = NewOutput("folded", wide);
+    fold_taps(folded.view.Strided(0, {columns_.size * block_, block_, 1}),
+              down.Strided(0, {row, t_.x.stride * block_, 1}), t_.x.kernel, t_.x.dilation * block_,
+              {planes_.size * rows_.size, columns_.size, block_});
+    return folded;
+  }
+
   // Adds 1 to one plane of `counts` wherever the tap lies in the image, or in it and its pads.
   void Count(const Staged& counts, const Tap& tap, bool with_pads) const {
     const auto within_pads = [&](const SlidingAxis<tile::Expr>& axis, const Span& outputs,

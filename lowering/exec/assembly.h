@@ -24,7 +24,8 @@ class Assembly {
       : executable{.chip = chip, .kernels = options.source},
         kernels(chip, options, log),
         streams(streams),
-        log(log) {
+        log(log),
+        copies_parts(options.stands_in || for_vendor()) {
     executable.host.determinism = options.determinism;
   }
 
@@ -38,6 +39,7 @@ class Assembly {
   KernelCompiler kernels;
   int streams;  // The most that a section may use.
   PassLog& log;
+  bool copies_parts;  // No slice is a view, and no concat is written in place.
 
   // Until the arenas are planned, a place in a section's arena is one in a buffer of its problem.
   std::vector<memory::Problem> problems;          // For each section.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/arithmetic.h"
 #include "lowering/memory/peak.h"
 
 namespace kiln::lowering {
@@ -66,6 +67,19 @@ std::vector<Region> WithInPlaceResults(const TaskGraph& graph, const std::vector
   return regions;
 }
 
+// A transfer is slower if it straddles L2's lines. Beside a large buffer, the padding is small.
+void StartOnLines(std::vector<memory::Buffer>& buffers, const tile::Chip& chip) {
+  constexpr int64_t kLinesOfLarge = 128;
+  if (std::ranges::none_of(buffers, [&](const memory::Buffer& buffer) {
+        return buffer.size > kLinesOfLarge * chip.l2_line_bytes;
+      }))
+    return;
+  for (memory::Buffer& buffer : buffers) {
+    buffer.alignment = std::max(buffer.alignment, chip.l2_line_bytes);
+    buffer.size = RoundUp(buffer.size, buffer.alignment);
+  }
+}
+
 }  // namespace
 
 BufferAssignment AssignBuffers(const TaskGraph& graph, const std::vector<Turn>& turns,
@@ -92,6 +106,9 @@ BufferAssignment AssignBuffers(const TaskGraph& graph, const std::vector<Turn>& 
       }
     }
   }
+
+  if (std::ranges::none_of(regions, [](const Region& region) { return region.needs.any(); }))
+    StartOnLines(buffers, chip);
 
   for (const Turn& turn : turns) {
     const Task& task = graph.tasks[turn.task];

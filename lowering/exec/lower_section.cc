@@ -81,7 +81,8 @@ Arrangement ArrangeForLowestPeak(const TaskGraph& graph, const Assembly& assembl
   std::vector<Arrangement> candidates;
   for (const std::vector<TaskId>& order : CandidateOrders(graph)) {
     Arrangement& candidate = candidates.emplace_back();
-    candidate.turns = AssignTurns(graph, order, assembly.streams);
+    candidate.turns =
+        AssignTurns(graph, order, assembly.streams, assembly.executable.chip.l2_bytes);
     candidate.buffers = AssignBuffers(graph, candidate.turns, assembly.executable.chip);
   }
   return std::move(*std::ranges::min_element(

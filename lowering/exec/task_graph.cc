@@ -74,7 +74,7 @@ class Builder {
   // Returns whether the device has to work for them.
   absl::StatusOr<bool> AddResults(const ir::Node& node) {
     KILN_ASSIGN_OR_RETURN(const std::optional<int64_t> offset, ViewOffset(graph_, node));
-    if (offset && (!assembly_.for_vendor() || ir::ops::IsView(*node.op))) {
+    if (offset && (!assembly_.copies_parts || ir::ops::IsView(*node.op))) {
       const Slot source = result_.SlotOf(Use(node.inputs[0]));
       const ir::Value& view = graph_[node.outputs[0]];
       Lowered(node.outputs[0]) =
@@ -137,7 +137,7 @@ class Builder {
         AddStep({.action = exec::Copy{std::exchange(input, stand_in->second), stand_in->second}});
     }
     for (const ir::ValueId id : node.outputs) launch.outputs.push_back(Lowered(id));
-    if (node.op == &ir::ops::kConcat && !assembly_.for_vendor()) {
+    if (node.op == &ir::ops::kConcat && !assembly_.copies_parts) {
       KILN_ASSIGN_OR_RETURN(const auto settings,
                             ir::Decode<ir::ops::AxisAttributes>(node.attributes));
       if (PartsAreContiguous(graph_[node.outputs[0]].type, settings.axis)) {

@@ -55,6 +55,13 @@ double WrittenBytes(const TaskGraph& graph, TaskId task) {
   return bytes;
 }
 
+// The bytes in the arena that the task reads or writes.
+double ComputedBytes(const TaskGraph& graph, TaskId task) {
+  double bytes = WrittenBytes(graph, task);
+  for (const RegionId id : graph.tasks[task].reads) bytes += ArenaBytes(graph.regions[id]);
+  return bytes;
+}
+
 // Always takes the ready task that adds least to the live bytes.
 std::vector<TaskId> GreedyOrder(const TaskGraph& graph) {
   Readiness readiness(graph);
@@ -160,8 +167,8 @@ std::vector<std::vector<TaskId>> CandidateOrders(const TaskGraph& graph) {
   return {std::move(given), DepthFirstOrder(graph), GreedyOrder(graph)};
 }
 
-std::vector<Turn> AssignTurns(const TaskGraph& graph, const std::vector<TaskId>& order,
-                              int streams) {
+std::vector<Turn> AssignTurns(const TaskGraph& graph, const std::vector<TaskId>& order, int streams,
+                              int64_t l2_bytes) {
   std::vector<int32_t> position(order.size());
   for (int32_t i = 0; i < std::ssize(order); ++i) position[order[i]] = i;
   Readiness readiness(graph);
@@ -171,7 +178,10 @@ std::vector<Turn> AssignTurns(const TaskGraph& graph, const std::vector<TaskId>&
   std::vector<Turn> result;
   for (int32_t wave = 0; !ready.empty(); ++wave) {
     std::vector<Turn> turns;
+    double room = static_cast<double>(l2_bytes) / 2;
     while (!ready.empty() && std::ssize(turns) < streams) {
+      room -= ComputedBytes(graph, order[ready.begin()->first]);
+      if (room < 0 && !turns.empty()) break;
       const auto first = ready.extract(ready.begin());
       turns.push_back({order[first.key()], wave, first.mapped()});
     }

@@ -25,9 +25,10 @@ struct Turn {
 };
 
 // Fills each wave with the ready tasks that come first in `order`. The result is sorted by wave,
-// and each task comes after those it reads from.
-std::vector<Turn> AssignTurns(const TaskGraph& graph, const std::vector<TaskId>& order,
-                              int streams);
+// and each task comes after those it reads from. Tasks whose tensors would push one another out of
+// an L2 of `l2_bytes` gain nothing side by side, and share no wave.
+std::vector<Turn> AssignTurns(const TaskGraph& graph, const std::vector<TaskId>& order, int streams,
+                              int64_t l2_bytes);
 
 }  // namespace kiln::lowering
 

@@ -25,10 +25,26 @@ std::optional<int64_t> SliceOffset(const ir::TensorType& input, const ir::Tensor
   return elements * ir::SizeOf(input.dtype);
 }
 
+// For a gather of one constant index along the outermost axis.
+std::optional<int64_t> GatherOffset(const ir::Graph& graph, const ir::Node& node) {
+  const ir::TensorType& x = graph[node.inputs[0]].type;
+  const std::optional<ir::Tensor>& indices = graph[node.inputs[1]].constant;
+  if (!indices || indices->type().elements() != 1 || x.format != ir::Format::kND ||
+      x.elements() == 0)
+    return std::nullopt;
+  const int64_t given = ir::Decode<ir::ops::AxisAttributes>(node.attributes)->axis;
+  const int64_t axis = given < 0 ? given + x.rank() : given;
+  const int64_t length = x.shape[axis];
+  const int64_t index = indices->ToInts()[0];
+  if (index < -length || index >= length || !PartsAreContiguous(x, axis)) return std::nullopt;
+  return (index + length) % length * (ir::StorageBytes(x) / length);
+}
+
 }  // namespace
 
 absl::StatusOr<std::optional<int64_t>> ViewOffset(const ir::Graph& graph, const ir::Node& node) {
   if (ir::ops::IsView(*node.op)) return 0;
+  if (node.op == &ir::ops::kGather) return GatherOffset(graph, node);
   if (node.op != &ir::ops::kSlice) return std::nullopt;
   const ir::TensorType& output = graph[node.outputs[0]].type;
   if (output.elements() == 0) return std::nullopt;

@@ -41,6 +41,7 @@ cc_library(
     hdrs = ["batch_slicing.h"],
     deps = [
         ":options",
+        ":slicing_cost",
         "//base:arithmetic",
         "//base:status",
         "//ir:builder",
@@ -56,6 +57,8 @@ cc_library(
     srcs = ["conv_groups.cc"],
     hdrs = ["conv_groups.h"],
     deps = [
+        ":magnitudes",
+        ":nan_spread",
         ":options",
         ":rewriter",
         "//base:arithmetic",
@@ -170,6 +173,7 @@ cc_library(
     srcs = ["layout.cc"],
     hdrs = ["layout.h"],
     deps = [
+        ":conv_groups",
         ":options",
         ":rewriter",
         "//ir:graph",
@@ -296,6 +300,7 @@ cc_library(
         ":legalize",
         ":norm_fusion",
         ":options",
+        ":patch_unfolding",
         ":precision",
         ":quantization",
         ":rotary_fusion",
@@ -506,6 +511,7 @@ cc_library(
     srcs = ["wide_products.cc"],
     hdrs = ["wide_products.h"],
     deps = [
+        ":conv_groups",
         ":cube_fusion",
         ":options",
         ":rewriter",
@@ -550,6 +556,7 @@ cc_library(
     srcs = ["epilogue_fusion.cc"],
     hdrs = ["epilogue_fusion.h"],
     deps = [
+        ":conv_groups",
         ":options",
         ":rewriter",
         "//ir:graph",
@@ -622,6 +629,49 @@ cc_library(
         ":rewriter",
         "//ir/ops:packed_matmul",
         "//ir/ops:quantization_ops",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "patch_unfolding",
+    srcs = ["patch_unfolding.cc"],
+    hdrs = ["patch_unfolding.h"],
+    deps = [
+        ":options",
+        ":rewriter",
+        "//ir:graph",
+        "//ir:storage",
+        "//ir/ops:core_ops",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "nan_spread",
+    srcs = ["nan_spread.cc"],
+    hdrs = ["nan_spread.h"],
+    deps = [
+        ":rewriter",
+        "//ir:formula",
+        "//ir:graph",
+        "//ir/ops:core_ops",
+        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "slicing_cost",
+    srcs = ["slicing_cost.cc"],
+    hdrs = ["slicing_cost.h"],
+    deps = [
+        "//base:arithmetic",
+        "//ir:graph",
+        "//ir:storage",
+        "//ir/ops:core_ops",
+        "//ir/tile:chip",
+        "//ir/tile:latency",
+        "//kernels/conv:tiling",
         "@com_google_absl//:absl",
     ],
 )

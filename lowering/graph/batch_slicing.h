@@ -15,8 +15,7 @@
 
 namespace kiln::lowering {
 
-// Does so for the stretches of static nodes in which one touches more than the options' chip's L2
-// holds.
+// Does so for stretches of static nodes, where it is estimated to be faster on the options' chip.
 absl::StatusOr<bool> SliceBatches(ir::Graph& graph, const GraphOptions& options);
 
 }  // namespace kiln::lowering

@@ -1,5 +1,6 @@
 #include "lowering/graph/conv_groups.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <numeric>
 #include <optional>
@@ -9,6 +10,8 @@
 #include "ir/ops/core_ops.h"
 #include "ir/ops/shape_ops.h"
 #include "ir/storage.h"
+#include "lowering/graph/magnitudes.h"
+#include "lowering/graph/nan_spread.h"
 #include "lowering/graph/rewriter.h"
 
 namespace kiln::lowering {
@@ -105,7 +108,23 @@ ValueId WithMergedGroups(Rewriter& rewriter, Conv conv, int64_t block) {
                  groups * conv.outputs);
 }
 
-std::optional<ValueId> FitGroups(Rewriter& rewriter, const Node& node) {
+// For a depthwise conv whose NaNs the next layer would spread.
+std::optional<ValueId> OnCube(Rewriter& rewriter, const Node& node, Conv conv, int64_t block) {
+  const std::optional<ir::Tensor> weights = rewriter.ConstantOf(conv.w);
+  if (conv.settings.groups % block != 0 || !weights || !MagnitudesOf(*weights).all_finite)
+    return std::nullopt;
+  const Node* formula = rewriter.Producer(conv.x, ops::kElementwise);
+  if (formula == nullptr || !IsClamped(SettingsOf<ops::ElementwiseAttributes>(*formula).formula)) {
+    const auto is_layer = [&](ValueId x) { return rewriter.Producer(x, ops::kConv) != nullptr; };
+    if (!node.attributes.contains(ir::kNarrowed) ||
+        (formula != nullptr ? std::ranges::none_of(formula->inputs, is_layer) : !is_layer(conv.x)))
+      return std::nullopt;
+    conv.settings.assumes_finite = true;
+  }
+  return WithMergedGroups(rewriter, conv, block);
+}
+
+std::optional<ValueId> FitGroups(Rewriter& rewriter, const Node& node, bool may_spread) {
   if (node.op != &ops::kConv || UsesNonCoreType(rewriter.graph(), node)) return std::nullopt;
   const auto settings = SettingsOf<ops::ConvAttributes>(node);
   const ir::TensorType w = rewriter.TypeOf(node.inputs[1]);
@@ -118,13 +137,21 @@ std::optional<ValueId> FitGroups(Rewriter& rewriter, const Node& node) {
   if (!IsFloat(w.dtype)) return WithMergedGroups(rewriter, conv, block);
   if (conv.inputs != 1 || conv.outputs == 0 || conv.outputs >= block)
     return WithPaddedGroups(rewriter, conv, block);
-  return conv.outputs == 1 ? std::nullopt : std::optional(AsDepthwise(rewriter, conv));
+  if (conv.outputs > 1) return AsDepthwise(rewriter, conv);
+  return may_spread ? OnCube(rewriter, node, conv, block) : std::nullopt;
 }
 
 }  // namespace
 
-absl::StatusOr<bool> MergeConvGroups(ir::Graph& graph, const GraphOptions& /*options*/) {
-  return Rewriter::Run(graph, FitGroups);
+absl::StatusOr<bool> MergeConvGroups(ir::Graph& graph, const GraphOptions& options) {
+  const absl::flat_hash_set<ValueId> mixed = MixedByNextLayer(graph);
+  return Rewriter::Run(graph, [&](Rewriter& rewriter, const Node& node) {
+    const ValueId y = node.outputs[0];
+    return FitGroups(rewriter, node,
+                     node.op == &ops::kConv && mixed.contains(y) &&
+                         options.kernels == ir::KernelSource::kKiln && options.chip != nullptr &&
+                         options.chip->CheckCubeType(rewriter.TypeOf(y).dtype).ok());
+  });
 }
 
 }  // namespace kiln::lowering

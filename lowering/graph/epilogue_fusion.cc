@@ -8,6 +8,7 @@
 
 #include "ir/formula_text.h"
 #include "ir/ops/core_ops.h"
+#include "lowering/graph/conv_groups.h"
 #include "lowering/graph/rewriter.h"
 
 namespace kiln::lowering {
@@ -62,7 +63,8 @@ class EpilogueWriter {
   static constexpr int kMostDepth = 2;
 
   bool IsWhole(const ir::TensorType& type) const {
-    return type.is_static() && type.shape == result_.shape;
+    return type.ranked && type.shape == result_.shape &&
+           std::ranges::count(type.shape, ir::kUnknownDim) == 0;
   }
 
   // Whether it has one number, or one for each channel.
@@ -82,7 +84,8 @@ class EpilogueWriter {
 
   // What the product gives now.
   int Product() {
-    const int sums = builder_.Input(ops::kSumsInput, DType::kI32);
+    const int sums =
+        builder_.Input(ops::kSumsInput, IsFloat(result_.dtype) ? result_.dtype : DType::kI32);
     const ValueId scales = OptionalInput(product_, 3);
     if (scales == ValueId::kAbsent) return sums;
     const auto zero = attributes_.find("zero_point");
@@ -128,6 +131,17 @@ class EpilogueWriter {
   std::vector<ValueId> operands_;
 };
 
+// A tile of a product of floats has blocks of 16 columns, and a tensor of bytes has blocks of 32.
+bool SuitsFloatProduct(const Rewriter& rewriter, const Node& product, const Node& user) {
+  const auto is_float = [&](ValueId value) { return IsFloat(rewriter.TypeOf(value).dtype); };
+  return !product.attributes.contains("activation") && !product.attributes.contains("part_depth") &&
+         !UsesNonCoreType(rewriter.graph(), product) && is_float(user.outputs[0]) &&
+         std::ranges::all_of(user.inputs, is_float) &&
+         (product.op == &ops::kMatMul ||
+          !IsDepthwise(rewriter.TypeOf(product.inputs[1]),
+                       SettingsOf<ops::ConvAttributes>(product).groups));
+}
+
 std::optional<ValueId> Fuse(Rewriter& rewriter, const Node& node) {
   if (node.op != &ops::kElementwise || UsesNonCoreType(rewriter.graph(), node)) return std::nullopt;
   const ir::TensorType result = rewriter.TypeOf(node.outputs[0]);
@@ -135,7 +149,8 @@ std::optional<ValueId> Fuse(Rewriter& rewriter, const Node& node) {
     const Node* product = rewriter.SoleProducer(input, ops::kConv);
     if (product == nullptr) product = rewriter.SoleProducer(input, ops::kMatMul);
     const ir::TensorType sums = rewriter.TypeOf(input);
-    if (product == nullptr || IsFloat(rewriter.TypeOf(product->inputs[0]).dtype) ||
+    if (product == nullptr ||
+        (IsFloat(sums.dtype) && !SuitsFloatProduct(rewriter, *product, node)) ||
         product->attributes.contains("epilogue") || !sums.ranked || !result.ranked ||
         sums.shape != result.shape || result.format != ir::Format::kND ||
         result.dtype == DType::kI64 || result.dtype == DType::kBool)

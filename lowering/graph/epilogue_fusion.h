@@ -1,5 +1,5 @@
-// Makes the formula behind a product of integers that product's epilogue, so that its sums are
-// never stored: dequantising, a bias, a residual, an activation, and quantising again.
+// Makes the formula behind a product that product's epilogue, which saves a launch and overlaps
+// with the cube: dequantising, a bias, a residual, an activation, and quantising again.
 //
 //   s:i32 = conv(x, w)
 //   y:i8 = elementwise(s, scale, skip)    ->    y = conv(x, w, _, _, scale, skip) {epilogue = ...}

@@ -7,7 +7,10 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "ir/ops/core_ops.h"
+#include "ir/storage.h"
+#include "lowering/graph/conv_groups.h"
 #include "lowering/graph/rewriter.h"
 
 namespace kiln::lowering {
@@ -73,7 +76,9 @@ double SizeOf(const TensorType& type) {
 // it stays only where one of them does not.
 class LayoutAssignment {
  public:
-  explicit LayoutAssignment(const ir::Graph& graph) : demands_(FindDemands(graph)) {}
+  // If nodes are `isolated`, each converts its own images, as the vendor's operators do.
+  LayoutAssignment(const ir::Graph& graph, bool isolated)
+      : demands_(FindDemands(graph)), isolated_(isolated) {}
 
   std::optional<ValueId> Assign(Rewriter& rewriter, const Node& node) {
     const auto is_blocked = [&](ValueId input) {
@@ -81,7 +86,8 @@ class LayoutAssignment {
     };
     if (std::ranges::any_of(node.inputs, is_blocked) || UsesNonCoreType(rewriter.graph(), node))
       return std::nullopt;
-    if (node.op == &ops::kMatMul) return AssignMatMul(rewriter, node);
+    if (isolated_) forms_.clear();
+    if (node.op == &ops::kMatMul) return isolated_ ? std::nullopt : AssignMatMul(rewriter, node);
 
     const Demand demand = demands_[static_cast<size_t>(node.outputs[0])];
     const std::vector<size_t> images = ImageInputs(rewriter, node);
@@ -90,13 +96,15 @@ class LayoutAssignment {
       return std::nullopt;
     std::vector<ValueId> inputs = node.inputs;
     for (const size_t i : images) inputs[i] = Convert(rewriter, inputs[i], Format::kNC1HWC0);
+    ir::Attributes attributes = node.attributes;
     if (node.op == &ops::kConv) {
-      const ir::Dims shape = rewriter.TypeOf(inputs[1]).shape;
+      const ir::TensorType weights = rewriter.TypeOf(inputs[1]);
       const int64_t groups = SettingsOf<ops::ConvAttributes>(node).groups;
-      const bool depthwise = groups > 1 && shape.size() == 4 && shape[0] == groups && shape[1] == 1;
-      inputs[1] = Convert(rewriter, inputs[1], depthwise ? Format::kDepthwise : Format::kFractalZ);
+      inputs[1] = Convert(rewriter, inputs[1],
+                          IsDepthwise(weights, groups) ? Format::kDepthwise : Format::kFractalZ);
+      if (groups == 1 && zero_padded_.contains(inputs[0])) attributes["zero_padded"] = int64_t{1};
     }
-    const ValueId blocked = rewriter.Add(*node.op, inputs, node.attributes);
+    const ValueId blocked = rewriter.Add(*node.op, inputs, attributes);
     if (rewriter.TypeOf(blocked).format == Format::kND) return blocked;
     const ValueId dense = rewriter.Add(ops::kRelayout, {blocked});
     forms_[{dense, Format::kNC1HWC0}] = {blocked, demand.dense};
@@ -126,6 +134,11 @@ class LayoutAssignment {
     const ValueId converted =
         rewriter.Add(ops::kRelayout, {source}, ops::RelayoutAttributes{format});
     forms_[{dense, format}] = {converted};
+    // The conversion of an image with less than a block of channels writes whole blocks.
+    if (const TensorType type = rewriter.TypeOf(converted);
+        format == Format::kNC1HWC0 && IsFloat(type.dtype) && type.rank() == 4 &&
+        type.shape[1] > 0 && type.shape[1] < ir::BlockElements(type.dtype))
+      zero_padded_.insert(converted);
     return converted;
   }
 
@@ -200,14 +213,16 @@ class LayoutAssignment {
   }
 
   std::vector<Demand> demands_;
+  bool isolated_;
   absl::flat_hash_map<std::pair<ValueId, Format>, Form> forms_;
+  absl::flat_hash_set<ValueId> zero_padded_;
   absl::flat_hash_map<ValueId, ValueId> transposed_;  // Constants, transposed and in nz.
 };
 
 }  // namespace
 
-absl::StatusOr<bool> AssignLayouts(ir::Graph& graph, const GraphOptions& /*options*/) {
-  LayoutAssignment assignment(graph);
+absl::StatusOr<bool> AssignLayouts(ir::Graph& graph, const GraphOptions& options) {
+  LayoutAssignment assignment(graph, options.kernels == ir::KernelSource::kVendor);
   return Rewriter::Run(graph, [&](Rewriter& rewriter, const Node& node) {
     return assignment.Assign(rewriter, node);
   });

@@ -53,7 +53,7 @@ TEST(AssignLayouts, StaysInNdWhereBlocksAreForbiddenOrNeedless) {
     input %x : f32[1,3,2,2]
     const %w : f32[5,3,1,1]{fractal_z} = 0
     %in = relayout(%x) {format = nc1hwc0}
-    %blocked = conv(%in, %w)
+    %blocked = conv(%in, %w) {zero_padded = 1}
     %a = relayout(%blocked)
     %ragged = concat(%a, %a) {axis = 1}
     %final = elementwise(%a) {formula = <tanh($0)>}

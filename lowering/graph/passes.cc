@@ -13,6 +13,7 @@
 #include "lowering/graph/layout.h"
 #include "lowering/graph/legalize.h"
 #include "lowering/graph/norm_fusion.h"
+#include "lowering/graph/patch_unfolding.h"
 #include "lowering/graph/precision.h"
 #include "lowering/graph/quantization.h"
 #include "lowering/graph/rotary_fusion.h"
@@ -48,6 +49,7 @@ std::span<const GraphPass> GraphPasses() {
       {"precision", LowerPrecision},
       {"move_wide_products", MoveWideProducts},
       {"merge_conv_groups", MergeConvGroups, PassUse::kTileKernels},
+      {"unfold_patches", UnfoldPatches, PassUse::kTileKernels},
       {"split_reductions", SplitReductions, PassUse::kTileKernels},
       {"split_k", SplitLongSums, PassUse::kTileKernels},
       {"vendor_operands", SuitVendorOperands, PassUse::kVendorOperators},
@@ -55,7 +57,7 @@ std::span<const GraphPass> GraphPasses() {
       {"simplify", Simplify},
       {"fuse_elementwise", FuseElementwise},
       {"widen_arithmetic", WidenArithmetic, PassUse::kTileKernels},
-      {"fuse_epilogues", FuseEpilogues, PassUse::kMixedKernels},
+      {"fuse_epilogues", FuseEpilogues, PassUse::kTileKernels},
       {"simplify_codes", SimplifyCodes, PassUse::kTileKernels},
       {"layout", AssignLayouts, PassUse::kTileKernels},
       {"slice_batches", SliceBatches, PassUse::kTileKernels},
@@ -87,6 +89,17 @@ std::vector<GraphPass> GraphPassesFor(ir::KernelSource kernels, const tile::Chip
     if (is_wanted(pass.use)) passes.push_back(pass);
   }
   return passes;
+}
+
+std::span<const GraphPass> StandInPasses() {
+  static constexpr GraphPass kPasses[] = {
+      {"merge_conv_groups", MergeConvGroups},
+      {"split_reductions", SplitReductions},
+      {"split_k", SplitLongSums},
+      {"widen_arithmetic", WidenArithmetic},
+      {"layout", AssignLayouts},
+  };
+  return kPasses;
 }
 
 }  // namespace kiln::lowering

@@ -42,6 +42,9 @@ std::span<const GraphPass> GraphPasses();
 // value as another output.
 std::vector<GraphPass> GraphPassesFor(ir::KernelSource kernels, const tile::Chip& chip);
 
+// After the vendor's passes, these let Kiln's kernels do each node by itself, for the simulator.
+std::span<const GraphPass> StandInPasses();
+
 }  // namespace kiln::lowering
 
 #endif  // KILN_LOWERING_GRAPH_PASSES_H_

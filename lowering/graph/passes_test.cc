@@ -33,8 +33,8 @@ TEST(GraphPasses, LeaveAResidualBlockWithFewLaunches) {
     }
     using Names = std::vector<std::string>;
     const Names without_casts = {"conv", "gate", "pool", "fc"};
-    // The input may be a mask for the maximum, so the last matmul has a cast on both sides.
-    const Names with_casts = {"conv", "conv", "gate", "pool", "fc", "fc", "fc"};
+    // The input may be a mask for the maximum, so the last matmul has a cast before it.
+    const Names with_casts = {"conv", "conv", "gate", "pool", "fc", "fc"};
     EXPECT_EQ(names, precision == Precision::kKeep ? without_casts : with_casts);
   }
 }

@@ -18,23 +18,29 @@ namespace {
 namespace ops = ir::ops;
 using ir::ValueId;
 
-// The kernel keeps a line on one core. Parts of 16-bit sums would be rounded, so those stay whole.
+// The kernel keeps a line on one core. Parts of 16-bit float sums would be rounded, so those stay
+// whole.
 std::optional<ValueId> SplitReduce(Rewriter& rewriter, const ir::Node& node,
                                    const tile::Chip& chip) {
   const ir::TensorType x = rewriter.TypeOf(node.inputs[0]);
   const ir::TensorType result = rewriter.TypeOf(node.outputs[0]);
   const ops::Reduction kind = SettingsOf<ops::ReduceAttributes>(node).kind;
   const ValueId listed = OptionalInput(node, 1);
-  if (!x.is_static() || x.elements() == 0 ||
-      (listed != ValueId::kAbsent && !rewriter.ConstantOf(listed)) ||
-      (x.dtype != ir::DType::kF32 && kind != ops::Reduction::kMax && kind != ops::Reduction::kMin))
+  const bool has_parts = x.dtype == ir::DType::kF32 || kind == ops::Reduction::kMax ||
+                         kind == ops::Reduction::kMin ||
+                         (kind == ops::Reduction::kSum && !IsFloat(x.dtype));
+  if (!x.is_static() || x.elements() == 0 || !has_parts ||
+      (listed != ValueId::kAbsent && !rewriter.ConstantOf(listed)))
     return std::nullopt;
   const ir::Dims axes =
       ops::ResolveReducedAxes({node.attributes, rewriter.graph().OperandsOf(node)}).value();
   const int64_t lines = result.elements();
   const int64_t length = x.elements() / lines;
-  const double line_cycles =
-      static_cast<double>(length * ir::SizeOf(x.dtype)) / chip.global_read_rate;
+  // The vector unit has no 64-bit integers, so the scalar unit reads those one by one.
+  const int64_t size = ir::SizeOf(x.dtype);
+  const double line_cycles = size == sizeof(int64_t)
+                                 ? static_cast<double>(length * 2 * chip.scalar_access_cycles)
+                                 : static_cast<double>(length * size) / chip.global_read_rate;
   if (axes.empty() || ir::Product(std::span(x.shape).subspan(axes.front())) != length ||
       line_cycles < static_cast<double>(8 * chip.Cycles(chip.launch_us)))
     return std::nullopt;

@@ -12,6 +12,7 @@
 #include "ir/ops/core_ops.h"
 #include "ir/ops/shape_ops.h"
 #include "ir/ops/vector_matmul.h"
+#include "lowering/graph/conv_groups.h"
 #include "lowering/graph/cube_fusion.h"
 #include "lowering/graph/rewriter.h"
 
@@ -117,8 +118,7 @@ std::optional<ValueId> Move(Rewriter& rewriter, const ir::Node& node, const Grap
   }
   const ir::TensorType w = rewriter.TypeOf(node.inputs[1]);
   const bool is_depthwise = options.kernels == ir::KernelSource::kKiln && w.is_static() &&
-                            w.shape[1] == 1 && w.shape[0] > 1 &&
-                            w.shape[0] == SettingsOf<ops::ConvAttributes>(node).groups;
+                            IsDepthwise(w, SettingsOf<ops::ConvAttributes>(node).groups);
   if (!asked || is_depthwise) return std::nullopt;
   if (w.is_static()) return ConvolveOnVectorCores(rewriter, node);
   return rewriter.Fail(Unsupported("it keeps float32 under --precision, which the cube of ",

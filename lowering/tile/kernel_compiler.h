@@ -51,6 +51,8 @@ struct KernelOptions {
   ir::KernelSource source =
       ir::KernelSource::kKiln;  // With the vendor's, only kernel files give any.
   std::vector<kernels::Kernel> known = kernels::BuiltinKernels();
+  // Kiln's kernels stand in for the vendor's, so slices and concats are copies as on a board.
+  bool stands_in = false;
 };
 
 // Not thread-safe.

@@ -138,7 +138,10 @@ cc_library(
 cc_library(
     name = "native_core",
     srcs = ["native_core.cc"],
-    hdrs = ["native_core.h"],
+    hdrs = [
+        "native_core.h",
+        "stopwatch.h",
+    ],
     deps = [
         ":elements",
         ":fiber",
@@ -148,6 +151,7 @@ cc_library(
         "//simulator/machine:core",
         "//simulator/machine:operation",
         "//simulator/machine:scalar_cache",
+        "//simulator/machine:step",
         "@com_google_absl//:absl",
     ],
 )

@@ -18,8 +18,13 @@ void Spread(std::byte* to, int64_t bytes, const abi::Ref& value) {
     std::memcpy(to + at, &value.address, std::min(size, bytes - at));
 }
 
+tile::Route RouteTo(Space target) {
+  if (target == Space::kGlobal) return tile::Route::kFromCore;
+  return target == Space::kUB ? tile::Route::kToUb : tile::Route::kToCube;
+}
+
 int64_t GlobalCycles(const NativeCore& core, const abi::Copy& call) {
-  return BurstCycles(core.chip, call.source.space == Space::kGlobal, call.runs, call.bytes,
+  return BurstCycles(core.chip, RouteTo(call.target.space), call.runs, call.bytes,
                      call.source_pitch != call.bytes || call.target_pitch != call.bytes);
 }
 
@@ -228,7 +233,8 @@ void Run(NativeCore& core, const abi::NdToNz& call) {
     }
   };
   core.Issue(
-      BurstCycles(core.chip, true, call.matrices * call.rows, bytes, true),
+      BurstCycles(core.chip, RouteTo(target.space), call.matrices * call.rows, bytes,
+                  call.source_row_stride != call.columns),
       [=] {
         pieces(
             [to = target.data(), from = source.data()](int64_t at, int64_t offset, int64_t length) {
@@ -266,9 +272,9 @@ void Run(NativeCore& core, const abi::LoadFractals& call) {
               {{fractals, call.fractal_stride * kFractalBytes},
                {call.repeats, call.target_stride * kFractalBytes}});
   core.Reads(source, call.first * unit, unit, {{call.repeats, call.source_stride * unit}});
-  const int64_t cycles =
-      from_global ? BurstCycles(core.chip, true, call.repeats, unit, call.source_stride != 1)
-                  : FeedCycles(core, target.space, call.repeats * unit);
+  const int64_t cycles = from_global ? BurstCycles(core.chip, RouteTo(target.space), call.repeats,
+                                                   unit, call.source_stride != 1)
+                                     : FeedCycles(core, target.space, call.repeats * unit);
   const auto each = [=](auto&& visit) {
     for (int64_t repeat = 0; repeat < call.repeats; ++repeat)
       visit(repeat * call.target_stride * kFractalBytes,
@@ -406,8 +412,8 @@ void Run(NativeCore& core, const abi::FillBlocks& call) {
   const Place target = core.Find(call.target, {Space::kL1, Space::kL0A, Space::kL0B});
   const int64_t unit = in_l1 ? kBlockBytes : kFractalBytes;
   core.Writes(target, 0, call.length * unit, {{call.repeats, (call.length + call.gap) * unit}});
-  core.Issue(in_l1 ? TransferCycles(core.chip, core.chip.global_read_rate, call.repeats,
-                                    call.length * unit)
+  core.Issue(in_l1 ? TransferCycles(core.chip, RateOf(core.chip, tile::Route::kToCube),
+                                    call.repeats, call.length * unit)
                    : FeedCycles(core, target.space, call.repeats * call.length * unit),
              [=] {
                for (int64_t repeat = 0; repeat < call.repeats; ++repeat)

@@ -317,19 +317,20 @@ void Run(NativeCore& core, const abi::Fixpipe& given) {
   const int scales = store.scales.base != nullptr ? core.Reads(store.scales, 0, call.n * 8) : -1;
   const ByteRange sums = operation.operands[read].bytes.bounds;
   const tile::Footprint& bursts = operation.operands[0].bytes;
-  core.Issue(std::max(BurstCycles(core.chip, false, bursts.runs(), bursts.run, true),
-                      SumCycles(core.chip, call.matrices * RoundUp(call.m, kRows), call.n)),
-             store, [=](Flow& flow) {
-               store.ForEachPiece([&](int64_t to, int64_t from, int64_t column, int64_t count) {
-                 for (int64_t i = 0; i < count; ++i) {
-                   const Taint scale =
-                       scales < 0 ? 0 : flow.Of(scales, store.scales.Range((column + i) * 8, 8));
-                   flow.Put(0, store.target.Range(to + i * size, size),
-                            std::max(scale, flow.Of(read, store.source.Range(from + i * kSumBytes,
-                                                                             kSumBytes))));
-                 }
-               });
-             });
+  core.Issue(
+      std::max(BurstCycles(core.chip, tile::Route::kFromSums, bursts.runs(), bursts.run, true),
+               SumCycles(core.chip, call.matrices * RoundUp(call.m, kRows), call.n)),
+      store, [=](Flow& flow) {
+        store.ForEachPiece([&](int64_t to, int64_t from, int64_t column, int64_t count) {
+          for (int64_t i = 0; i < count; ++i) {
+            const Taint scale =
+                scales < 0 ? 0 : flow.Of(scales, store.scales.Range((column + i) * 8, 8));
+            flow.Put(0, store.target.Range(to + i * size, size),
+                     std::max(scale,
+                              flow.Of(read, store.source.Range(from + i * kSumBytes, kSumBytes))));
+          }
+        });
+      });
   if (call.unit_flag == 0) return;
   // Ids 10 to 14 are for these. With all of them taken, the cube waits for the oldest store.
   constexpr size_t kIds = 5;

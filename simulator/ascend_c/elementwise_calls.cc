@@ -291,15 +291,19 @@ void Run(NativeCore& core, const abi::Elementwise& call) {
   operation.exact = !set.has_holes;
   const int sources =
       (run.a.in_memory() ? 1 : 0) + (run.b.in_memory() ? 1 : 0) + (row.reads_target ? 1 : 0);
-  core.Issue(VectorCycles(core.chip, set.repeats, CyclesPerRepeat(core.chip, row.op, sources)), run,
-             [run, old](Flow& flow) {
-               run.set.ForEach([&](int64_t repeat, int64_t lane) {
-                 flow.Put(
-                     run.target.index, run.target.RangeOf(repeat, lane),
-                     std::max({run.a.TaintOf(flow, repeat, lane), run.b.TaintOf(flow, repeat, lane),
-                               old.TaintOf(flow, repeat, lane)}));
-               });
-             });
+  const int64_t each = call.op == VectorOp::kRsqrt
+                           ? core.chip.vector_move_cycles
+                           : CyclesPerRepeat(core.chip, row.op, sources, kRepeatBytes / set.lanes);
+  core.Issue(
+      VectorCycles(core.chip, set.repeats, each,
+                   {run.target.Banks(set), run.a.Banks(set), run.b.Banks(set), old.Banks(set)}),
+      run, [run, old](Flow& flow) {
+        run.set.ForEach([&](int64_t repeat, int64_t lane) {
+          flow.Put(run.target.index, run.target.RangeOf(repeat, lane),
+                   std::max({run.a.TaintOf(flow, repeat, lane), run.b.TaintOf(flow, repeat, lane),
+                             old.TaintOf(flow, repeat, lane)}));
+        });
+      });
 }
 
 void Run(NativeCore& core, const abi::Compare& call) {
@@ -328,7 +332,7 @@ void Run(NativeCore& core, const abi::Compare& call) {
   b.Declare(core, Access::kRead, set);
   core.Issue(
       VectorCycles(core.chip, set.repeats,
-                   CyclesPerRepeat(core.chip, ScalarOp::kLess, b.in_memory() ? 2 : 1)),
+                   b.in_memory() ? BinaryCycles(core.chip) : core.chip.vector_move_cycles),
       [=, comparison = call.comparison] {
         for (int64_t repeat = 0; repeat < set.repeats; ++repeat) {
           Repeat a_room, b_room;
@@ -393,7 +397,7 @@ void Run(NativeCore& core, const abi::Select& call) {
     return (static_cast<unsigned>(bits.data()[(repeat * step + lane) / 8]) >> (lane % 8) & 1) != 0;
   };
   core.Issue(
-      VectorCycles(core.chip, set.repeats, core.chip.vector_add_cycles),
+      VectorCycles(core.chip, set.repeats, BinaryCycles(core.chip)),
       [=] {
         for (int64_t repeat = 0; repeat < set.repeats; ++repeat) {
           Repeat a_room, b_room, out;

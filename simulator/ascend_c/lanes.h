@@ -60,6 +60,11 @@ struct LaneOperand {
                             (set.repeats == 1 || repeat_stride == set.lanes * bits / 8));
   }
 
+  tile::BankAccess Banks(const LaneSet& set) const {
+    const int64_t blocks = (set.end * bits + 8 * kBlockBytes - 1) / (8 * kBlockBytes);
+    return {place.offset, in_memory() ? blocks : 0, block_stride, repeat_stride};
+  }
+
   // Tells the core's instruction of it, and sets `index` for its flow.
   void Declare(NativeCore& core, Access access, const LaneSet& set);
   Taint TaintOf(Flow& flow, int64_t repeat, int64_t lane) const {

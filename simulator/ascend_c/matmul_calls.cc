@@ -75,6 +75,7 @@ class MatmulEngine {
   }
 
  private:
+  using Layout = std::array<int64_t, 7>;
   using Panel = std::tuple<uint64_t, int64_t, int64_t>;  // Its start, rows and columns.
 
   // Buffers that one pipe fills and another empties.
@@ -175,22 +176,28 @@ class MatmulEngine {
       core_.Fail(HazardKind::kBadOperand,
                  "Kiln's Matmul needs elements of whole bytes, and a baseK of whole blocks");
     const int64_t base_k = RoundUp(s.base_k, unit);
-    const int64_t room = (l1_.size() - kExtraBytes) / ((base_m + base_n) * base_k * size);
+    const bool has_rows = call.bias.space != Space::kNone || call.scales.space == Space::kGlobal;
+    const int64_t room = (l1_.size() - (has_rows ? kExtraBytes : 0)) / (base_k * size);
     const int64_t sum_bytes = RoundUp(s.base_m, kRows) * base_n * 4;
-    if (room < 1 || base_m * base_k * size > chip.l0a_bytes ||
+    if (room < base_m + base_n || base_m * base_k * size > chip.l0a_bytes ||
         base_n * base_k * size > chip.l0b_bytes || sum_bytes > chip.l0c_bytes)
       core_.Fail(HazardKind::kNotOnChip, "a block of ", s.base_m, " x ", s.base_n, " x ", s.base_k,
                  " does not fit in the cube's memories");
     // Another object's tiling cuts the memories elsewhere.
-    if (const auto layout = std::tuple(base_m, base_n, base_k, s.step_k, size);
+    if (const Layout layout = {base_m, base_n, base_k, s.step_ka, s.step_kb, size, has_rows};
         std::exchange(layout_, layout) != layout) {
       Drain();
       site_ = core_.site;
     }
-    l1_slots_ = room >= 2 ? 2 : 1;
-    const int64_t steps = std::min(s.step_k, room / l1_slots_);
-    const int64_t a_bytes = base_m * base_k * steps * size;
-    const int64_t b_bytes = base_n * base_k * steps * size;
+    l1_slots_ = room >= 2 * (base_m + base_n) ? 2 : 1;
+    int64_t a_steps = std::min(s.step_ka, room);
+    int64_t b_steps = std::min(s.step_kb, room);
+    while (l1_slots_ * (a_steps * base_m + b_steps * base_n) > room) {
+      int64_t& longer = a_steps > b_steps ? a_steps : b_steps;
+      longer = CeilDiv(longer, 2);
+    }
+    const int64_t a_bytes = base_m * base_k * a_steps * size;
+    const int64_t b_bytes = base_n * base_k * b_steps * size;
     const int l0_slots = 2 * std::max(base_m, base_n) * base_k * size <= chip.l0a_bytes ? 2 : 1;
     if (!call.accumulate) call.sums = Next(sums_, 2 * sum_bytes <= chip.l0c_bytes ? 2 : 1);
     if (call.accumulate) Acquire(sums_, call.sums);
@@ -207,39 +214,50 @@ class MatmulEngine {
                     abi::Copy{bias, row, 1, RoundUp(block.n * SizeOf(row.type), kBlockBytes)});
       Release(extra_, 0);
     }
-    for (int64_t first = 0; first < s.single_k; first += steps * s.base_k) {
-      const int64_t depth = std::min(steps * s.base_k, s.single_k - first);
-      const bool ta = call.a.transposed;
-      const bool tb = call.b.transposed;
-      const auto [a, a_slot] =
-          ta ? Stage(a_, l1_.begin, a_bytes, call.a, s.ka, s.m, first, block.row, depth, block.m)
-             : Stage(a_, l1_.begin, a_bytes, call.a, s.m, s.ka, block.row, first, block.m, depth);
-      const int64_t b_start = l1_.begin + l1_slots_ * a_bytes;
-      const auto [b, b_slot] =
-          tb ? Stage(b_, b_start, b_bytes, call.b, s.n, s.kb, block.column, first, block.n, depth)
-             : Stage(b_, b_start, b_bytes, call.b, s.kb, s.n, first, block.column, depth, block.n);
-      core_.Order(Pipe::kMte2, Pipe::kMte1);
-      for (int64_t at = 0; at < depth; at += s.base_k) {
-        const int64_t k = std::min(s.base_k, depth - at);
-        const int slot = Next(factors_, l0_slots);
-        const Ref left =
-            Buffer(Space::kL0A, slot * chip.l0a_bytes / 2, chip.l0a_bytes / l0_slots, type);
-        const Ref right =
-            Buffer(Space::kL0B, slot * chip.l0b_bytes / 2, chip.l0b_bytes / l0_slots, type);
-        ta ? Feed(left, a, depth, block.m, true, at, 0, k, block.m)
-           : Feed(left, a, block.m, depth, false, 0, at, block.m, k);
-        tb ? Feed(right, b, block.n, depth, false, 0, at, block.n, k)
-           : Feed(right, b, depth, block.n, true, at, 0, k, block.n);
-        core_.Order(Pipe::kMte1, Pipe::kCube);
-        const bool starts = first + at == 0 && !call.accumulate;
-        // With one row, the cube would read A as a plain vector.
-        ascend_c::Run(core_, abi::Mmad{sums, left, right, std::max<int64_t>(block.m, 2), n, k,
-                                       !starts, starts ? bias : Ref(), ta});
-        core_.Barrier(Pipe::kCube);
-        Release(factors_, slot);
+    const bool ta = call.a.transposed;
+    const bool tb = call.b.transposed;
+    const int64_t b_start = l1_.begin + l1_slots_ * a_bytes;
+    // The part of a factor that L1 holds.
+    struct Held {
+      std::pair<Ref, int> buffer;
+      int64_t first = 0;
+      int64_t depth = 0;
+    } a, b;
+    for (int64_t at = 0; at < s.single_k; at += s.base_k) {
+      const bool loads_a = at == a.first + a.depth;
+      const bool loads_b = at == b.first + b.depth;
+      if (loads_a) {
+        a = {.first = at, .depth = std::min(a_steps * s.base_k, s.single_k - at)};
+        a.buffer =
+            ta ? Stage(a_, l1_.begin, a_bytes, call.a, s.ka, s.m, at, block.row, a.depth, block.m)
+               : Stage(a_, l1_.begin, a_bytes, call.a, s.m, s.ka, block.row, at, block.m, a.depth);
       }
-      Release(a_, a_slot);
-      Release(b_, b_slot);
+      if (loads_b) {
+        b = {.first = at, .depth = std::min(b_steps * s.base_k, s.single_k - at)};
+        b.buffer =
+            tb ? Stage(b_, b_start, b_bytes, call.b, s.n, s.kb, block.column, at, block.n, b.depth)
+               : Stage(b_, b_start, b_bytes, call.b, s.kb, s.n, at, block.column, b.depth, block.n);
+      }
+      if (loads_a || loads_b) core_.Order(Pipe::kMte2, Pipe::kMte1);
+      const int64_t k = std::min(s.base_k, s.single_k - at);
+      const int slot = Next(factors_, l0_slots);
+      const Ref left =
+          Buffer(Space::kL0A, slot * chip.l0a_bytes / 2, chip.l0a_bytes / l0_slots, type);
+      const Ref right =
+          Buffer(Space::kL0B, slot * chip.l0b_bytes / 2, chip.l0b_bytes / l0_slots, type);
+      ta ? Feed(left, a.buffer.first, a.depth, block.m, true, at - a.first, 0, k, block.m)
+         : Feed(left, a.buffer.first, block.m, a.depth, false, 0, at - a.first, block.m, k);
+      tb ? Feed(right, b.buffer.first, block.n, b.depth, false, 0, at - b.first, block.n, k)
+         : Feed(right, b.buffer.first, b.depth, block.n, true, at - b.first, 0, k, block.n);
+      core_.Order(Pipe::kMte1, Pipe::kCube);
+      const bool starts = at == 0 && !call.accumulate;
+      // With one row, the cube would read A as a plain vector.
+      ascend_c::Run(core_, abi::Mmad{sums, left, right, std::max<int64_t>(block.m, 2), n, k,
+                                     !starts, starts ? bias : Ref(), ta});
+      core_.Barrier(Pipe::kCube);
+      Release(factors_, slot);
+      if (at + k == a.first + a.depth) Release(a_, a.buffer.second);
+      if (at + k == b.first + b.depth) Release(b_, b.buffer.second);
     }
   }
 
@@ -277,6 +295,8 @@ class MatmulEngine {
       store.target = Offset(store.target, block.row * s.c_columns + block.column);
     }
     if (store.scale == Scale::kVector) {
+      // Scales that came after the product have no room of their own yet.
+      if (layout_.back() == 0) Drain();
       store.scales = StageRow(Offset(call.scales, block.column), block.n);
       core_.Order(Pipe::kMte2, Pipe::kFixpipe);
     }
@@ -294,7 +314,7 @@ class MatmulEngine {
   NativeCore& core_;
   ByteRange l1_;
   SiteId site_ = SiteId::kNone;
-  std::tuple<int64_t, int64_t, int64_t, int64_t, int64_t> layout_;
+  Layout layout_{};
   int l1_slots_ = 1;
   Ring a_ = {Pipe::kMte2, Pipe::kMte1, kFirstOwnFlag};
   Ring b_ = {Pipe::kMte2, Pipe::kMte1, kFirstOwnFlag + 2};

@@ -106,6 +106,7 @@ Place NativeCore::Find(const abi::Ref& ref, std::initializer_list<Space> spaces,
       Fail(HazardKind::kOutOfBounds, "it uses the address 0x", absl::Hex(ref.address),
            ", which lies in no allocation of global memory");
     place.base = launch.buffers[place.argument].data;
+    place.bypasses_l2 = ref.bypasses_l2;
     place.offset = static_cast<int64_t>(ref.address - reinterpret_cast<uintptr_t>(place.base));
     return place;
   }
@@ -172,6 +173,7 @@ void NativeCore::CheckBounds(const Place& place, Access access, const ByteRange&
 Operation& NativeCore::Begin(const char* mnemonic, Pipe pipe) {
   mnemonic_ = mnemonic;
   instruction_.pipe = pipe;
+  instruction_.bypasses_l2 = false;
   instruction_.operation.reset();
   if (operation_.use_count() != 1) operation_ = std::make_shared<Operation>();
   Operation& operation = *operation_;
@@ -197,6 +199,7 @@ int NativeCore::Touches(Place place, Access access, int64_t from, int64_t run, A
     Fail(HazardKind::kOutOfBounds, "it ", VerbOf(access), " far outside ", NameOf(place.space));
   if (place.argument >= 0)
     place.argument = launch.TensorFor(place.argument, bytes->bounds, access != Access::kRead);
+  instruction_.bypasses_l2 |= place.bypasses_l2;
   if (bytes->run > 0) CheckBounds(place, access, bytes->bounds, access == Access::kRead);
   operation_->operands.push_back(
       {access, place.argument, place.memory, static_cast<RegionId>(place.region), false, *bytes});
@@ -220,6 +223,20 @@ int NativeCore::Touches(Place place, Access access, int64_t from, int64_t run, A
   return static_cast<int>(operation_->operands.size()) - 1;
 }
 
+bool NativeCore::NeedsBarrier(const Operation& operation) {
+  const bool needed = computing_.size() >= kMostPending ||
+                      std::ranges::any_of(operation.operands, [&](const auto& operand) {
+                        return std::ranges::any_of(computing_, [&](const Pending& earlier) {
+                          return (earlier.writes || operand.access != Access::kRead) &&
+                                 earlier.range.Overlaps(operand.bytes.bounds);
+                        });
+                      });
+  if (needed) computing_.clear();
+  for (const auto& operand : operation.operands)
+    computing_.push_back({operand.bytes.bounds, operand.access != Access::kRead});
+  return needed;
+}
+
 void NativeCore::Issue(int64_t cycles, std::function<void()> execute) {
   Operation& operation = *operation_;
   operation.execute = std::move(execute);
@@ -238,6 +255,8 @@ void NativeCore::Issue(int64_t cycles, std::function<void()> execute) {
   instruction_.site = site;
   instruction_.form = &launch.FormOf(mnemonic_, instruction_.pipe, sides[0], sides[1]);
   instruction_.cycles = cycles;
+  instruction_.follows_barrier =
+      launch.kernel.auto_sync && instruction_.pipe == Pipe::kVector && NeedsBarrier(operation);
   instruction_.operation = operation_;
   launch.has_effect = true;
   Push(instruction_);
@@ -253,6 +272,7 @@ void NativeCore::Push(const Step& step) {
     Fail(HazardKind::kCycleLimit, "the launch has issued ", kMostSteps,
          " instructions and flags, which is the most that Kiln simulates; is a loop endless?");
   fiber_.NoteProgress();
+  if (stopwatch_ != nullptr) stopwatch_->Add(step);
   for (Core::Next next; (next = core_.Take(step)) != Core::Next::kGoOn; Yield()) {
     if (next == Core::Next::kStop) throw Stop();
   }
@@ -286,9 +306,18 @@ void NativeCore::Order(Pipe from, Pipe to) {
 void NativeCore::Barrier() {
   PushSimple(Step::Kind::kBarrier, Pipe::kScalar);
   for (std::vector<Pending>& pending : pending_) pending.clear();
+  computing_.clear();
 }
 
-void NativeCore::Barrier(Pipe pipe) { PushSimple(Step::Kind::kPipeBarrier, pipe); }
+void NativeCore::Barrier(Pipe pipe) {
+  PushSimple(Step::Kind::kPipeBarrier, pipe);
+  if (pipe == Pipe::kVector) computing_.clear();
+}
+
+int64_t NativeCore::ReadClock() {
+  if (stopwatch_ == nullptr) stopwatch_ = std::make_unique<Stopwatch>(chip);
+  return stopwatch_->cycles();
+}
 
 void NativeCore::Signal(Pipe pipe, const Channel& channel) {
   simple_.channel = channel;
@@ -326,7 +355,7 @@ void NativeCore::FlushRuns() {
     }
     // Each line of global memory comes from L2 once.
     const int64_t lines = place.argument < 0 ? 0 : cached_lines_.Misses(place.base, run.range);
-    SpendScalar(run.count * chip.issue_cycles + lines * chip.l2_latency);
+    SpendScalar(run.count * chip.scalar_access_cycles + lines * chip.l2_latency);
   }
   runs_.clear();
   site = current;

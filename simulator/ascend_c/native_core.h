@@ -15,6 +15,7 @@
 #include "simulator/ascend_c/elements.h"
 #include "simulator/ascend_c/fiber.h"
 #include "simulator/ascend_c/launch.h"
+#include "simulator/ascend_c/stopwatch.h"
 #include "simulator/machine/core.h"
 #include "simulator/machine/operation.h"
 #include "simulator/machine/scalar_cache.h"
@@ -45,6 +46,7 @@ struct Place {
   int region = 0;
   int64_t offset = 0;         // From the start of the memory or allocation, as are all ranges.
   std::byte* base = nullptr;  // That start.
+  bool bypasses_l2 = false;
 
   std::byte* data() const { return base + offset; }
   ByteRange Range(int64_t from, int64_t bytes) const {
@@ -134,6 +136,8 @@ class NativeCore {
   void Yield();
   void Expire(const Region& region);
   void SpendScalar(int64_t cycles);
+  // The cycles since the first call of this; see Stopwatch.
+  int64_t ReadClock();
 
   // `ordered` is for an access through a tensor, which the vendor's compiler can see.
   void AccessScalar(const Place& place, int64_t bytes, bool writes, bool ordered);
@@ -171,6 +175,8 @@ class NativeCore {
     bool writes;
   };
 
+  // Whether the vector instruction depends on one that may still be running.
+  bool NeedsBarrier(const Operation& operation);
   void Push(const Step& step);
   void PushSimple(Step::Kind kind, Pipe pipe);
   void FlushRuns();
@@ -186,6 +192,8 @@ class NativeCore {
   std::vector<Run> runs_;
   ScalarCache cached_lines_;
   EnumArray<Pipe, std::vector<Pending>> pending_;
+  std::vector<Pending> computing_;  // In UB, since the last barrier of the vector pipe.
+  std::unique_ptr<Stopwatch> stopwatch_;
   const std::byte* reference_ = nullptr;  // What a tensor's operator() gave last.
 };
 

@@ -103,7 +103,7 @@ void Run(NativeCore& core, const abi::Gather& call) {
   operation.exact = !set.has_holes;
   core.Issue(
       VectorCycles(core.chip, set.repeats,
-                   call.blocks ? core.chip.vector_add_cycles : core.chip.vector_gather_cycles),
+                   call.blocks ? BinaryCycles(core.chip) : GatherCycles(core.chip, bytes)),
       [=] {
         for (const Piece& piece : *pieces)
           std::memmove(target.place.data() + piece.to, source.data() + piece.from, bytes);
@@ -164,7 +164,7 @@ void Run(NativeCore& core, abi::GatherMask& call) {
   const int written = core.Writes(target, 0, std::ssize(moves) * size);
   IssueList(core,
             VectorCycles(core.chip, call.repeats * CeilDiv(count * size, kRepeatBytes),
-                         core.chip.vector_add_cycles),
+                         core.chip.vector_gather_cycles),
             target.base, written, read, std::move(moves));
 }
 

@@ -153,14 +153,16 @@ void Run(NativeCore& core, const abi::Reduce& call) {
   operation.exact = !set.has_holes;
 
   const tile::Chip& chip = core.chip;
-  int64_t cycles =
-      VectorCycles(chip, set.repeats,
-                   call.over < Over::kRepeat ? chip.vector_add_cycles : chip.vector_reduce_cycles);
+  const int64_t size = kRepeatBytes / set.lanes;
+  const bool is_cheap = call.over == Over::kPair || (call.over == Over::kBlock && size == 4);
+  int64_t cycles = VectorCycles(
+      chip, set.repeats,
+      is_cheap ? chip.vector_move_cycles : FoldCycles(chip, call.op == VectorOp::kAdd, size));
   // A maximum of many repeats takes further passes over their results.
   for (int64_t left = set.repeats;
        call.over == Over::kAll && call.op != VectorOp::kAdd && left > 1;) {
     left = CeilDiv(2 * left, set.lanes);
-    cycles += VectorCycles(chip, left, chip.vector_reduce_cycles);
+    cycles += chip.vector_startup + VectorCycles(chip, left, chip.vector_reduce_cycles);
   }
   core.Issue(cycles, run, [run, written](Flow& flow) {
     std::map<int64_t, Taint> taints;

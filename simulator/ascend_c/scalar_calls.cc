@@ -65,6 +65,12 @@ void Run(NativeCore& core, abi::Register& call) {
     case Name::kFixpipeMatrices:
       registers.matrices = {call.values[0], call.values[1], call.values[2]};
       break;
+    case Name::kSystemCycle: {
+      constexpr double kTicksPerMicrosecond = 50;
+      call.values[0] =
+          static_cast<uint64_t>(core.chip.Microseconds(core.ReadClock()) * kTicksPerMicrosecond);
+      break;
+    }
     case Name::kScalarWork: {
       const auto count = [&](int i) {
         return static_cast<int64_t>(std::min<uint64_t>(call.values[i], uint64_t{1} << 40));

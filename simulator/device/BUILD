@@ -64,6 +64,7 @@ cc_library(
         ":overflow",
         "//base:status",
         "//hal:cycle_limit",
+        "//hal:device",
         "//hal:profile",
         "//ir/ops:collective_ops",
         "//ir/tile:latency",

@@ -30,7 +30,8 @@ struct Wait {
 struct Command {
   std::variant<BoundLaunch, Transfer, Record, Wait> work;
   StreamPosition position;
-  int launch = 0;  // For a launch, its index in the profile.
+  int launch = 0;      // For a launch, its index in the profile.
+  int64_t queued = 0;  // The cycle at which the host queues it.
 };
 
 }  // namespace kiln::simulator

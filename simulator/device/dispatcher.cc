@@ -63,14 +63,17 @@ void Dispatcher::Enqueue(int stream, decltype(Command::work) work) {
   queue.clock.Tick(stream);
   if (const auto* record = std::get_if<Record>(&work)) record->marker->clock = queue.clock;
   const int launch = static_cast<int>(profile_.launches.size());
+  const int64_t queued = std::holds_alternative<BoundLaunch>(work) ? host_cycle_ : 0;
   if (auto* bound = std::get_if<BoundLaunch>(&work)) {
+    host_cycle_ += chip_.Cycles(chip_.host_launch_us);
+    has_launched_ = true;
     Job& job = bound->job;
     job.Control({options_.sanitize, progress_, options_.max_cycles});
     if (progress_ != nullptr && job.frontend != nullptr)
-      progress_->Expect(job.blocks * (RunsBlocks(*bound) ? 2 : 1));
+      progress_->Expect(job.blocks * ((RunsBlocks(*bound) ? 2 : 1) + (rehearses_ ? 1 : 0)));
     profile_.launches.push_back({job.name, EngineOf(job), stream});
   }
-  queue.commands.push_back({std::move(work), {stream, queue.clock}, launch});
+  queue.commands.push_back({std::move(work), {stream, queue.clock}, launch, queued});
 }
 
 absl::Status Dispatcher::Fail(const Hazard& fault) {
@@ -95,7 +98,7 @@ absl::StatusOr<bool> Dispatcher::StartJob(Queue& queue, const Command& command) 
   const BoundLaunch& bound = std::get<BoundLaunch>(command.work);
   const Job& job = bound.job;
   hal::LaunchProfile& profile = profile_.launches[command.launch];
-  profile.start_cycle = queue.cycle;
+  profile.start_cycle = queue.cycle = std::max(queue.cycle, command.queued);
   if (sanitizer_) sanitizer_->BeginLaunch(job);
   if (job.frontend == nullptr) {
     const bool is_collective = ir::ops::IsCollective(bound.kernel->spec.op);
@@ -124,22 +127,31 @@ absl::StatusOr<bool> Dispatcher::StartJob(Queue& queue, const Command& command) 
   const Frontend::Traits& traits = job.frontend->traits();
   profile.kernel = traits.native ? hal::KernelKind::kAscendC : hal::KernelKind::kTile;
   profile.why_not_legal = traits.why_not_legal;
-  if (!timeline_) timeline_.emplace(chip_, trace_ ? &*trace_ : nullptr);
+  if (memory_ == nullptr) memory_ = std::make_unique<MemorySystem>(chip_);
+  if (!timeline_) timeline_.emplace(chip_, *memory_, trace_ ? &*trace_ : nullptr);
   timeline_->Submit(job, command.launch, queue.cycle);
   if (RunsBlocks(bound)) {
     std::vector<BlockFindings> findings;
     const std::shared_ptr<void> guard = job.frontend->Guard(job);
     // With one stream nothing can start beside it, so it is timed while other threads compute.
     const std::optional<Hazard> fault = cores_.Run(job, sanitizer_ ? &findings : nullptr, [&] {
-      if (streams_.size() == 1 && !job.hand_written && !TimingNeedsValues(job))
+      if (streams_.size() == 1 && !rehearses_ && !job.hand_written && !TimingNeedsValues(job))
         timed_ = timeline_->Advance();
     });
     if (sanitizer_) sanitizer_->CheckLaunch(job, command.position, findings, hazards_);
     if (fault) return Fail(*fault);
     if (const std::optional<Hazard> overflow = FindOverflow(bound)) return Fail(*overflow);
   }
+  if (rehearses_) Rehearse(job);
   queue.running = true;
   return false;
+}
+
+void Dispatcher::Rehearse(const Job& job) {
+  ChipTimeline rehearsal(chip_, *memory_, nullptr);
+  rehearsal.Submit(job, 0, 0);
+  rehearsal.Advance();  // The launch itself meets any fault again.
+  memory_->Rewind();
 }
 
 absl::StatusOr<bool> Dispatcher::Start(Queue& queue, Command& command) {
@@ -202,6 +214,8 @@ absl::Status Dispatcher::Drain(const StreamClock& waited_for) {
   if (!status.ok()) timeline_.reset();
   timed_.reset();
   for (const Queue& queue : streams_) profile_.cycles = std::max(profile_.cycles, queue.cycle);
+  if (std::exchange(has_launched_, false))
+    host_cycle_ = std::max(host_cycle_, profile_.cycles) + chip_.Cycles(chip_.host_wait_us);
   for (Queue& queue : streams_) {
     // Only a failure leaves commands behind. No later wait may hang on a record among them.
     for (const Command& command : std::exchange(queue.commands, {})) {
@@ -218,7 +232,10 @@ void Dispatcher::BeginProfile() {
   Drain({}).IgnoreError();  // The streams should be idle already.
   profile_ = {};
   hazards_.clear();
+  host_cycle_ = 0;
+  rehearses_ = options_.warm_l2;
   timeline_.reset();
+  memory_.reset();
   trace_.reset();
   if (options_.trace) trace_.emplace(chip_);
   if (sanitizer_) sanitizer_->BeginRun();
@@ -228,9 +245,25 @@ void Dispatcher::BeginProfile() {
   }
 }
 
+void Dispatcher::AssumeCache(const hal::CacheContents& contents) {
+  rehearses_ = false;
+  if (contents.kept) {
+    memory_ = std::move(last_memory_);
+    if (memory_ != nullptr) memory_->Rewind();
+    return;
+  }
+  memory_ = std::make_unique<MemorySystem>(chip_, contents.dirty_share);
+  for (const hal::BufferView& view : contents.resident) {
+    if (const absl::StatusOr<Extent> extent = ExtentOf(view, Access::kRead); extent.ok())
+      memory_->Preload(*extent);
+  }
+}
+
 hal::Profile Dispatcher::EndProfile() {
   Drain({}).IgnoreError();  // A fault is among the hazards.
   timeline_.reset();
+  if (options_.warm_l2) last_memory_ = std::move(memory_);
+  memory_.reset();
   if (trace_) profile_.trace = std::move(*trace_).Finish();
   trace_.reset();
   profile_.hazards = ToHal(std::exchange(hazards_, {}));

@@ -5,9 +5,11 @@
 
 #include <cstdint>
 #include <deque>
+#include <memory>
 #include <optional>
 
 #include "absl/status/status.h"
+#include "hal/device.h"
 #include "hal/profile.h"
 #include "simulator/device/command.h"
 #include "simulator/machine/core_pool.h"
@@ -32,6 +34,7 @@ class Dispatcher {
 
   void BeginProfile();
   hal::Profile EndProfile();
+  void AssumeCache(const hal::CacheContents& contents);
   void Watch(Progress* progress) { progress_ = progress; }
 
  private:
@@ -47,6 +50,8 @@ class Dispatcher {
   // Gives whether the command is done.
   absl::StatusOr<bool> Start(Queue& queue, Command& command);
   absl::StatusOr<bool> StartJob(Queue& queue, const Command& command);
+  // Leaves in L2 what the job does.
+  void Rehearse(const Job& job);
   void RunTransfer(Queue& queue, const Command& command);
   absl::Status Finish(const ChipTimeline::Finished& finished);
   absl::Status RunAll();
@@ -58,9 +63,14 @@ class Dispatcher {
   Progress* progress_ = nullptr;
   std::deque<Queue> streams_;
   StreamClock host_;
+  int64_t host_cycle_ = 0;     // When the host can queue its next launch.
+  bool has_launched_ = false;  // Since the host last waited.
+  bool rehearses_ = false;
   hal::Profile profile_;
   std::vector<Hazard> hazards_;  // They join the profile at its end.
   std::optional<TraceRecorder> trace_;
+  std::unique_ptr<MemorySystem> memory_;
+  std::unique_ptr<MemorySystem> last_memory_;  // As the last run left it, under warm_l2.
   std::optional<ChipTimeline> timeline_;
   std::optional<ChipTimeline::Finished> timed_;  // Along with its values, and yet to be taken.
   std::optional<GlobalSanitizer> sanitizer_;

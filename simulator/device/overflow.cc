@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
+#include "absl/strings/str_cat.h"
 #include "hal/overflow.h"
 #include "ir/ops/evaluate.h"
 #include "ir/storage.h"
@@ -22,9 +24,26 @@ bool OnlyPaddingOverflowed(const BoundLaunch& bound) {
          std::ranges::all_of(dense->ToDoubles(), [](double value) { return std::isfinite(value); });
 }
 
+bool BreaksAssumption(const BoundLaunch& bound) {
+  if (!bound.job.needs_values || !bound.kernel->spec.attributes.contains("assumes_finite"))
+    return false;
+  const ir::TensorType& type = bound.launch.inputs[0]->type;
+  if (ir::SizeOf(type.dtype) != 2) return false;
+  const uint16_t infinity = type.dtype == ir::DType::kF16 ? 0x7C00 : 0x7F80;
+  const std::span image(reinterpret_cast<const uint16_t*>(bound.job.arguments[0].extent.data()),
+                        ir::StorageElements(type));
+  return std::ranges::count_if(image, [&](uint16_t x) { return (x & 0x7FFF) == infinity; }) > 0;
+}
+
 }  // namespace
 
 std::optional<Hazard> FindOverflow(const BoundLaunch& bound) {
+  if (BreaksAssumption(bound))
+    return Hazard{HazardKind::kOverflow,
+                  absl::StrCat("an infinity reaches node \"", bound.launch.name,
+                               "\", which under --precision would spread it to other channels as "
+                               "NaN; compile with --keep_dtype=",
+                               bound.launch.name)};
   if (bound.job.overflowed == nullptr || !*bound.job.overflowed || OnlyPaddingOverflowed(bound))
     return std::nullopt;
   return Hazard{HazardKind::kOverflow, hal::OverflowIn(bound.launch.name, {bound.launch.name})};

@@ -153,10 +153,12 @@ Verdict Admit(const Job& job, int64_t block, Step& step) {
   }
   const bool runs = !verdict.hazard || verdict.hazard->kind == HazardKind::kMisaligned;
   step.kind = runs ? Step::Kind::kInstruction : Step::Kind::kSkipped;
-  const tile::Cost cost = runs ? CostOf(*job.chip, signature, issue) : tile::Cost{kSkippedCycles};
+  const tile::Cost cost =
+      runs ? CostOf(*job.chip, signature, issue, step.bases) : tile::Cost{kSkippedCycles};
   step.cycles = cost.cycles;
   step.issues = std::max<int64_t>(cost.issues, 1);
   step.hold = cost.hold;
+  step.drains = cost.drains;
   step.refusal = cost.refusal;
   if (const int64_t past = runs ? BytesReadPast(signature, issue) : 0;
       past > 0 && step.footprints[1].bounds.end + past > job.chip->l1_bytes)
@@ -194,7 +196,7 @@ std::optional<Hazard> AdmitRead(const Job& job, int64_t block, int argument, ir:
   }
   const int64_t begin = bound.Begin(block) + index * size;
   step.kind = Step::Kind::kRead;
-  step.cycles = job.chip->issue_cycles + job.chip->l2_latency;
+  step.cycles = job.chip->scalar_access_cycles + job.chip->l2_latency;
   step.argument = argument;
   step.footprints[0] = AsFootprint({begin, begin + size});
   return std::nullopt;

@@ -46,6 +46,9 @@ class Recording::Source final : public StepSource {
     step_.refusal = instruction_->refusal;
     step_.issues = instruction_->issues;
     step_.hold = instruction_->hold;
+    step_.drains = instruction_->drains;
+    step_.follows_barrier = instruction_->follows_barrier;
+    step_.bypasses_l2 = instruction_->bypasses_l2;
     step_.bases = instruction_++->bases;
     if (const std::optional<int> operand = step_.form->signature.global_operand) {
       const Transfer& transfer = *transfer_++;
@@ -73,7 +76,7 @@ void Recording::Add(int64_t block, const Step& step) {
   if (step.kind != Step::Kind::kInstruction) return;
   own.instructions.push_back({step.form, step.bases, step.refusal,
                               static_cast<uint32_t>(std::min<int64_t>(step.issues, UINT32_MAX)),
-                              step.hold});
+                              step.hold, step.drains, step.follows_barrier, step.bypasses_l2});
   if (const std::optional<int> operand = step.form->signature.global_operand) {
     const auto& parameters = step.issue.parameters;
     own.transfers.push_back({step.footprints[*operand], parameters[Parameter::kAtomic] != 0,

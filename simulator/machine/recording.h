@@ -38,6 +38,9 @@ class Recording {
     const char* refusal;
     uint32_t issues;
     tile::Cost::Hold hold;
+    bool drains;
+    bool follows_barrier;
+    bool bypasses_l2;
   };
   struct Transfer {
     tile::Footprint bytes;

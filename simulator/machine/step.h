@@ -110,10 +110,13 @@ struct Step {
   // start of the on-chip memory or the allocation.
   std::array<int64_t, tile::kMaxOperands> bases{};
   std::array<tile::Footprint, tile::kMaxOperands> footprints;
-  int64_t cycles = 0;  // These four are as in tile::Cost.
+  int64_t cycles = 0;  // These five are as in tile::Cost.
   int64_t issues = 1;
   tile::Cost::Hold hold = tile::Cost::Hold::kNothing;
+  bool drains = false;
   const char* refusal = nullptr;
+  bool follows_barrier = false;  // The vendor's compiler puts a barrier of its pipe before it.
+  bool bypasses_l2 = false;
   // For native code, this says what the step does. The rest then serves only the timing, which
   // needs the form, the bases, the global footprint, kAtomic and the cycles.
   std::shared_ptr<const Operation> operation;

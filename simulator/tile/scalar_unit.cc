@@ -89,7 +89,11 @@ const Step* ScalarUnit::Issue(const Code& code) {
   Step& step = slot.step;
   for (const tile::Parameter free : {tile::Parameter::kAccumulate, tile::Parameter::kFirstColumn})
     step.issue.parameters[free] = r[parameters[free]];
-  if (slot.kept && MoveInstruction(job_, offsets, bases, step)) return &step;
+  if (slot.kept && MoveInstruction(job_, offsets, bases, step)) {
+    if (step.pipe == tile::Pipe::kVector) slot.FollowBanks(*job_.chip);
+    return &step;
+  }
+  slot.cycles_by_banks.clear();
   step.site = code.site;
   step.issue.extents = probe.extents;
   step.bases = bases;
@@ -137,7 +141,7 @@ const Step* ScalarUnit::Read(const Code& code) {
   const Extent& extent = job_.arguments[step_.argument].extent;
   registers_[code.out] = WordAt(dtype, extent.data() + index * ir::SizeOf(dtype));
   if (timed_ && cached_lines_.Misses(extent.allocation.get(), step_.footprints[0].bounds) == 0)
-    step_.cycles = job_.chip->issue_cycles;
+    step_.cycles = job_.chip->scalar_access_cycles;
   return &step_;
 }
 
@@ -160,7 +164,7 @@ const Step* ScalarUnit::Peek(const Code& code) {
   if (!bytes) return nullptr;
   registers_[code.out] = WordAt(
       (*bytecode_.program)[*OperandsOf(bytecode_[code.site])[0].tile()].dtype, ub_ + bytes->begin);
-  Work(job_.chip->issue_cycles);
+  Work(job_.chip->scalar_access_cycles);
   if (skipped_ != nullptr)
     step_.operation = std::make_shared<Operation>(
         Operation{{{.region = static_cast<RegionId>(code.target), .bytes = AsFootprint(*bytes)}}});
@@ -230,7 +234,7 @@ const Step* ScalarUnit::Next() {
         const bool exists = static_cast<size_t>(r[code.a]) < tiling.size();
         r[code.out] = exists ? tiling[r[code.a]] : 0;
         if (timed_ && exists)
-          unspent_ += job_.chip->issue_cycles +
+          unspent_ += job_.chip->scalar_access_cycles +
                       job_.chip->l2_latency *
                           cached_lines_.Misses(nullptr, {8 * r[code.a], 8 * r[code.a] + 8});
         break;

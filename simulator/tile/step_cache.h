@@ -10,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "simulator/machine/step.h"
 #include "simulator/tile/bytecode.h"
 
@@ -20,7 +21,17 @@ class StepCache {
   // For an instruction with these values in its shape registers: the step that it had, or else a
   // place for one, which counts once it is kept.
   struct Slot {
+    // For a vector instruction that has moved: its cycles depend on the banks that it now uses.
+    void FollowBanks(const tile::Chip& chip) {
+      const tile::Signature& signature = step.form->signature;
+      const auto [known, is_new] =
+          cycles_by_banks.try_emplace(BanksOf(chip, signature, step.issue, step.bases));
+      if (is_new) known->second = CostOf(chip, signature, step.issue, step.bases).cycles;
+      step.cycles = known->second;
+    }
+
     Step step;
+    absl::flat_hash_map<uint64_t, int64_t> cycles_by_banks;
     std::vector<int64_t> shape;
     bool kept = false;
   };

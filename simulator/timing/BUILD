@@ -37,7 +37,10 @@ cc_library(
 cc_library(
     name = "memory_system",
     srcs = ["memory_system.cc"],
-    hdrs = ["memory_system.h"],
+    hdrs = [
+        "l2_cache.h",
+        "memory_system.h",
+    ],
     deps = [
         "//ir/tile:chip",
         "//ir/tile:footprint",

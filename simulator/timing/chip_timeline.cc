@@ -7,8 +7,8 @@
 
 namespace kiln::simulator {
 
-ChipTimeline::ChipTimeline(const tile::Chip& chip, TraceRecorder* trace)
-    : chip_(chip), memory_(chip) {
+ChipTimeline::ChipTimeline(const tile::Chip& chip, MemorySystem& memory, TraceRecorder* trace)
+    : chip_(chip), memory_(memory) {
   for (const tile::CoreKind kind : AllOf<tile::CoreKind>()) {
     for (int index = 0; PoolOf(kind) == kind && index < chip.Cores(kind); ++index) {
       idle_[kind].insert(static_cast<int>(cores_.size()));

@@ -26,7 +26,7 @@ class ChipTimeline {
   };
 
   // `trace` may be null.
-  ChipTimeline(const tile::Chip& chip, TraceRecorder* trace);
+  ChipTimeline(const tile::Chip& chip, MemorySystem& memory, TraceRecorder* trace);
 
   // The job must stay where it is until it has finished. `launch` is its index in the profile.
   void Submit(const Job& job, int launch, int64_t cycle);
@@ -79,7 +79,7 @@ class ChipTimeline {
   void Dispatch(tile::CoreKind kind, int64_t cycle);
 
   const tile::Chip& chip_;
-  MemorySystem memory_;
+  MemorySystem& memory_;
   std::deque<CoreState> cores_;
   std::list<Running> running_;
   std::vector<Launch> arriving_;  // Latest first.

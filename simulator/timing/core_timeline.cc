@@ -36,6 +36,7 @@ void CoreTimeline::Start(const Job& whole, int64_t block, int64_t core, CrossFla
   for (PipeState& pipe : pipes_) {
     pipe.queue.clear();
     pipe.free = pipe.drained = cycle;
+    pipe.backlog = 0;
     pipe.stalls = {};
   }
   queued_ = 0;
@@ -78,19 +79,23 @@ void CoreTimeline::TraceStep(Pipe pipe, const Queued& step, int64_t start, int64
 void CoreTimeline::Stall(Pipe pipe, int64_t until, int cause) {
   PipeState& state = pipes_[pipe];
   if (until <= state.free) return;
-  state.stalls[cause] += until - state.free;
+  const int64_t idle = pipe == Pipe::kVector ? std::max(state.free, state.drained) : state.free;
+  state.stalls[cause] += std::max<int64_t>(until - idle, 0);
   state.free = until;
 }
 
 void CoreTimeline::Occupy(Pipe pipe, const Queued& step, int64_t start, int64_t end,
                           int64_t arrival) {
   PipeState& state = pipes_[pipe];
+  // The vector pipe counts as busy until its results are written, as in a board's profile.
+  const int64_t from = pipe == Pipe::kVector ? std::clamp(state.drained, start, arrival) : start;
+  const int64_t to = pipe == Pipe::kVector ? arrival : end;
   if (job_->hand_written) {
     Stall(pipe, step.issued, static_cast<int>(Pipe::kScalar));
     Stall(pipe, start, kOtherCore);
     SiteCost& cost = CostOf(step.site, pipe);
     ++cost.count;
-    cost.busy += end - start;
+    cost.busy += to - from;
     std::ranges::transform(cost.stalls, std::exchange(state.stalls, {}), cost.stalls.begin(),
                            std::plus());
     const tile::Signature& signature = step.form->signature;
@@ -103,8 +108,8 @@ void CoreTimeline::Occupy(Pipe pipe, const Queued& step, int64_t start, int64_t 
   }
   state.free = end;
   state.drained = std::max(state.drained, arrival);
-  tally_->busy[job_->core][pipe] += end - start;
-  if (trace_ != nullptr) TraceStep(pipe, step, start, end);
+  tally_->busy[job_->core][pipe] += to - from;
+  if (trace_ != nullptr) TraceStep(pipe, step, from, to);
 }
 
 void CoreTimeline::Raise(FlagId id, int64_t cycle) {
@@ -128,10 +133,13 @@ bool CoreTimeline::TryRun(Pipe pipe, const Queued& step) {
   const PipeState& state = pipes_[pipe];
   const int64_t start = std::max(state.free, step.issued);
   switch (step.kind) {
-    case Step::Kind::kInstruction:
+    case Step::Kind::kInstruction: {
       if (step.is_transfer()) return false;
-      Occupy(pipe, step, start, start + step.cycles, start + step.cycles);
+      const int64_t begin = step.follows_barrier ? std::max(start, state.drained) : start;
+      const int64_t lag = pipe == Pipe::kVector && !step.drains ? job_->chip->vector_startup : 0;
+      Occupy(pipe, step, begin, begin + step.cycles, begin + step.cycles + lag);
       return true;
+    }
     case Step::Kind::kSet:
       Raise(step.flag, std::max(start, state.drained));
       return true;
@@ -236,6 +244,9 @@ void CoreTimeline::Enqueue(const Step& step) {
     queued.cycles = step.cycles;
     queued.issues = step.issues;
     queued.hold = step.hold;
+    queued.drains = step.drains;
+    queued.follows_barrier = step.follows_barrier;
+    queued.bypasses_l2 = step.bypasses_l2;
     queued.bases = step.bases;
     if (step.refusal != nullptr && tally_->refusal.empty())
       tally_->refusal = absl::StrCat(job_->Quote(step.site), ": ", step.refusal);
@@ -291,8 +302,10 @@ void CoreTimeline::RunTransfer(MemorySystem& memory) {
   MemorySystem::Outcome outcome = {start + step.cycles, start + step.cycles};
   const int argument = step.form->operands[*step.form->signature.global_operand].argument;
   if (step.global.run > 0) {
-    outcome = memory.Transfer(*job_->arguments[argument].extent.allocation, step.global,
-                              step.access, start, step.cycles);
+    outcome = memory.Transfer(
+        {*job_->arguments[argument].extent.allocation, step.global, step.access, step.bypasses_l2,
+         start, step.cycles, RateOf(*job_->chip, RouteOf(step.form->signature))},
+        pipes_[*transfer_pipe_].backlog);
   }
   tally_->dram_bytes += outcome.dram_bytes;
   if (job_->arguments[argument].spill) {

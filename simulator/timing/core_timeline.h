@@ -57,6 +57,9 @@ class CoreTimeline {
     int64_t cycles = 0;
     int64_t issues = 1;
     tile::Cost::Hold hold = tile::Cost::Hold::kNothing;
+    bool drains = false;
+    bool follows_barrier = false;
+    bool bypasses_l2 = false;
     std::array<int64_t, tile::kMaxOperands> bases{};
     Access access = Access::kRead;  // The rest is for a transfer.
     int64_t await = 0;
@@ -71,6 +74,7 @@ class CoreTimeline {
     Fifo<Queued> queue;
     int64_t free = 0;     // When it can start its next step.
     int64_t drained = 0;  // When all its steps so far have taken effect.
+    double backlog = 0;   // See MemorySystem::Transfer.
     Stalls stalls{};      // Since its last instruction. They count against the next one.
   };
 

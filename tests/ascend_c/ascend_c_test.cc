@@ -143,6 +143,40 @@ TEST_F(AscendC, ACopyMayFillTheHoleOfAMask) {
       << err_;
 }
 
+TEST_F(AscendC, AHintKeepsATensorOutOfL2) {
+  const auto dram_bytes = [&](const std::string& hint, const std::string& flags = "") -> int64_t {
+    EXPECT_EQ(
+        Sim(hint + "DataCopy(a, x[64], 64); ALL; DataCopy(b, x[64], 64);", "--blocks=1 " + flags),
+        0);
+    return Report()["launches"][0]["dram_bytes"];
+  };
+  EXPECT_EQ(dram_bytes(""), 512);
+  EXPECT_EQ(dram_bytes("", "--warm_l2"), 0);
+  EXPECT_EQ(dram_bytes("x.SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE);", "--warm_l2"), 2 * 256);
+}
+
+TEST_F(AscendC, TheSystemCounterTicksAt50MHz) {
+  ASSERT_EQ(Sim("Duplicate(a, 1.f, 64); ALL; int64_t start = GetSystemCycle();"
+                "for (int i = 0; i < 100; ++i) Exp(b, a, 64);"
+                "ALL; printf(\"%d\\n\", int(GetSystemCycle() - start));",
+                "--blocks=1 --target_overrides=clock_mhz=1000,vector_exp_cycles=18"),
+            0);
+  // Each call writes what the last did, and so waits for that result.
+  EXPECT_THAT(out_, StartsWith(absl::StrCat(100 * (18 + 22) / 20, "\n")));
+}
+
+TEST_F(AscendC, DequantisesEachRowByTheSameScales) {
+  ASSERT_EQ(Sim("auto sums = a.ReinterpretCast<int32_t>(); CreateVecIndex(sums, 0, 16);"
+                "CreateVecIndex(a[16], 1.f, 8); AscendDequant(b, sums, a[16], "
+                "a[32].ReinterpretCast<uint8_t>(), {2, 8, 8});"
+                "ALL; DataCopy(y, b, 16);",
+                "--blocks=1 --sanitize --outputs=out"),
+            0)
+      << err_;
+  const std::vector<double> y = Values("out/output_0.npy");
+  for (int i = 0; i < 16; ++i) EXPECT_EQ(y[i], i * (i % 8 + 1));
+}
+
 TEST_F(AscendC, CyclesAndStallsFollowFromTheChip) {
   ASSERT_EQ(Sim("DataCopy(a, x, 64); SetFlag<HardEvent::MTE2_V>(0); "
                 "WaitFlag<HardEvent::MTE2_V>(0);\nExp(b, a, 64);",

@@ -134,3 +134,10 @@ cc_test(
         "@com_google_absl//:absl",
     ],
 )
+
+cc_test(
+    name = "timing_test",
+    srcs = ["timing_test.cc"],
+    data = ["//tools:kiln"],
+    deps = ["//tests/support:cli_fixture"],
+)

@@ -296,8 +296,6 @@ TEST_F(TileKernels, AndAscendCFilesAreOperatorsOnEachDevice) {
                 0)
           << device << err_;
   }
-  EXPECT_THAT(Refusal("run model.graph --kernels=vendor" + plugins, 2),
-              HasSubstr("only on a board"));
   EXPECT_THAT(Refusal("inspect open.kiln"), HasSubstr("\"com.example::Add\", which is not loaded"));
 }
 

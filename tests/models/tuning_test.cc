@@ -54,6 +54,12 @@ TEST(Tuning, ALongLineIsSummedByManyCores) {
   EXPECT_GT(run.launches[0].blocks, 4);
 }
 
+TEST(Tuning, LinesOf64BitIntegersAreSharedAmongScalarUnits) {
+  const runtime::RunRecord run = Checked("input %x : i64[2,8192] %y = reduce(%x, [1]) output %y");
+  EXPECT_THAT(Ops(run), ElementsAre("reduce", "reduce"));
+  EXPECT_GT(run.launches[0].blocks, 16);
+}
+
 TEST(Tuning, ASmallFactorStaysInL1) {
   const std::string text = MatMul("4099,96", "96,120");
   const exec::Executable executable = CompileText(text, {.chip = ChipWith("cube_cores=2")}).value();
@@ -78,7 +84,46 @@ TEST(Tuning, ABatchThatOutgrowsL2GoesThroughItsLayersInParts) {
     %y = pool(%wide) {kind = max, kernel = [4, 4], strides = [4, 4]}
     output %y)";
   EXPECT_EQ(std::ranges::count(Ops(Checked(text)), "conv"), 1);
-  EXPECT_EQ(std::ranges::count(Ops(Checked(text, "l2_bytes=524288")), "conv"), 3);
+  EXPECT_GE(std::ranges::count(Ops(Checked(text, "l2_bytes=524288,dram_gbps=4")), "conv"), 3);
+  // With a fast DRAM, the launches would cost more than they save.
+  EXPECT_EQ(std::ranges::count(Ops(Checked(text, "l2_bytes=524288")), "conv"), 1);
+}
+
+// Each formula rides on a product, the depthwise layer is on the cube, and the padding of a maximum
+// is no part of it. Small memories cut the tiles into strips.
+TEST(Tuning, ABlockOfAMobileNetIsItsProductsOnEachKindOfCore) {
+  const std::string text = R"(
+    input %x : f32[2,20,13,11] input %up : f32[48,20,1,1] input %down : f32[20,48,1,1]
+    const %taps : f32[48,1,3,3] = 0.25
+    %a = conv(%x, %up)
+    %b = elementwise(%a) {formula = <min(max($0, -1), 6)>}
+    %c = conv(%b, %taps) {groups = 48, pads = [1, 1, 1, 1]}
+    %d = elementwise(%c) {formula = <min(max($0, 0), 6)>}
+    %e = conv(%d, %down)
+    %f = elementwise(%e, %x) {formula = <sub(neg(abs($0)), abs($1))>}
+    %y = pool(%f) {kind = max, kernel = [3, 2], strides = [2, 1], pads = [1, 0, 1, 1]}
+    output %y)";
+  for (const char* cores :
+       {"", "split_cores=0", "split_cores=0,fixpipe=0", "ub_bytes=24576,cube_cores=1"}) {
+    const runtime::RunRecord run = Checked(text, cores);
+    std::vector<std::string> ops = Ops(run);
+    for (size_t i = 0; i < ops.size(); ++i)
+      EXPECT_TRUE(ops[i] != "conv" || run.profile.launches[i].engine != hal::Engine::kVector);
+    std::erase(ops, "relayout");
+    EXPECT_THAT(ops, ElementsAre("conv", "conv", "conv", "pool")) << cores;
+  }
+}
+
+TEST(Tuning, WidePatchesBecomeAMatMul) {
+  EXPECT_THAT(Ops(Checked(R"(input %x : f32[2,3,8,48] input %w : f32[5,3,4,16] input %b : f32[5]
+      %y = conv(%x, %w, %b) {strides = [4, 16], activation = relu} output %y)")),
+              ElementsAre("transpose", "matmul", "transpose"));
+}
+
+TEST(Tuning, OneIndexOfTheOutermostAxisIsAView) {
+  EXPECT_THAT(Ops(Checked(R"(input %x : f32[3,5,8] %part = gather(%x, [-2])
+      %y = elementwise(%part) {formula = <neg($0)>} output %y)")),
+              ElementsAre("elementwise"));
 }
 
 TEST(Tuning, EachBlockCostsItsStartSoSmallWorkTakesFew) {

@@ -196,6 +196,7 @@ Command CheckCommand() {
       .flags = WithCompileFlags({{"compiled", "FILE.kiln"},
                                  kSanitizeFlag,
                                  kViaFlag,
+                                 kWarmL2Flag,
                                  kAutoSyncFlag,
                                  kThreadsFlag,
                                  kMaxCyclesFlag}),

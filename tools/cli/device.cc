@@ -42,7 +42,8 @@ absl::StatusOr<api::OpenedDevice> OpenDevice(const tile::Chip& chip, bool trace)
                                       .max_cycles = FLAGS_max_cycles,
                                       .trace = trace || !FLAGS_trace.empty(),
                                       .via = FLAGS_via,
-                                      .auto_sync = FLAGS_auto_sync});
+                                      .auto_sync = FLAGS_auto_sync,
+                                      .warm_l2 = FLAGS_warm_l2});
 }
 
 absl::StatusOr<api::OpenedDevice> OpenDeviceToCompileFor(tile::Chip& chip) {

@@ -15,6 +15,7 @@ inline constexpr Flag kSanitizeFlag{"sanitize"};
 inline constexpr Flag kTraceFlag{"trace", "F"};
 inline constexpr Flag kViaFlag{"via", "ascend_c"};
 inline constexpr Flag kAutoSyncFlag{"auto_sync"};
+inline constexpr Flag kWarmL2Flag{"warm_l2"};
 inline constexpr Flag kHtmlFlag{"html", "F"};
 
 // From --target and --target_overrides.
@@ -28,8 +29,8 @@ api::DeviceName DeviceFromFlags();
 // For the one use of CANN in a run of the command.
 api::Devices CommandDevices();
 
-// From --device, --threads, --max_cycles, --sanitize, --trace, --via and --auto_sync. `chip` is
-// that of a simulator.
+// From --device, --threads, --max_cycles, --sanitize, --trace, --via, --auto_sync and --warm_l2.
+// `chip` is that of a simulator.
 absl::StatusOr<api::OpenedDevice> OpenDevice(const tile::Chip& chip, bool trace = false);
 
 // Opens the device. On a board, `chip` becomes the board's own unless --target names one.

@@ -22,6 +22,8 @@ DEFINE_string(via, "",
 DEFINE_validator(via, [](const char*, const std::string& way) {
   return way.empty() || way == "ascend_c";
 });
+DEFINE_bool(warm_l2, false,
+            "Time a run that follows an equal one, and so finds in L2 what that left there.");
 DEFINE_bool(auto_sync, true,
             "Assume the barriers and flags that the vendor's compiler adds to Ascend C by default. "
             "Turn it off with --auto_sync=false. Emitted source always runs without them.");

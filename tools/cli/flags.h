@@ -15,6 +15,7 @@ DECLARE_bool(sanitize);
 DECLARE_string(trace);
 DECLARE_string(via);
 DECLARE_bool(auto_sync);
+DECLARE_bool(warm_l2);
 DECLARE_string(html);
 DECLARE_int32(threads);
 DECLARE_int32(repeat);

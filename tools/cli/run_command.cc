@@ -282,6 +282,7 @@ Command RunCommand() {
                                                       {"seed", "N"},
                                                       kSanitizeFlag,
                                                       kViaFlag,
+                                                      kWarmL2Flag,
                                                       kAutoSyncFlag,
                                                       kTraceFlag,
                                                       kHtmlFlag,

@@ -108,6 +108,7 @@ Command SimCommand() {
                                      {"timing_only"},
                                      kSanitizeFlag,
                                      kViaFlag,
+                                     kWarmL2Flag,
                                      kAutoSyncFlag,
                                      kTraceFlag,
                                      kHtmlFlag,

@@ -50,7 +50,8 @@ Result Simulate(const api::AscendCSource& source, const api::AscendCCall& call,
   const api::OpenedDevice device = detail::OpenDevice(chip, {.threads = 1,
                                                              .sanitize = options.sanitize,
                                                              .max_cycles = options.max_cycles,
-                                                             .trace = options.trace});
+                                                             .trace = options.trace,
+                                                             .warm_l2 = options.warm_l2});
   Progress progress;
   const std::stop_callback on_stop(stop, [&] { progress.Stop(); });
   const api::AscendCRun run = kernel.Run(device, call, &progress);

@@ -10,6 +10,7 @@ void BindKernels(py::module_& module) {
       .def_readwrite("fields", &KernelRunOptions::fields)
       .def_readwrite("float_fields", &KernelRunOptions::float_fields)
       .def_readwrite("via", &KernelRunOptions::via)
+      .def_readwrite("warm_l2", &KernelRunOptions::warm_l2)
       .def_readwrite("blocks", &KernelRunOptions::blocks)
       .def_readwrite("threads", &KernelRunOptions::threads)
       .def_readwrite("sanitize", &KernelRunOptions::sanitize)

@@ -99,10 +99,10 @@ void BindModels(py::module_& module) {
   py::class_<Device>(module, "Device")
       .def(py::init([](const CompiledModel& compiled, const std::string& name, int threads,
                        bool sanitize, int64_t max_cycles, bool trace, const std::string& via,
-                       bool auto_sync) {
+                       bool auto_sync, bool warm_l2) {
         const py::gil_scoped_release released;
-        return Device(compiled,
-                      DeviceOptions{name, threads, sanitize, max_cycles, trace, via, auto_sync});
+        return Device(compiled, DeviceOptions{name, threads, sanitize, max_cycles, trace, via,
+                                              auto_sync, warm_l2});
       }))
       .def("find_leaks", [](const Device& self) {
         std::vector<std::string> messages;

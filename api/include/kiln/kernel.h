@@ -33,6 +33,7 @@ struct KernelRunOptions {
   bool allow_hazards = false;  // A hazard is then only listed in the report, and is no error.
   std::map<std::string, double> float_fields = {};
   std::string via = {};
+  bool warm_l2 = false;
 };
 
 struct KernelRun {

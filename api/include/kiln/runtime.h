@@ -193,6 +193,7 @@ struct DeviceOptions {
   bool trace = false;        // The simulator records each pipe of each core, for Session::Trace.
   std::string via = {};  // With "ascend_c", the simulator runs each kernel from its emitted source.
   bool auto_sync = true;  // For operators that are written in Ascend C.
+  bool warm_l2 = false;   // The simulator times each run as if it followed an equal one.
 };
 
 class Device : public detail::Handle<detail::DeviceState> {

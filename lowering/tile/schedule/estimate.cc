@@ -65,10 +65,13 @@ Estimate EstimateOf(const tile::Program& program, const tile::Statement& stateme
     const tile::Signature signature = SignatureOf(program, *instruction);
     const tile::Issue issue = TypicalIssue(program, *instruction);
     // The made-up strides of a matrix need not be ones that the chip takes.
+    const tile::Cost cost = IsMatrix(signature.opcode)
+                                ? tile::Cost{IdealCycles(chip, signature, issue)}
+                                : CostOf(chip, signature, issue);
+    // Most vector instructions are followed by one that needs their result.
+    const bool lags = signature.pipe == tile::Pipe::kVector && !cost.drains;
     const int64_t cycles =
-        std::clamp<int64_t>(IsMatrix(signature.opcode) ? IdealCycles(chip, signature, issue)
-                                                       : CostOf(chip, signature, issue).cycles,
-                            1, kLongest);
+        std::clamp<int64_t>(cost.cycles + (lags ? chip.vector_startup : 0), 1, kLongest);
     estimate.busy[signature.pipe] = cycles;
     estimate.latency = cycles + (signature.global_operand ? chip.l2_latency : 0);
   } else if (const auto* region = statement.As<tile::Region>()) {

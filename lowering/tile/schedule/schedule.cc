@@ -2,12 +2,17 @@
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 #include <utility>
+#include <vector>
 
+#include "base/arithmetic.h"
 #include "base/status.h"
+#include "ir/tile/banks.h"
 #include "ir/tile/isa.h"
 #include "ir/tile/legality.h"
 #include "ir/tile/verifier.h"
+#include "lowering/tile/schedule/block_usage.h"
 #include "lowering/tile/schedule/insert_flags.h"
 #include "lowering/tile/schedule/list_scheduler.h"
 
@@ -38,10 +43,38 @@ absl::Status CheckAllVirtual(const tile::Program& program) {
   return status;
 }
 
+// Places UB's tiles as if their sizes were whole periods of its banks. They then start in the same
+// group, where an instruction's writes do not conflict with its reads. Gives nullopt if no tile is
+// large enough to gain, or if the padding would cost a second buffer or a move.
+std::optional<tile::Program> PlacedInStep(const tile::Program& given, tile::Chip chip) {
+  constexpr int64_t kLargeBytes = 8 * tile::kBankPeriod;
+  const auto is_large = [](const tile::Tile& tile) {
+    return tile.memory == tile::Memory::kUB && tile.bytes() >= kLargeBytes;
+  };
+  if (chip.ub_bank_bytes == 0 || std::ranges::none_of(given.tiles, is_large)) return std::nullopt;
+  tile::Program padded = given;
+  for (tile::Tile& tile : padded.tiles) {
+    if (tile.memory == tile::Memory::kUB)
+      tile.shape = {RoundUp(tile.bytes(), tile::kBankPeriod) / ir::SizeOf(tile.dtype)};
+  }
+  chip.ub_bytes = RoundDown(chip.ub_bytes, tile::kBankPeriod);
+  const BlockUsage usage(padded, padded.body, false);
+  if (usage.Peak(tile::Memory::kUB, std::vector<bool>(usage.locals.size()), &Demand::pipelined) >
+      chip.ub_bytes)
+    return std::nullopt;
+  Draft draft(padded);
+  if (!PlaceAndOrder(draft, chip, false).ok() || padded.tiles.size() != given.tiles.size())
+    return std::nullopt;
+  for (size_t i = 0; i < given.tiles.size(); ++i) padded.tiles[i].shape = given.tiles[i].shape;
+  return padded;
+}
+
 absl::StatusOr<tile::Program> Attempt(tile::Program program, const tile::Chip& chip,
                                       bool in_order) {
+  std::optional<tile::Program> placed = in_order ? std::nullopt : PlacedInStep(program, chip);
+  if (placed) program = *std::move(placed);
   Draft draft(program);
-  KILN_RETURN_IF_ERROR(PlaceAndOrder(draft, chip, in_order));
+  if (!placed) KILN_RETURN_IF_ERROR(PlaceAndOrder(draft, chip, in_order));
   // A product keeps one id for its bias.
   const int64_t ids = !IsDescribed(chip)
                           ? chip.event_ids

@@ -111,6 +111,7 @@ class Kernel:
         tiling_key: int = 0,
         auto_sync: bool = True,
         via: str = "",
+        warm_l2: bool = False,
     ) -> KernelRun:
         """Takes the inputs in their declared order. Hazards raise, unless they are allowed.
 
@@ -120,7 +121,7 @@ class Kernel:
         options = _run_options(fields, blocks)
         options.threads, options.sanitize, options.max_cycles = threads, sanitize, max_cycles
         options.timing_only, options.trace = timing_only, trace
-        options.allow_hazards, options.via = allow_hazards, via
+        options.allow_hazards, options.via, options.warm_l2 = allow_hazards, via, warm_l2
         if self._tile is None:
             if fields:
                 raise _kiln.Error("Ascend C takes its tiling data as one of its arguments")

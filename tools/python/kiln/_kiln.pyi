@@ -39,6 +39,7 @@ class Device:
         trace: bool,
         via: str,
         auto_sync: bool,
+        warm_l2: bool,
         /,
     ) -> None: ...
     def find_leaks(self) -> list[str]: ...
@@ -67,6 +68,7 @@ class KernelRunOptions:
     fields: dict[str, int]
     float_fields: dict[str, float]
     via: str
+    warm_l2: bool
     blocks: int | None
     threads: int
     sanitize: bool

@@ -165,6 +165,7 @@ class InferenceSession:
         trace: bool = False,
         via: str = "",
         auto_sync: bool = True,
+        warm_l2: bool = False,
         seed: int = 0,
         **options: Unpack[CompileOptions],
     ) -> None:
@@ -180,7 +181,7 @@ class InferenceSession:
         self._inputs, self._outputs = model._native.inputs(), model._native.outputs()
         device = options.get("device", "sim")
         self._device = _kiln.Device(
-            model._native, device, threads, sanitize, max_cycles, trace, via, auto_sync
+            model._native, device, threads, sanitize, max_cycles, trace, via, auto_sync, warm_l2
         )
         self._timing_only, self._seed = timing_only, seed
         self._on_device: WeakSet[InferenceSession] = WeakSet()  # This session and its clones.

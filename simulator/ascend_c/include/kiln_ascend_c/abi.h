@@ -62,6 +62,7 @@ struct Ref {
   int32_t region = 0;  // 0 if it did not come from a buffer.
   Space space = Space::kNone;
   Type type = Type::kU8;
+  bool bypasses_l2 = false;
 };
 
 struct Strided {
@@ -283,6 +284,7 @@ struct Register {
     kStoreComparison,
     kReduction,
     kMerged,
+    kSystemCycle,
     kScalarWork,  // Cycles, operations and divisions.
   };
   Name name;
@@ -396,8 +398,9 @@ struct FillGlobal {
 struct MatmulShape {
   int64_t m = 0, n = 0, ka = 0, kb = 0, c_columns = 0;  // Of the whole matrices.
   int64_t single_m = 0, single_n = 0, single_k = 0;     // Of this core's part.
-  int64_t base_m = 0, base_n = 0, base_k = 0, step_k = 1;
-  bool rows_first = true;  // The order in which the blocks of the result come.
+  int64_t base_m = 0, base_n = 0, base_k = 0;
+  int64_t step_ka = 1, step_kb = 1;  // The blocks of each factor that one load brings.
+  bool rows_first = true;            // The order in which the blocks of the result come.
 };
 
 struct MatmulOperand {

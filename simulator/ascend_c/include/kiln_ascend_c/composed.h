@@ -166,6 +166,32 @@ void Arange(const LocalTensor<T>& dst, abi::Same<T> first, abi::Same<T> step, in
   ArithProgression(dst, first, step, count, site);
 }
 
+// Each of `m` rows has `n` sums, of which the first `calCount` are multiplied by their scales.
+struct DequantParams {
+  uint32_t m = 0, n = 0, calCount = 0;
+};
+template <typename T>
+void AscendDequant(const LocalTensor<T>& dst, const LocalTensor<int32_t>& src,
+                   const LocalTensor<float>& scales, const LocalTensor<uint8_t>& room,
+                   const DequantParams& p, KilnSite site = KilnSite()) {
+  const auto count = static_cast<int32_t>(p.calCount);
+  if constexpr (std::is_same_v<T, float>) {
+    Cast(dst, src, RoundMode::CAST_RINT, p.m * p.n, site);
+    PipeBarrier<PIPE_V>(site);
+    for (uint32_t row = 0; row < p.m; ++row)
+      Mul(dst[row * p.n], dst[row * p.n], scales, count, site);
+  } else {
+    const LocalTensor<float> wide = room.template ReinterpretCast<float>();
+    const uint32_t pitch = (p.n + 15) / 16 * 16;
+    for (uint32_t row = 0; row < p.m; ++row) {
+      AscendDequant(wide, src[row * p.n], scales, room, {1, p.n, p.calCount}, site);
+      PipeBarrier<PIPE_V>(site);
+      Cast(dst[row * pitch], wide, RoundMode::CAST_RINT, count, site);
+      PipeBarrier<PIPE_V>(site);
+    }
+  }
+}
+
 struct SumParams {
   uint32_t outter = 1, inner = 0, n = 0;
 };

@@ -123,6 +123,10 @@ inline int64_t GetSubBlockIdx() { return abi::context.lane; }
 inline int64_t GetSubBlockNum() { return abi::context.lanes; }
 inline int64_t GetTaskRation() { return abi::context.lanes; }
 inline int64_t GetTaskRatio() { return abi::context.lanes; }
+inline int64_t GetSystemCycle(KilnSite site = KilnSite()) {
+  return static_cast<int64_t>(
+      abi::Call(site, abi::Register{abi::Register::Name::kSystemCycle}).values[0]);
+}
 inline void GetArchVersion(uint32_t& version) { version = 0x220; }
 
 inline uint8_t* GetSysWorkSpacePtr() { return abi::context.system_workspace; }

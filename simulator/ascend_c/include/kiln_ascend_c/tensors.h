@@ -120,7 +120,7 @@ class GlobalTensor {
     count_ = count;
   }
   GlobalTensor operator[](uint64_t offset) const {
-    GlobalTensor rest;
+    GlobalTensor rest = *this;
     rest.SetGlobalBuffer(GetPhyAddr(offset), count_ > offset ? count_ - offset : 0);
     return rest;
   }
@@ -141,20 +141,24 @@ class GlobalTensor {
   GlobalTensor<Other> ReinterpretCast() const {
     GlobalTensor<Other> other;
     other.SetGlobalBuffer(reinterpret_cast<Other*>(data_), count_ * sizeof(T) / sizeof(Other));
+    if (bypasses_l2_) other.SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE);
     return other;
   }
   uint64_t GetSize() const { return count_; }
-  // A hint changes no value, and the timing does not model it.
   template <CacheRwMode = CacheRwMode::RW>
-  void SetL2CacheHint(CacheMode) {}
+  void SetL2CacheHint(CacheMode mode) {
+    bypasses_l2_ = mode == CacheMode::CACHE_MODE_DISABLE;
+  }
 
   abi::Ref ref() const {
-    return {reinterpret_cast<uintptr_t>(data_), 0, abi::Space::kGlobal, abi::TypeOf<T>()};
+    return {reinterpret_cast<uintptr_t>(data_), 0, abi::Space::kGlobal, abi::TypeOf<T>(),
+            bypasses_l2_};
   }
 
  private:
   T* data_ = nullptr;
   uint64_t count_ = 0;
+  bool bypasses_l2_ = false;
 };
 
 template <typename T>

@@ -22,8 +22,9 @@ enum IterateMode : uint8_t {
   ITERATE_MODE_DEFAULT = 255
 };
 
-// Kiln has one way to multiply. Of a configuration it uses only the sizes and the order, as the
-// other fields choose among ways that give the same values. Those that would not are left out.
+// Kiln has one way to multiply. Of a configuration it uses only the sizes, the order, and whether
+// one load brings several blocks. The other fields choose among ways that give the same values.
+// Those that would not are left out.
 struct MatmulConfig {
   bool doNorm = true, doBasicBlock = false, doMultiDataLoad = false;
   uint32_t basicM = 0, basicN = 0, basicK = 0;
@@ -77,9 +78,10 @@ constexpr MatmulConfig GetBasicConfig(uint32_t m, uint32_t n, uint32_t k, bool =
                                       bool = false, BatchMode = BatchMode::BATCH_LESS_THAN_L1) {
   return {false, true, false, m, n, k};
 }
-template <MatmulConfigMode, typename... Parameters>
+template <MatmulConfigMode kMode, typename... Parameters>
 constexpr MatmulConfig GetMMConfig(const Parameters&... parameters) {
-  MatmulConfig config;
+  MatmulConfig config = {.doNorm = kMode == MatmulConfigMode::CONFIG_NORM,
+                         .doMultiDataLoad = kMode == MatmulConfigMode::CONFIG_MDL};
   [[maybe_unused]] const auto apply = [&]<typename Given>(const Given& given) {
     if constexpr (std::is_same_v<Given, MatmulFuncParams>) {
       config.iterateOrder = given.iterateOrder;
@@ -98,6 +100,31 @@ constexpr MatmulConfig GetMMConfig(const Parameters&... parameters) {
 inline constexpr MatmulConfig CFG_NORM, CFG_MDL = GetMDLConfig(),
                                         CFG_IBSHARE_NORM = GetIBShareNormConfig();
 
+// A tiling that is known when the kernel is compiled. A size of -1 is left to the tiling data.
+struct MatmulApiStaticTiling {
+  int32_t usedCoreNum = -1, M = -1, N = -1, Ka = -1, Kb = -1, singleCoreM = -1, singleCoreN = -1,
+          singleCoreK = -1, baseM = -1, baseN = -1, baseK = -1, depthA1 = -1, depthB1 = -1,
+          stepM = -1, stepN = -1, isBias = -1, iterateOrder = -1, stepKa = -1, stepKb = -1,
+          dbL0A = -1, dbL0B = -1, dbL0C = -1;
+  MatmulConfig cfg;
+};
+
+namespace kiln::abi {
+
+constexpr MatmulApiStaticTiling StaticTilingOf(const MatmulApiStaticTiling& given) { return given; }
+constexpr MatmulApiStaticTiling StaticTilingOf(const MatmulConfig& config) {
+  const auto known = [](uint32_t size) { return size == 0 ? -1 : static_cast<int32_t>(size); };
+  return {.singleCoreM = known(config.singleCoreM),
+          .singleCoreN = known(config.singleCoreN),
+          .singleCoreK = known(config.singleCoreK),
+          .baseM = known(config.basicM),
+          .baseN = known(config.basicN),
+          .baseK = known(config.basicK),
+          .cfg = config};
+}
+
+}  // namespace kiln::abi
+
 namespace AscendC {
 
 using ::CubeFormat, ::LayoutMode, ::TCubeTiling;
@@ -111,6 +138,18 @@ struct MatmulType {
   static constexpr CubeFormat format = kFormat;
   static constexpr bool isTrans = kMayTranspose;
 };
+
+// Two loads of each factor fit in L1.
+template <typename A, typename, typename, typename>
+constexpr MatmulApiStaticTiling GetMatmulApiTiling(const MatmulConfig& config,
+                                                   int32_t l1_bytes = 512 << 10) {
+  MatmulApiStaticTiling t = abi::StaticTilingOf(config);
+  const auto step = static_cast<int32_t>((t.baseM + t.baseN) * t.baseK * sizeof(typename A::T));
+  t.stepM = t.stepN = 1;
+  t.stepKa = t.stepKb = l1_bytes / 2 > step ? l1_bytes / 2 / step : 1;
+  t.depthA1 = t.depthB1 = 2 * t.stepKa;
+  return t;
+}
 
 template <auto kCopyOut = nullptr, auto kCopyA = nullptr, auto kCopyB = nullptr>
 struct MatmulCallBackFunc {
@@ -130,29 +169,34 @@ class MatmulImpl {
 
   void Init(const TCubeTiling* t, TPipe* = nullptr) {
     (void)&abi::kNoted<abi::Probe::kUsesCube, A>;
-    abi::MatmulShape& s = call_.shape;
-    s = {t->M,
-         t->N,
-         t->Ka,
-         t->Kb,
-         t->N,
-         t->singleCoreM,
-         t->singleCoreN,
-         t->singleCoreK,
-         t->baseM,
-         t->baseN,
-         t->baseK,
-         ::max(::min(t->stepKa, t->stepKb), 1),
-         kConfig.iterateOrder == IterateOrder::UNDEF
-             ? t->iterateOrder == 0
-             : kConfig.iterateOrder == IterateOrder::ORDER_M};
-    if (kConfig.basicM != 0) {
-      s.base_m = kConfig.basicM;
-      s.base_n = kConfig.basicN;
-      s.base_k = kConfig.basicK;
-    }
-    if (kConfig.singleCoreM != 0)
-      SetSingleShape(kConfig.singleCoreM, kConfig.singleCoreN, kConfig.singleCoreK);
+    constexpr MatmulApiStaticTiling kFixed = abi::StaticTilingOf(kConfig);
+    constexpr IterateOrder kOrder = kFixed.cfg.iterateOrder;
+    const auto size = [](int32_t fixed, int32_t given) { return fixed > 0 ? fixed : given; };
+    // Without tiling data, the matrices are one core's part until SetOrgShape says otherwise.
+    const TCubeTiling whole = {.M = kFixed.singleCoreM,
+                               .N = kFixed.singleCoreN,
+                               .Ka = kFixed.singleCoreK,
+                               .Kb = kFixed.singleCoreK};
+    if (t == nullptr) t = &whole;
+    const auto steps = [&](int32_t fixed, int32_t given) {
+      return kFixed.cfg.doNorm ? 1 : ::max(size(fixed, given), 1);
+    };
+    call_.shape = {
+        t->M,
+        t->N,
+        t->Ka,
+        t->Kb,
+        t->N,
+        size(kFixed.singleCoreM, t->singleCoreM),
+        size(kFixed.singleCoreN, t->singleCoreN),
+        size(kFixed.singleCoreK, t->singleCoreK),
+        size(kFixed.baseM, t->baseM),
+        size(kFixed.baseN, t->baseN),
+        size(kFixed.baseK, t->baseK),
+        steps(kFixed.stepKa, t->stepKa),
+        steps(kFixed.stepKb, t->stepKb),
+        kOrder == IterateOrder::UNDEF ? t->iterateOrder == 0 : kOrder == IterateOrder::ORDER_M};
+    next_ = 0;
   }
   void SetSubBlockIdx(uint8_t) {}
 
@@ -257,10 +301,14 @@ namespace kiln::abi {
 // Each Matmul object may be followed by its tiling.
 inline void InitMatmuls() {}
 template <typename Object, typename... Rest>
-requires(!std::is_pointer_v<std::decay_t<Rest>> && ...) void InitMatmuls(Object&, Rest&&...) {}
+requires(!std::is_convertible_v<Rest, const TCubeTiling*> && ...) void InitMatmuls(Object& object,
+                                                                                   Rest&&... rest) {
+  object.Init(nullptr);
+  InitMatmuls(rest...);
+}
 template <typename Object, typename... Rest>
 void InitMatmuls(Object& object, const TCubeTiling* tiling, Rest&&... rest) {
-  if (tiling != nullptr) object.Init(tiling);
+  object.Init(tiling);
   InitMatmuls(rest...);
 }
 

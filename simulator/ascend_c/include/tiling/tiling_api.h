@@ -167,9 +167,13 @@ class MatmulApiTiling {
     const int32_t widest = std::max(t_.baseM, t_.baseN);
     t_.baseK = choose(2, t_.singleCoreK, kL0 / 2 / bytes_ / widest);
     t_.stepM = t_.stepN = 1;
-    t_.stepKa = t_.stepKb = std::clamp(kL1 / 4 / bytes_ / (t_.baseM + t_.baseN) / t_.baseK, 1,
-                                       Parts(t_.singleCoreK, t_.baseK));
-    t_.depthA1 = t_.depthB1 = 2 * t_.stepKa;
+    const auto steps = [&](int32_t side) {
+      return std::clamp(kL1 / 4 / bytes_ / side / t_.baseK, 1, Parts(t_.singleCoreK, t_.baseK));
+    };
+    t_.stepKa = steps(t_.baseM + t_.baseN);
+    t_.stepKb = steps(t_.baseN);
+    t_.depthA1 = 2 * t_.stepKa;
+    t_.depthB1 = 2 * t_.stepKb;
     t_.dbL0A = t_.dbL0B = 2;
     t_.dbL0C = t_.baseM * t_.baseN * 8 <= kL0C ? 2 : 1;
     return t_.baseM * t_.baseN * 4 <= kL0C && widest * t_.baseK * bytes_ <= kL0;
