@@ -88,7 +88,7 @@ TEST_F(ReplayCli, SkipsOnlyADamagedLine) {
 TEST_F(ReplayCli, GivesCoverageARooflineAndAPlot) {
   const nlohmann::json report =
       Replay(absl::StrReplaceAll(kProfile, {{"Mystery", "<b>"}}), "--html=page.html");
-  EXPECT_NEAR(report["covered"].get<double>(), 120.75 / 124.25, 1e-9);
+  EXPECT_NEAR(report["covered_time_share"].get<double>(), 120.75 / 124.25, 1e-9);
   EXPECT_LT(report["rows"][1]["roofline_us"], report["rows"][1]["simulated_us"]);
   EXPECT_THAT(Get("page.html"), HasSubstr("<title>Add 64,512;512</title>"));
   EXPECT_THAT(Get("page.html"), testing::Not(HasSubstr("<b>")));
@@ -99,10 +99,22 @@ constexpr absl::string_view kWithFormats =
     "Types|Output Formats\n";
 
 TEST_F(ReplayCli, ReadsFractalsAsTheirMatrices) {
-  const nlohmann::json rows = Replay(absl::StrCat(
-      kWithFormats, "SoftmaxV2|1|64,32,16,16|FLOAT16|FRACTAL_NZ|64,32,16,16|FLOAT16|FRACTAL_NZ\n",
-      "SoftmaxV2|2|512,1024|FLOAT16|ND|512,1024|FLOAT16|ND\n"))["rows"];
-  EXPECT_EQ(rows[0]["simulated_us"], rows[1]["simulated_us"]);
+  const auto time = [&](const char* line) {
+    return Replay(absl::StrCat(kWithFormats, line))["rows"][0]["simulated_us"];
+  };
+  EXPECT_EQ(time("SoftmaxV2|1|64,32,16,16|FLOAT16|FRACTAL_NZ|64,32,16,16|FLOAT16|FRACTAL_NZ\n"),
+            time("SoftmaxV2|2|512,1024|FLOAT16|ND|512,1024|FLOAT16|ND\n"));
+}
+
+TEST_F(ReplayCli, CarriesL2FromLineToLine) {
+  const auto time_after = [&](const char* line) -> double {
+    return Replay(
+        absl::StrCat(kWithFormats, line,
+                     "Abs|9|4000000|FLOAT|ND|4000000|FLOAT|ND\n"))["rows"][0]["simulated_us"];
+  };
+  const double cold = time_after("");
+  EXPECT_LT(time_after("Cast|9|4000000|FLOAT16|ND|4000000|FLOAT|ND\n"), 0.8 * cold);
+  EXPECT_GT(time_after("Fill|9|1|INT32|ND|40000000|FLOAT|ND\n"), 1.5 * cold);
 }
 
 TEST_F(ReplayCli, KnowsTheVendorsFusedOperators) {
@@ -116,10 +128,11 @@ SwiGluGrad|9|8,32;8,64|BF16;BF16||8,64|BF16|
 RmsNormGrad|9|8,64;8,64;8,1;64|BF16;BF16;FLOAT;BF16||8,64;64|BF16;FLOAT|
 ForeachMulScalar|9|8,4;5;|FLOAT;FLOAT;FLOAT||32;5|FLOAT;FLOAT|
 Conv2DBackpropInputD|9|18,3,16,16;1,3,7,7,16|FLOAT16;FLOAT16||1,2,7,7,16|FLOAT16|
+Conv2DBackpropFilterD|9|1,2,7,7,16;1,3,7,7,16|FLOAT16;FLOAT16||18,3,16,16|FLOAT|
 TransData|9|30,64|FLOAT16|ND|4,2,16,16|FLOAT16|FRACTAL_NZ
 TransData|9|18,2,16,16|FLOAT16|FRACTAL_Z|32,32,3,3|FLOAT16|NCHW
 )";
-  EXPECT_EQ(Replay(absl::StrCat(kWithFormats, kLines))["rows"].size(), 11) << out_;
+  EXPECT_EQ(Replay(absl::StrCat(kWithFormats, kLines))["rows"].size(), 12) << out_;
 }
 
 TEST_F(ReplayCli, ARunsLaunchesReplayToTheirOwnTimeAndNamesStayText) {

@@ -47,8 +47,9 @@ Replayed ReplayAll(const BoardProfile& profile, const tile::Chip& chip, Progress
   if (!profile.damaged.empty())
     replayed.skipped[{"damaged", absl::StrCat("the first is ", profile.damaged[0])}] =
         std::ssize(profile.damaged);
-  for (const ProfiledOp& op : profile.ops) {
-    const absl::StatusOr<Estimates> simulated = Simulate(op, chip);
+  const std::vector<std::vector<CacheState>> states = CacheStatesOf(profile, chip.l2_bytes);
+  for (size_t i = 0; const ProfiledOp& op : profile.ops) {
+    const absl::StatusOr<Estimates> simulated = Simulate(op, states[i++], chip);
     progress.Advance();
     if (simulated.ok()) {
       replayed.rows.push_back(
@@ -108,7 +109,7 @@ std::string ShowCoverage(const std::vector<Row>& rows, double compute_us, Json& 
     for (const double us : row.op->durations_us) covered_us += us;
   }
   report["roofline_median_error"] = Median(errors);
-  report["covered"] = covered_us / compute_us;
+  report["covered_time_share"] = covered_us / compute_us;
   return absl::StrFormat(
       "\nA plain roofline has a median error of %.1f%%. The rows cover %.0f%% of the compute "
       "time.\n",

@@ -24,6 +24,7 @@ cc_library(
     srcs = ["replay.cc"],
     hdrs = ["replay.h"],
     deps = [
+        ":cache_history",
         ":profile_csv",
         ":vendor_graphs",
         "//api:runner",
@@ -80,4 +81,15 @@ cc_library(
     srcs = ["plot.cc"],
     hdrs = ["plot.h"],
     deps = ["@com_google_absl//:absl"],
+)
+
+cc_library(
+    name = "cache_history",
+    srcs = ["cache_history.cc"],
+    hdrs = ["cache_history.h"],
+    deps = [
+        ":op_builder",
+        ":profile_csv",
+        "@com_google_absl//:absl",
+    ],
 )

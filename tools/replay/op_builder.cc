@@ -30,6 +30,13 @@ ValueId Op::Input(size_t index, const std::optional<Dims>& shape) {
       graph_.AddValue(absl::StrCat("x", graph_.body.inputs.size()), type));
 }
 
+ValueId Op::Weights(size_t index, const Dims& shape) {
+  const std::optional<DType> dtype = profiled.inputs[index].dtype;
+  if (!dtype || ElementsOf(shape) == 0) return Refuse();
+  const absl::StatusOr<ir::Tensor> weights = ir::Tensor::Placeholder({*dtype, shape}, index + 1);
+  return weights.ok() ? Constant(*weights) : Fail(weights.status());
+}
+
 ValueId Op::Row(size_t index, int64_t length) {
   if (ShapeOf(index).empty() || !status().ok()) return ValueId::kAbsent;
   return graph_.body.inputs.emplace_back(

@@ -22,6 +22,8 @@ class Op : public ir::GraphBuilder {
   }
 
   ir::ValueId Input(size_t index, const std::optional<ir::Dims>& shape = std::nullopt);
+  // For an input that is stored as a kernel wants it, as Kiln stores a constant.
+  ir::ValueId Weights(size_t index, const ir::Dims& shape);
   // A bias, a scale or a shift, which our kernels take in float32.
   ir::ValueId Row(size_t index, int64_t length);
   void Output(ir::ValueId value);

@@ -165,6 +165,7 @@ class ProfileReader {
       index_[key] = profile_.ops.size();
       profile_.ops.push_back(std::move(op));
     }
+    profile_.order.push_back(index_[key]);
     profile_.ops[index_[key]].durations_us.push_back(duration.value_or(0));
     return absl::OkStatus();
   }

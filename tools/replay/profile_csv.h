@@ -36,6 +36,7 @@ struct ProfiledOp {
 
 struct BoardProfile {
   std::vector<ProfiledOp> ops;  // In the order of their first lines.
+  std::vector<size_t> order;    // The op of each line.
   // By operator: the lines with no shapes or no time, such as those of communication.
   std::map<std::string, int64_t> incomplete;
   std::vector<std::string> damaged;  // What is wrong with each line that cannot be read.

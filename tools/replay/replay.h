@@ -2,7 +2,10 @@
 #ifndef KILN_TOOLS_REPLAY_REPLAY_H_
 #define KILN_TOOLS_REPLAY_REPLAY_H_
 
+#include <span>
+
 #include "absl/status/statusor.h"
+#include "tools/replay/cache_history.h"
 #include "tools/replay/profile_csv.h"
 
 namespace kiln::tools {
@@ -14,10 +17,11 @@ struct Estimates {
   double roofline_us = 0;
 };
 
-// One run of the operator alone, from a cold L2, and on as many cores as the vendor gave it.
-// Changes of layout around a convolution or a pool are left out, as the profile has them in lines
-// of their own.
-absl::StatusOr<Estimates> Simulate(const ProfiledOp& op, tile::Chip chip);
+// The median over runs of the operator from each of these states, on as many cores as the vendor
+// gave it. Changes of layout around a convolution or a pool are left out, as the profile has them
+// in lines of their own.
+absl::StatusOr<Estimates> Simulate(const ProfiledOp& op, std::span<const CacheState> states,
+                                   tile::Chip chip);
 
 }  // namespace kiln::tools
 

@@ -218,6 +218,7 @@ constexpr std::pair<absl::string_view, ValueId (*)(Op&)> kOthers[] = {
     {"broadcastto", [](Op& op) { return Spread(op, op.Input(0)); }},
     {"concat", Concat},
     {"conv2d", Conv},
+    {"conv2dbackpropfilter", ConvFilterGradient},
     {"conv2dbackpropinput", ConvInputGradient},
     {"fill", Fill},
     {"flashattentionscore", TrainingAttention},

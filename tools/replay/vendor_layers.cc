@@ -22,14 +22,15 @@ ValueId Product(Op& op, bool with_bias) {
   const Dims a = MatrixOf(op.profiled.inputs[0]), b = MatrixOf(op.profiled.inputs[1]),
              y = MatrixOf(op.profiled.outputs[0]);
   if (std::min({a.size(), b.size(), y.size()}) < 2) return op.Refuse();
+  const bool is_packed = absl::StartsWith(op.profiled.inputs[1].format, "FRACTAL_NZ");
   for (const int turn_a : {0, 1}) {
     for (const int turn_b : {0, 1}) {
       if (a.rbegin()[1 - turn_a] == y.rbegin()[1] && a.rbegin()[turn_a] == b.rbegin()[1 - turn_b] &&
           b.rbegin()[turn_b] == y.back())
-        return op.Add(
-            ops::kMatMul,
-            {op.Input(0, a), op.Input(1, b), with_bias ? op.Row(2, y.back()) : ValueId::kAbsent},
-            ops::MatMulAttributes{turn_a != 0, turn_b != 0});
+        return op.Add(ops::kMatMul,
+                      {op.Input(0, a), is_packed ? op.Weights(1, b) : op.Input(1, b),
+                       with_bias ? op.Row(2, y.back()) : ValueId::kAbsent},
+                      ops::MatMulAttributes{turn_a != 0, turn_b != 0});
     }
   }
   return op.Refuse();
@@ -122,6 +123,16 @@ ValueId ConvInputGradient(Op& op) {
       ElementsOf(y) == 0 || x[2] != y[2] || x[3] != y[3])
     return op.Refuse();
   w[0] = w[0] / y[1] * x[1];
+  return Conv(op);
+}
+
+// The weights' gradient has the products and the three tensors of the convolution itself.
+ValueId ConvFilterGradient(Op& op) {
+  std::vector<ProfiledTensor>& inputs = op.profiled.inputs;
+  if (inputs.size() < 2 || op.profiled.outputs.empty()) return op.Refuse();
+  const ProfiledTensor gradient = inputs.back();
+  inputs = {inputs.front(), std::exchange(op.profiled.outputs[0], gradient)};
+  inputs[1].dtype = inputs[0].dtype;
   return Conv(op);
 }
 

@@ -11,6 +11,7 @@ ir::ValueId MatMul(Op& op);
 ir::ValueId QuantisedMatMul(Op& op);
 ir::ValueId Conv(Op& op);
 ir::ValueId ConvInputGradient(Op& op);
+ir::ValueId ConvFilterGradient(Op& op);
 ir::ValueId Pool(Op& op, ir::ops::Pooling kind);
 ir::ValueId TrainingAttention(Op& op);
 ir::ValueId InferenceAttention(Op& op);
