@@ -28,4 +28,11 @@ std::string OverflowIn(const std::string& node, const std::vector<std::string>& 
                       absl::StrJoin(kept, ",", AppendPattern));
 }
 
+std::string InfinityIn(const std::string& node, const std::vector<std::string>& kept) {
+  return absl::StrCat(kInfinityReaches, " node \"", node,
+                      "\", which under --precision would spread it to other channels as NaN; "
+                      "compile with --keep_dtype=",
+                      absl::StrJoin(kept, ",", AppendPattern));
+}
+
 }  // namespace kiln::hal

@@ -10,6 +10,10 @@ namespace kiln::hal {
 // `kept` are the names that --keep_dtype needs to cure it.
 std::string OverflowIn(const std::string& node, const std::vector<std::string>& kept);
 
+// The same for a depthwise conv that takes its input to be finite.
+inline constexpr char kInfinityReaches[] = "an infinity reaches";
+std::string InfinityIn(const std::string& node, const std::vector<std::string>& kept);
+
 }  // namespace kiln::hal
 
 #endif  // KILN_HAL_OVERFLOW_H_

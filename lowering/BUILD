@@ -13,7 +13,7 @@ cc_library(
     name = "overflow_cure",
     srcs = ["overflow_cure.cc"],
     hdrs = ["overflow_cure.h"],
-    deps = [
+    deps = ["//lowering/graph:conv_groups", 
         ":pipeline",
         "//base:status",
         "//ir:graph",

@@ -9,6 +9,7 @@
 #include "lowering/graph/magnitudes.h"
 #include "lowering/graph/precision_plan.h"
 #include "lowering/graph/value_needs.h"
+#include "lowering/graph/conv_groups.h"
 
 namespace kiln::lowering {
 namespace {
@@ -40,6 +41,19 @@ ir::Node* FirstOverflowing(ir::Graph& graph, const GraphPlan& plan, const Names&
   return nullptr;
 }
 
+// A narrowed depthwise conv may take its input to be finite.
+void AddDepthwiseReaders(const ir::Graph& graph, const Names& not_finite,
+                         std::vector<std::string>& kept) {
+  for (const ir::Node& node : graph.body.nodes) {
+    for (const ir::Graph& subgraph : node.subgraphs) AddDepthwiseReaders(subgraph, not_finite, kept);
+    if (node.op == &ir::ops::kConv && !node.attributes.contains(ir::kKeepsType) &&
+        not_finite.contains(graph[node.inputs[0]].name) &&
+        IsDepthwise(graph[node.inputs[1]].type, ir::Decode<ir::ops::ConvAttributes>(node.attributes)->groups) &&
+        std::ranges::count(kept, node.name) == 0)
+      kept.push_back(node.name);
+  }
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<std::string>> NodesThatOverflow(ir::Graph graph,
@@ -55,10 +69,13 @@ absl::StatusOr<std::vector<std::string>> NodesThatOverflow(ir::Graph graph,
   // Rounding errors before a node may take a value just below the limit over it.
   const double limit = 0.99 * LargestOf(FloatTypeOf(for_chip.precision));
   Names large;
+  Names not_finite;
   const auto note = [&](const ir::Value& value, const ir::Tensor& tensor) {
     const ir::DType type = tensor.type().dtype;
-    if (IsFloat(type) && IsCoreType(type) && MagnitudesOf(tensor).largest > limit)
-      large.insert(value.name);
+    if (!IsFloat(type) || !IsCoreType(type)) return;
+    const Magnitudes magnitudes = MagnitudesOf(tensor);
+    if (magnitudes.largest > limit) large.insert(value.name);
+    if (!magnitudes.all_finite) not_finite.insert(value.name);
   };
   const auto observe = [&](const ir::Node& /*node*/, const ir::Value& value,
                            const ir::Tensor& tensor) { note(value, tensor); };
@@ -71,6 +88,7 @@ absl::StatusOr<std::vector<std::string>> NodesThatOverflow(ir::Graph graph,
     if (std::ranges::count(kept, node->name) == 0) kept.push_back(node->name);
     node->attributes[ir::kKeepsType] = int64_t{1};
   }
+  AddDepthwiseReaders(graph, not_finite, kept);
   return kept;
 }
 

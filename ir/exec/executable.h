@@ -23,6 +23,7 @@ struct Executable {
   // With the vendor's kernels it has tile programs only for users' kernel files. Without those, it
   // runs on any chip that pads buffers as this one does.
   ir::KernelSource kernels = ir::KernelSource::kKiln;
+  bool stands_in = false;  // The launches are the vendor's, and Kiln's kernels time them.
   ir::DType precision = ir::DType::kF32;  // What floats were narrowed to, which sets tolerances.
   std::vector<ir::Tensor> constants;      // Each user gives one its own shape.
   std::vector<std::shared_ptr<const tile::Program>> programs;  // Scheduled.

@@ -75,6 +75,7 @@ absl::StatusOr<Executable> ParseAllButKernels(Reader reader) {
   if (reader.TryConsume("kernels")) {
     KILN_ASSIGN_OR_RETURN(executable.kernels, reader.Enum<ir::KernelSource>());
   }
+  executable.stands_in = reader.TryConsume("stands_in");
   if (reader.TryConsume("precision")) {
     KILN_ASSIGN_OR_RETURN(executable.precision, reader.Enum<ir::DType>());
   }
@@ -97,6 +98,7 @@ std::string Print(const Executable& executable, const ir::PrintOptions& options)
     absl::StrAppend(&text, "device ", NameOf(executable.device), "\n");
   if (executable.kernels != ir::DefaultKernelsOf(executable.device))
     absl::StrAppend(&text, "kernels ", NameOf(executable.kernels), "\n");
+  if (executable.stands_in) absl::StrAppend(&text, "stands_in\n");
   if (executable.precision != ir::DType::kF32)
     absl::StrAppend(&text, "precision ", NameOf(executable.precision), "\n");
   for (size_t i = 0; const ir::Tensor& constant : executable.constants) {

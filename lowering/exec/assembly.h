@@ -21,7 +21,7 @@ namespace kiln::lowering {
 class Assembly {
  public:
   Assembly(const tile::Chip& chip, int streams, const KernelOptions& options, PassLog& log)
-      : executable{.chip = chip, .kernels = options.source},
+      : executable{.chip = chip, .kernels = options.source, .stands_in = options.stands_in},
         kernels(chip, options, log),
         streams(streams),
         log(log),

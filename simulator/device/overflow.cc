@@ -4,7 +4,6 @@
 #include <cmath>
 #include <span>
 
-#include "absl/strings/str_cat.h"
 #include "hal/overflow.h"
 #include "ir/ops/evaluate.h"
 #include "ir/storage.h"
@@ -39,11 +38,7 @@ bool BreaksAssumption(const BoundLaunch& bound) {
 
 std::optional<Hazard> FindOverflow(const BoundLaunch& bound) {
   if (BreaksAssumption(bound))
-    return Hazard{HazardKind::kOverflow,
-                  absl::StrCat("an infinity reaches node \"", bound.launch.name,
-                               "\", which under --precision would spread it to other channels as "
-                               "NaN; compile with --keep_dtype=",
-                               bound.launch.name)};
+    return Hazard{HazardKind::kOverflow, hal::InfinityIn(bound.launch.name, {bound.launch.name})};
   if (bound.job.overflowed == nullptr || !*bound.job.overflowed || OnlyPaddingOverflowed(bound))
     return std::nullopt;
   return Hazard{HazardKind::kOverflow, hal::OverflowIn(bound.launch.name, {bound.launch.name})};

@@ -48,6 +48,29 @@ TEST_F(Timing, TheVendorsLaunchesAreNeitherFusedNorLeftInBlocks) {
                                                    "elementwise", "relayout", "conv", "relayout"));
 }
 
+TEST_F(Timing, AFileRemembersWhoseLaunchesItTimes) {
+  Put("model.graph", "input %x : f32[8,8] %y = matmul(%x, %x) output %y");
+  ASSERT_EQ(Kiln("compile model.graph --kernels=vendor --output=model.kiln"), 0) << err_;
+  EXPECT_EQ(Kiln("run model.kiln --kernels=vendor"), 0) << err_;
+  EXPECT_EQ(Kiln("run model.kiln --kernels=kiln"), 2);
+  EXPECT_THAT(err_, testing::HasSubstr("compiled with --kernels=vendor"));
+}
+
+TEST_F(Timing, TheCureNamesEachDepthwiseLayerThatAnInfinityReaches) {
+  Put("model.graph", R"(input %x : f32[1,1,2,2] const %up : f32[16,1,1,1] = 1
+      const %down : f32[1,16,1,1] = 1
+      %a = conv(%x, %up) %b = conv(%a, %up) {groups = 16} %c = conv(%b, %down)
+      %d = conv(%c, %up) %e = conv(%d, %up) {groups = 16} %y = conv(%e, %down) output %y)");
+  const std::vector<double> x = {-1, std::numeric_limits<double>::infinity(), 1, -2};
+  Put("x.npy", tools::EncodeNpy(ir::Tensor::FromDoubles(ir::DType::kF32, {1, 1, 2, 2}, x)));
+  const std::string run = "run model.graph --inputs=x.npy --precision=fp16";
+  for (const std::string given : {"", " --keep_dtype=b"}) {
+    EXPECT_EQ(Kiln(run + given), 1);
+    EXPECT_THAT(err_, testing::HasSubstr("--keep_dtype=b,e"));
+  }
+  EXPECT_EQ(Kiln(run + " --keep_dtype=b,e"), 0) << err_;
+}
+
 // Only a clamp rules an infinity out. Without one, it is an error under --precision.
 TEST_F(Timing, AnInfinityNeverSpreadsThroughADepthwiseLayerUnseen) {
   Put("model.graph", R"(input %x : f32[1,1,2,2] const %up : f32[16,1,1,1] = 1

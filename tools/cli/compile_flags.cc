@@ -95,7 +95,8 @@ absl::StatusOr<api::Compiled> CompileModel(const api::Compilation& compilation,
 absl::StatusOr<api::Compiled> ReadCompiledForAnyDevice(const std::string& path) {
   KILN_ASSIGN_OR_RETURN(api::Compiled compiled, api::Compiled::Read(path, PluginsFromFlags()));
   KILN_RETURN_IF_ERROR(Annotate(CheckFlagsSuitCompiledFile(compiled.executable.chip), path));
-  if (const std::string own(NameOf(compiled.executable.kernels));
+  const exec::Executable& file = compiled.executable;
+  if (const std::string own(NameOf(file.stands_in ? ir::KernelSource::kVendor : file.kernels));
       IsGiven("kernels") && OptionsFromFlags().kernels != own)
     return AsWrongUsage(Invalid(path, ": the file was compiled with --kernels=", own,
                                 "; give the flag to `kiln compile` instead"));
