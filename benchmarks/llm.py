@@ -2,21 +2,15 @@
 
 import json
 import statistics
-import sys
 import timeit
-import zipfile
-from pathlib import Path
 from typing import Any
 
-import numpy as np
 import onnxruntime
-from huggingface_hub import hf_hub_download
 
-from benchmarks import pytorch, workloads
+from benchmarks import smollm, workloads
 from benchmarks.harness import BenchmarkError, Context, Run, print_table, time_row, verdict
+from benchmarks.smollm import NEW_TOKENS, PROMPT
 
-PROMPT = [1, 4093, 198, 1780, 314, 260, 3575, 282, 4649, 47]
-NEW_TOKENS = 20
 LLAMA_8B = {
     "model_type": "llama",
     "torch_dtype": "bfloat16",
@@ -91,40 +85,21 @@ def sizing_rows(context: Context) -> list[list[str]]:
     ]
 
 
-def tokens_with_state(context: Context, model: Path) -> list[int]:
-    """State lives in a session, so this needs the Python package."""
-    (wheel,) = (context.kiln.parent / "python").glob("kiln-*.whl")
-    zipfile.ZipFile(wheel).extractall(context.scratch / "package")
-    sys.path.insert(0, str(context.scratch / "package"))
-    import kiln
-
-    session = kiln.InferenceSession(
-        model, state="past_key_values.*:present.*", dims={"batch_size": 1}, sanitize=True
-    )
+def tokens_with_state(context: Context) -> list[int]:
+    session = smollm.session_with_state(context, sanitize=True)
     tokens, cached = list(PROMPT), 0
     for _ in range(NEW_TOKENS):
-        feed = {
-            "input_ids": np.array([tokens[cached:]]),
-            "attention_mask": np.ones((1, len(tokens)), np.int64),
-            "position_ids": np.arange(cached, len(tokens))[None],
-        }
+        logits = session.run(None, smollm.feed(tokens, cached))[0]
         cached = len(tokens)
-        tokens.append(int(session.run(None, feed)[0][0, -1].argmax()))
+        tokens.append(int(logits[0, -1].argmax()))
         if session.report()["output_copy_bytes"] > 0:
             raise BenchmarkError("a step copied the cache")
     return tokens[len(PROMPT) :]
 
 
 def check_tokens(context: Context) -> None:
-    for name in ("config.json", "model.safetensors"):
-        folder = Path(hf_hub_download("HuggingFaceTB/SmolLM2-135M-Instruct", name)).parent
-    model = context.cache / "models/smollm2.onnx"
-    if not model.exists():
-        model.parent.mkdir(parents=True, exist_ok=True)
-        pytorch.run_script(
-            context, "decoder_export.py", folder, str(PROMPT), str(NEW_TOKENS), model
-        )
-    expected = json.loads(model.with_suffix(".json").read_text())
+    folder = smollm.published()
+    expected = json.loads(smollm.exported(context).with_suffix(".json").read_text())
     flags = (f"--prompt_ids={PROMPT}", f"--new_tokens={NEW_TOKENS}", "--precision=fp32")
     found = {
         f"--chips={chips}": context.run_kiln(
@@ -132,7 +107,7 @@ def check_tokens(context: Context) -> None:
         ).report["token_ids"]
         for chips in (1, 3)
     }
-    found["ONNX with --state"] = tokens_with_state(context, model)
+    found["ONNX with --state"] = tokens_with_state(context)
     for name, tokens in found.items():
         if tokens != expected:
             raise BenchmarkError(f"SmolLM2 gives {tokens} with {name}, not {expected}")

@@ -2,12 +2,12 @@
 
 import statistics
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import onnxruntime
 
-from benchmarks import workloads
+from benchmarks import decoding_speed, workloads
 from benchmarks.harness import BenchmarkError, Context, Run, print_table, time_row, verdict
 from benchmarks.workloads import Workload
 
@@ -72,33 +72,47 @@ def compiled_run(context: Context, work: Workload, *flags: str) -> Run:
 def resnet_rows(context: Context, one: Race) -> list[list[str]]:
     small, large = workloads.resnet50(context), workloads.resnet50(context, 10)
     timing = small.simulate(context, "--threads=1", f"--repeat={REPEAT}", "--timing_only")
+    sanitized = small.simulate(context, "--threads=1", "--repeat=3", "--sanitize")
     ten = large.simulate(context, "--threads=1", "--repeat=3")
     compile_seconds = seconds(one.kiln, "compile")
     short, long = (compiled_run(context, work, "--timing_only") for work in (small, large))
     peaks = [f"{run.peak_mib:.0f} MiB at {run.report['cycles']:,}" for run in (short, long)]
     return [
-        time_row("ResNet-50, --timing_only", seconds(timing), one.peer_seconds, 0.3),
+        time_row("ResNet-50, --timing_only", seconds(timing), one.peer_seconds, 0.15),
+        time_row("ResNet-50, --sanitize / plain", seconds(sanitized), seconds(one.kiln), 3),
         ["ResNet-50, --timing_only, memory by cycles", "; ".join(peaks), "", ""],
         time_row("ResNet-50, compile / load", compile_seconds, one.peer_load_seconds, 5),
         time_row("ResNet-50, Kiln's batch 10 / batch 1", seconds(ten), seconds(one.kiln), 12),
     ]
 
 
+def race_row(context: Context, work: Workload, limit: float) -> list[str]:
+    one = race(context, work, 1)
+    return time_row(f"{work.name}, 1 thread", seconds(one.kiln), one.peer_seconds, limit)
+
+
 def run(context: Context) -> None:
     rows = []
-    for make, limit in ((workloads.resnet50, 2), (workloads.bert, 2), (workloads.mobilenet, 5)):
+    for make, limits in (
+        (workloads.resnet50, (1.4, 1.4)),
+        (workloads.bert, (1.15, None)),
+        (workloads.mobilenet, (3, None)),
+    ):
         work = make(context)
         one, two = race(context, work, 1), race(context, work, 2)
         rows += [
-            time_row(f"{work.name}, 1 thread", seconds(one.kiln), one.peer_seconds, limit),
-            time_row(f"{work.name}, 2 threads", seconds(two.kiln), two.peer_seconds, limit),
+            time_row(f"{work.name}, 1 thread", seconds(one.kiln), one.peer_seconds, limits[0]),
+            time_row(f"{work.name}, 2 threads", seconds(two.kiln), two.peer_seconds, limits[1]),
             memory_row(f"{work.name} from ONNX", two.kiln),
             memory_row(f"{work.name} from .kiln", compiled_run(context, work)),
         ]
         if make is workloads.resnet50:
             rows += resnet_rows(context, one)
+            wide = replace(work, name="ResNet-50 in float32", precision="keep")
+            rows.append(race_row(context, wide, 1.8))
+    rows.append(race_row(context, workloads.resnet18_int8(context), 2))
     print_table(
-        f"Times are Kiln's in fp16 / those of onnxruntime {onnxruntime.__version__} in fp32",
+        f"Kiln's times over onnxruntime {onnxruntime.__version__}'s, in fp16 unless noted",
         ["Measure", "Result", "Target", "Verdict"],
-        rows,
+        rows + decoding_speed.rows(context),
     )

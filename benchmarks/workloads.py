@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks import bert_model, mobilenet_model, resnet_model
+from benchmarks import bert_model, mobilenet_model, quantized_forms, resnet_model
 from benchmarks.harness import Context, Run
 
 
@@ -16,13 +16,14 @@ class Workload:
     name: str
     model: Path
     inputs: dict[str, NDArray[Any]]
+    precision: str = "fp16"
 
     def simulate(self, context: Context, *flags: str) -> Run:
-        """Runs it in float16."""
         for key, tensor in self.inputs.items():
             np.save(context.scratch / f"{key}.npy", tensor)
         files = ",".join(f"{key}={context.scratch / key}.npy" for key in self.inputs)
-        return context.run_kiln("run", self.model, f"--inputs={files}", "--precision=fp16", *flags)
+        precision = f"--precision={self.precision}"
+        return context.run_kiln("run", self.model, f"--inputs={files}", precision, *flags)
 
 
 def images(batch: int) -> dict[str, NDArray[Any]]:
@@ -31,6 +32,13 @@ def images(batch: int) -> dict[str, NDArray[Any]]:
 
 def resnet50(context: Context, batch: int = 1) -> Workload:
     return Workload("ResNet-50", resnet_model.fetch(context.cache), images(batch))
+
+
+def resnet18_int8(context: Context) -> Workload:
+    tools = quantized_forms.convolution_forms([images(1)])["qdq_u8"]
+    source = resnet_model.fetch(context.cache, 18)
+    model = quantized_forms.make(source, context.cache / "models/resnet18_int8.onnx", tools)
+    return Workload("ResNet-18 in static int8", model, images(1), "keep")
 
 
 def mobilenet(context: Context) -> Workload:
