@@ -321,6 +321,10 @@ class Assembler {
       } else if (const auto* flag = statement.As<tile::Flag>()) {
         code.op = Op::kFlag;
         code.a = Value(flag->id);
+        code.target = static_cast<int32_t>(result_.flags.size());
+        result_.flags.push_back(
+            {flag->action == tile::Flag::Action::kSet ? Step::Kind::kSet : Step::Kind::kWait,
+             flag->from, flag->to});
       } else if (const auto* instruction = statement.As<tile::Instruction>()) {
         code.op = Op::kInstruction;
         code.target = static_cast<int32_t>(result_.instructions.size());

@@ -38,6 +38,12 @@ struct DecodedInstruction {
   std::vector<Register> shape;
 };
 
+struct DecodedFlag {
+  Step::Kind kind;
+  tile::Pipe from;
+  tile::Pipe to;
+};
+
 struct Code {
   enum class Op : uint8_t {
     kBinary,  // out = a `binary` b
@@ -52,7 +58,7 @@ struct Code {
     kRepeatLoop,   // out += c; go to `target` if out < b.
     kSkipUnless,   // Go to `target` if a is 0.
     kInstruction,  // instructions[target]
-    kFlag,         // With id a.
+    kFlag,         // flags[target], with id a.
     kStep,         // steps[target]
     kExpire,       // A pass begins, and the tiles of steps[target] hold nothing yet.
     kEnd,
@@ -72,6 +78,7 @@ struct Bytecode {
   std::shared_ptr<const tile::Program> program;
   std::vector<Code> code;
   std::vector<DecodedInstruction> instructions;
+  std::vector<DecodedFlag> flags;
   std::vector<int64_t> registers;  // Their values at the start.
   std::vector<Step> steps;         // Those that are the same each time.
   tile::Legality legality;

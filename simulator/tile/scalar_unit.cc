@@ -195,15 +195,16 @@ const Step* ScalarUnit::Work(int64_t cycles) {
   return &step_;
 }
 
-const Step* ScalarUnit::Flag(const Code& code) {
-  const tile::Flag& flag = *bytecode_[code.site].As<tile::Flag>();
-  const Step::Kind kind =
-      flag.action == tile::Flag::Action::kSet ? Step::Kind::kSet : Step::Kind::kWait;
-  if (std::optional<Hazard> fault =
-          AdmitFlag(job_, block_, kind, flag.from, flag.to, registers_[code.a], step_)) {
-    fault_ = std::move(fault);
+inline const Step* ScalarUnit::Flag(const Code& code) {
+  const auto [kind, from, to] = bytecode_.flags[code.target];
+  const int64_t id = registers_[code.a];
+  if (id < 0 || id >= job_.chip->event_ids) [[unlikely]] {
+    fault_ = AdmitFlag(job_, block_, kind, from, to, id, step_);
     return nullptr;
   }
+  step_.kind = kind;
+  step_.pipe = kind == Step::Kind::kSet ? from : to;
+  step_.flag = {from, to, static_cast<int>(id)};
   return &step_;
 }
 
@@ -212,11 +213,10 @@ const Step* ScalarUnit::Next() {
   const std::vector<int64_t>& tiling = job_.tiling_data;
   if (step_.operation != nullptr) step_.operation.reset();
   while (!fault_) {
-    const Code& code = *next_++;
-    if (code.op == Op::kBinary) {
-      r[code.out] = ApplyBinary(code.binary, r[code.a], r[code.b]);
-      continue;
-    }
+    const Code* at = next_;
+    for (; at->op == Op::kBinary; ++at) r[at->out] = ApplyBinary(at->binary, r[at->a], r[at->b]);
+    const Code& code = *at;
+    next_ = at + 1;
     // Scalar work adds up until something else is issued, or the next line of a user's has some.
     if (unspent_ > 0 &&
         (code.op >= Op::kInstruction || code.op == Op::kRead || code.op == Op::kPeek ||

@@ -48,30 +48,34 @@ class CoreTimeline {
   std::optional<Hazard> Finish();
 
  private:
+  // It is small, since nearly every step waits in a queue.
   struct Queued {
     Step::Kind kind = Step::Kind::kInstruction;
-    FlagId flag;
+    tile::Cost::Hold hold = tile::Cost::Hold::kNothing;
+    bool is_transfer = false;
+    bool drains = false;
+    bool follows_barrier = false;
     SiteId site = SiteId::kNone;
+    FlagId flag;
+    Channel channel;  // For a signal or an await.
     const Form* form = nullptr;
     int64_t issued = 0;
     int64_t cycles = 0;
-    int64_t issues = 1;
-    tile::Cost::Hold hold = tile::Cost::Hold::kNothing;
-    bool drains = false;
-    bool follows_barrier = false;
-    bool bypasses_l2 = false;
-    std::array<int64_t, tile::kMaxOperands> bases{};
-    Access access = Access::kRead;  // The rest is for a transfer.
-    int64_t await = 0;
-    int64_t signal = 0;
-    tile::Footprint global;
-    Channel channel;  // For a signal or an await.
-
-    bool is_transfer() const { return form != nullptr && form->signature.global_operand; }
   };
+
+  struct Transfer {
+    tile::Footprint global;
+    int64_t signal = 0;
+    Access access = Access::kRead;
+    bool bypasses_l2 = false;
+  };
+
+  using Bases = std::array<int64_t, tile::kMaxOperands>;
 
   struct PipeState {
     Fifo<Queued> queue;
+    Fifo<Transfer> transfers;  // One for each transfer that has been issued and has not run.
+    Fifo<Bases> bases;    // Likewise for each instruction, if it is traced or has a line to report.
     int64_t free = 0;     // When it can start its next step.
     int64_t drained = 0;  // When all its steps so far have taken effect.
     double backlog = 0;   // See MemorySystem::Transfer.
@@ -92,8 +96,10 @@ class CoreTimeline {
   };
 
   void Enqueue(const Step& step);
-  // Hands a step to its pipe.
-  void Pass(tile::Pipe pipe, Queued step);
+  void EnqueueInstruction(const Step& step);
+  // Hands an instruction to its pipe. It stands for so many of the chip's.
+  void PassInstruction(Queued& step, int64_t issues);
+  void Pass(tile::Pipe pipe, const Queued& step);
   void SpendScalar(SiteId site, int64_t cycles);
   bool WaitsForTransfer() const;
   bool TryRun(tile::Pipe pipe, const Queued& step);
@@ -107,6 +113,7 @@ class CoreTimeline {
   void Stall(tile::Pipe pipe, int64_t until, int cause);
   SiteCost& CostOf(SiteId site, tile::Pipe pipe) { return tally_->sites[{site, job_->core, pipe}]; }
   void Occupy(tile::Pipe pipe, const Queued& step, int64_t start, int64_t end, int64_t arrival);
+  void Attribute(tile::Pipe pipe, const Queued& step, int64_t start, int64_t busy);
   void TraceStep(tile::Pipe pipe, const Queued& step, int64_t start, int64_t end);
   int64_t Drained() const;
   Hazard Deadlock() const;
@@ -122,8 +129,12 @@ class CoreTimeline {
   // What holds the scalar unit: a barrier, a wait, an await, or an instruction that it takes part
   // in.
   std::optional<Queued> held_;
+  int64_t awaited_ = 0;      // The channel that a held transfer awaits, before it is passed on.
+  int64_t held_issues_ = 0;  // That transfer's.
   EnumArray<tile::Pipe, PipeState> pipes_;
   size_t queued_ = 0;
+  unsigned unblocked_ = 0;  // A bit for each pipe whose first step may have become able to run.
+  bool detailed_ = false;   // The instructions' bases are kept.
   std::array<FlagState, FlagId::kCount> flags_;
   int64_t raised_ = 0;                               // Over all flags.
   std::map<int, std::deque<int64_t>> earlier_sets_;  // Of the flags that are raised several times.
