@@ -18,7 +18,8 @@ namespace {
 // It reads the model again, so that a run without an overflow need not hold the source's weights.
 absl::StatusOr<std::string> OverflowAdvice(const Compilation& compilation,
                                            const std::filesystem::path& model,
-                                           std::span<const ir::Tensor> inputs, const std::string& message) {
+                                           std::span<const ir::Tensor> inputs,
+                                           const std::string& message) {
   const lowering::CompileOptions& options = compilation.settings.lowering;
   KILN_ASSIGN_OR_RETURN(ModelSource source, compilation.Load(model));
   KILN_RETURN_IF_ERROR(source.SpecialiseFor(inputs));
@@ -28,7 +29,8 @@ absl::StatusOr<std::string> OverflowAdvice(const Compilation& compilation,
   if (nodes.empty()) return Invalid("no value of the reference is too large");
   std::vector<std::string> kept = options.graph.keep_dtype;
   kept.insert(kept.end(), nodes.begin(), nodes.end());
-  return message.starts_with(hal::kInfinityReaches) ? hal::InfinityIn(nodes.front(), kept) : hal::OverflowIn(nodes.front(), kept);
+  return message.starts_with(hal::kInfinityReaches) ? hal::InfinityIn(nodes.front(), kept)
+                                                    : hal::OverflowIn(nodes.front(), kept);
 }
 
 }  // namespace
@@ -70,7 +72,8 @@ void Compilation::CompleteOverflowAdvice(const std::filesystem::path& model,
                                          std::vector<hal::Hazard>& hazards) const {
   for (hal::Hazard& hazard : hazards) {
     if (hazard.kind == "overflow")
-      hazard.message = OverflowAdvice(*this, model, inputs, hazard.message).value_or(hazard.message);
+      hazard.message =
+          OverflowAdvice(*this, model, inputs, hazard.message).value_or(hazard.message);
   }
 }
 

@@ -6,10 +6,10 @@
 #include "base/status.h"
 #include "ir/interpreter.h"
 #include "ir/ops/core_ops.h"
+#include "lowering/graph/conv_groups.h"
 #include "lowering/graph/magnitudes.h"
 #include "lowering/graph/precision_plan.h"
 #include "lowering/graph/value_needs.h"
-#include "lowering/graph/conv_groups.h"
 
 namespace kiln::lowering {
 namespace {
@@ -45,10 +45,12 @@ ir::Node* FirstOverflowing(ir::Graph& graph, const GraphPlan& plan, const Names&
 void AddDepthwiseReaders(const ir::Graph& graph, const Names& not_finite,
                          std::vector<std::string>& kept) {
   for (const ir::Node& node : graph.body.nodes) {
-    for (const ir::Graph& subgraph : node.subgraphs) AddDepthwiseReaders(subgraph, not_finite, kept);
+    for (const ir::Graph& subgraph : node.subgraphs)
+      AddDepthwiseReaders(subgraph, not_finite, kept);
     if (node.op == &ir::ops::kConv && !node.attributes.contains(ir::kKeepsType) &&
         not_finite.contains(graph[node.inputs[0]].name) &&
-        IsDepthwise(graph[node.inputs[1]].type, ir::Decode<ir::ops::ConvAttributes>(node.attributes)->groups) &&
+        IsDepthwise(graph[node.inputs[1]].type,
+                    ir::Decode<ir::ops::ConvAttributes>(node.attributes)->groups) &&
         std::ranges::count(kept, node.name) == 0)
       kept.push_back(node.name);
   }

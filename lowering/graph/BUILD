@@ -56,6 +56,7 @@ cc_library(
     name = "conv_groups",
     srcs = ["conv_groups.cc"],
     hdrs = ["conv_groups.h"],
+    visibility = ["//lowering:__subpackages__"],
     deps = [
         ":magnitudes",
         ":nan_spread",

@@ -69,7 +69,8 @@ struct Product {
           }
         }
       }
-      Gemm({m, count, k, left.data(), rows * kRows, right.data(), depth * kRows,
+      Gemm({m, count, k, left.data(), rows * kRows,
+            reinterpret_cast<const std::byte*>(right.data()), ir::DType::kF32, depth * kRows,
             reinterpret_cast<float*>(c.data()) + InC(0, first), kRows, rows * kRows, accumulate});
     }
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <span>
 
 #include "hal/overflow.h"
@@ -31,7 +32,15 @@ bool BreaksAssumption(const BoundLaunch& bound) {
   const uint16_t infinity = type.dtype == ir::DType::kF16 ? 0x7C00 : 0x7F80;
   const std::span image(reinterpret_cast<const uint16_t*>(bound.job.arguments[0].extent.data()),
                         ir::StorageElements(type));
-  return std::ranges::count_if(image, [&](uint16_t x) { return (x & 0x7FFF) == infinity; }) > 0;
+  // Four elements at once: taking 1 from a zero borrows its top bit.
+  constexpr uint64_t kEach = 0x0001000100010001;
+  uint64_t borrowed = 0;
+  for (size_t i = 0; i + 4 <= image.size(); i += 4) {
+    uint64_t four = 0;
+    std::memcpy(&four, &image[i], sizeof four);
+    borrowed |= ((four & 0x7FFF * kEach) ^ infinity * kEach) - kEach;
+  }
+  return (borrowed & 0x8000 * kEach) != 0;
 }
 
 }  // namespace

@@ -32,6 +32,7 @@ void Core::Start(const Job& whole, int64_t block, int64_t index, CrossFlags& cro
   for (std::deque<Step>& queue : queues_) queue.clear();
   queued_ = 0;
   raised_.fill(0);
+  deferred_.Forget();
   for (const tile::Memory memory : AllOf<tile::Memory>()) {
     if (job_->hand_written && job_->chip->Has(job_->core, memory))
       std::memset(scratchpads_[memory], 0xFF, job_->chip->Capacity(memory));
@@ -137,13 +138,15 @@ bool Core::TryRun(const Step& step) {
   if (step.kind == Step::Kind::kSignal) board_->Send(number_, step.channel, 0);
   if (step.kind != Step::Kind::kInstruction) return true;
   if (step.operation != nullptr) {
+    deferred_.CopyAll();
     if (!fault_) step.operation->execute();
     return true;
   }
   if (job_->needs_values && !fault_ && !IsEmpty(step.form->signature, step.issue)) {
     bool* const overflowed = job_->overflowed != nullptr ? &overflowed_ : nullptr;
     if (const std::optional<int64_t> index =
-            Execute(step, scratchpads_, job_->arguments, overflowed)) {
+            Execute(step, scratchpads_, job_->arguments, overflowed,
+                    sanitizer_ == nullptr ? &deferred_ : nullptr)) {
       const int64_t limit = step.issue.parameters[Parameter::kLimit];
       Fail(
           HazardAt(HazardKind::kBadIndex, *job_, block_, step,

@@ -69,6 +69,7 @@ class Core {
   void RunQueues();
 
   Scratchpads scratchpads_;
+  DeferredLoads deferred_;  // The sanitizer runs without it, and so is the reference for it.
   const Job* job_ = nullptr;
   int64_t block_ = 0;
   int64_t index_ = 0;

@@ -32,7 +32,9 @@ cc_library(
     hdrs = ["execute.h"],
     deps = [
         ":cube_unit",
+        ":deferred_loads",
         ":im2col",
+        ":matrix_copy",
         ":planes",
         ":reduce",
         ":vector_unit",
@@ -52,7 +54,9 @@ cc_library(
     # Highway includes the source again for each instruction set.
     textual_hdrs = ["gemm.cc"],
     deps = [
+        ":lanes",
         ":simd_targets",
+        "//ir:dtype",
         "@highway//:hwy",
     ],
 )
@@ -75,6 +79,7 @@ cc_library(
     deps = [
         ":blocks",
         ":gemm",
+        ":integer_gemm",
         ":operands",
         "//base:arithmetic",
         "//ir/tile:issue",
@@ -117,6 +122,7 @@ cc_library(
     # Highway includes the source again for each instruction set.
     textual_hdrs = ["simd.cc"],
     deps = [
+        ":lanes",
         ":simd_targets",
         "//ir:dtype",
         "//ir:elements",
@@ -135,6 +141,7 @@ cc_library(
     srcs = ["vector_unit.cc"],
     hdrs = ["vector_unit.h"],
     deps = [
+        ":direct",
         ":integer_ops",
         ":operands",
         ":planes",
@@ -170,5 +177,85 @@ cc_library(
         "//ir/tile:issue",
         "//ir/tile:machine_op",
         "//ir/tile:sequences",
+    ],
+)
+
+# Highway includes these again for each instruction set.
+cc_library(
+    name = "lanes",
+    textual_hdrs = [
+        "float_ops_inl.h",
+        "lanes_inl.h",
+        "simd.h",
+    ],
+    deps = [
+        "//ir:dtype",
+        "//ir:elements",
+        "//ir:scalar_op",
+        "@highway//:hwy",
+    ],
+)
+
+cc_library(
+    name = "direct",
+    srcs = ["direct.cc"],
+    hdrs = ["direct.h"],
+    textual_hdrs = ["direct.cc"],
+    deps = [
+        ":lanes",
+        ":operands",
+        ":planes",
+        ":simd",
+        ":simd_targets",
+        "//ir:scalar_op",
+        "@highway//:hwy",
+    ],
+)
+
+cc_library(
+    name = "integer_gemm",
+    srcs = ["integer_gemm.cc"],
+    hdrs = ["integer_gemm.h"],
+    textual_hdrs = ["integer_gemm.cc"],
+    deps = [
+        ":blocks",
+        ":operands",
+        ":simd_targets",
+        "//base:arithmetic",
+        "@highway//:hwy",
+    ],
+)
+
+cc_library(
+    name = "deferred_loads",
+    srcs = ["deferred_loads.cc"],
+    hdrs = ["deferred_loads.h"],
+    deps = [
+        ":cube_unit",
+        ":operands",
+        "//ir:storage",
+        "//ir/tile:issue",
+    ],
+)
+
+cc_test(
+    name = "deferred_loads_test",
+    srcs = ["deferred_loads_test.cc"],
+    deps = [
+        ":cube_unit",
+        ":deferred_loads",
+        "//base:status_matchers",
+    ],
+)
+
+cc_library(
+    name = "matrix_copy",
+    srcs = ["matrix_copy.cc"],
+    hdrs = ["matrix_copy.h"],
+    deps = [
+        ":deferred_loads",
+        ":operands",
+        "//ir:storage",
+        "//ir/tile:issue",
     ],
 )

@@ -18,6 +18,34 @@ using tile::Parameter;
 
 constexpr int64_t kBlock = kGemmBlock;
 
+// A part of a factor, with rows of one block.
+struct Piece {
+  const std::byte* data;
+  ir::DType dtype;
+  int64_t block_stride;
+};
+
+// It stays where it lies if it can. If not, it is widened into `room`.
+Piece PieceOf(const Array& matrix, int64_t row, int64_t column, int64_t rows, int64_t columns,
+              bool any_type, float* room) {
+  const std::byte* source =
+      matrix.At(row * matrix.strides[0] + column / kBlock * matrix.strides[1]);
+  const auto* const widened = reinterpret_cast<const std::byte*>(room);
+  const int64_t blocks = CeilDiv(columns, kBlock);
+  if (matrix.strides[0] == kBlock) {
+    if (any_type || matrix.dtype == ir::DType::kF32)
+      return {source, matrix.dtype, matrix.strides[1]};
+    Widen(matrix.dtype, source, {blocks, rows * kBlock, matrix.strides[1]}, room);
+    return {widened, ir::DType::kF32, rows * kBlock};
+  }
+  const int64_t block_stride = (rows | 1) * kBlock;
+  for (int64_t i = 0; i < blocks; ++i) {
+    Widen(matrix.dtype, source + i * matrix.strides[1] * ir::SizeOf(matrix.dtype),
+          {rows, kBlock, matrix.strides[0]}, room + i * block_stride);
+  }
+  return {widened, ir::DType::kF32, block_stride};
+}
+
 }  // namespace
 
 void LoadMatrix(const tile::Issue& issue, const Arrays& arrays) {
@@ -62,30 +90,21 @@ void Mmad(tile::Issue issue, const Arrays& arrays) {
   // Blocks are a cache line further apart than they need be, so that they fall in different sets.
   alignas(64) std::array<float, (kHeight + 1) * kDepth> a_piece;
   alignas(64) std::array<float, (kDepth + 1) * kWidth> b_piece;
-  const auto widen = [](const Array& matrix, int64_t row, int64_t column, int64_t rows,
-                        int64_t columns, float* piece) {
-    const int64_t block_stride = (rows | 1) * kBlock;
-    const int64_t size = ir::SizeOf(matrix.dtype);
-    const std::byte* source =
-        matrix.At(row * matrix.strides[0] + column / kBlock * matrix.strides[1]);
-    const int64_t blocks = CeilDiv(columns, kBlock);
-    if (matrix.strides[0] == kBlock) {
-      Widen(matrix.dtype, source, {blocks, rows * kBlock, matrix.strides[1]}, piece);
-      return rows * kBlock;
-    }
-    for (int64_t i = 0; i < blocks; ++i) {
-      Widen(matrix.dtype, source + i * matrix.strides[1] * size, {rows, kBlock, matrix.strides[0]},
-            piece + i * block_stride);
-    }
-    return block_stride;
-  };
-
   const auto [m, ragged_n, k, unused] = issue.extents;
   const int64_t n = RoundUp(ragged_n, kBlock);
-  GemmProblem problem{.a = a_piece.data(),
-                      .b = b_piece.data(),
-                      .c_row_stride = arrays[0].strides[0],
-                      .c_block_stride = arrays[0].strides[1]};
+  GemmProblem problem{.c_row_stride = arrays[0].strides[0], .c_block_stride = arrays[0].strides[1]};
+  const auto take_a = [&](int64_t row, int64_t depth) {
+    const Piece piece = PieceOf(arrays[1], row, depth, problem.m, problem.k, false, a_piece.data());
+    problem.a = reinterpret_cast<const float*>(piece.data);
+    problem.a_block_stride = piece.block_stride;
+  };
+  const auto take_b = [&](int64_t depth, int64_t column) {
+    const Piece piece =
+        PieceOf(arrays[2], depth, column, problem.k, problem.n, m <= kFewRows, b_piece.data());
+    problem.b = piece.data;
+    problem.b_dtype = piece.dtype;
+    problem.b_block_stride = piece.block_stride;
+  };
   if (n <= kWidth) {
     // One piece of B serves all of A, whose strips then fit the first-level cache too.
     constexpr int64_t kStrip = 24;
@@ -93,10 +112,10 @@ void Mmad(tile::Issue issue, const Arrays& arrays) {
     for (int64_t depth = 0; depth < std::max<int64_t>(k, 1); depth += kDepth) {
       problem.k = std::min(kDepth, k - depth);
       problem.accumulate = depth > 0 || issue.parameters[Parameter::kAccumulate] != 0;
-      problem.b_block_stride = widen(arrays[2], depth, 0, problem.k, n, b_piece.data());
+      take_b(depth, 0);
       for (int64_t row = 0; row < m; row += problem.m) {
         problem.m = m - row < kStrip + kStrip / 2 ? m - row : kStrip;
-        problem.a_block_stride = widen(arrays[1], row, depth, problem.m, problem.k, a_piece.data());
+        take_a(row, depth);
         problem.c = reinterpret_cast<float*>(arrays[0].At(row * problem.c_row_stride));
         Gemm(problem);
       }
@@ -108,11 +127,10 @@ void Mmad(tile::Issue issue, const Arrays& arrays) {
       problem.m = std::min(kHeight, m - row);
       problem.k = std::min(kDepth, k - depth);
       problem.accumulate = depth > 0 || issue.parameters[Parameter::kAccumulate] != 0;
-      problem.a_block_stride = widen(arrays[1], row, depth, problem.m, problem.k, a_piece.data());
+      take_a(row, depth);
       for (int64_t column = 0; column < n; column += kWidth) {
         problem.n = std::min(kWidth, n - column);
-        problem.b_block_stride =
-            widen(arrays[2], depth, column, problem.k, problem.n, b_piece.data());
+        take_b(depth, column);
         problem.c = reinterpret_cast<float*>(BlockOf(arrays[0], row, column).data);
         Gemm(problem);
       }
@@ -137,19 +155,22 @@ void StoreMatrix(const tile::Issue& issue, const Arrays& arrays,
       if (arrays.size() > 2) {
         std::memcpy(bias.data(), BlockOf(arrays[2], 0, column).data, columns * sizeof(float));
       }
-      FinishSums(reinterpret_cast<const float*>(BlockOf(arrays[1], row, column).data),
-                 {rows, kBlock, arrays[1].strides[0]}, bias.data(), negative_slope,
-                 finished.data());
+      const auto* sums = reinterpret_cast<const float*>(BlockOf(arrays[1], row, column).data);
+      const Rows from = {rows, kBlock, arrays[1].strides[0]};
+      const Array target = BlockOf(arrays[0], row, column);
+      if (columns == kBlock && !atomic) {
+        if (StoreSums(sums, from, bias.data(), negative_slope, dtype, target.data,
+                      target.strides[kRowAxis]) &&
+            arrays[0].overflowed != nullptr)
+          *arrays[0].overflowed = true;
+        continue;
+      }
+      FinishSums(sums, from, bias.data(), negative_slope, finished.data());
       if (bool* overflowed = arrays[0].overflowed) {
         // The columns past the end hold whatever was there before.
         for (int64_t i = 0; columns < kBlock && i < rows; ++i)
           std::fill_n(&finished[i * kBlock + columns], kBlock - columns, 0);
         *overflowed |= Overflows(finished.data(), rows * kBlock, dtype);
-      }
-      const Array target = BlockOf(arrays[0], row, column);
-      if (columns == kBlock && !atomic) {
-        Narrow(finished.data(), dtype, target.data, {rows, kBlock, target.strides[kRowAxis]});
-        continue;
       }
       const Array staged = {converted.data(), dtype, {0, 0, kBlock, 1}};
       Narrow(finished.data(), dtype, staged.data, {rows, kBlock, kBlock});

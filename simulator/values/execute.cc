@@ -1,11 +1,13 @@
 #include "simulator/values/execute.h"
 
+#include <algorithm>
 #include <array>
 
 #include "ir/elements.h"
 #include "simulator/machine/operation.h"
 #include "simulator/values/cube_unit.h"
 #include "simulator/values/im2col.h"
+#include "simulator/values/matrix_copy.h"
 #include "simulator/values/planes.h"
 #include "simulator/values/reduce.h"
 #include "simulator/values/vector_unit.h"
@@ -33,6 +35,57 @@ void AddRows(const tile::PerAxis& extents, const Arrays& arrays) {
   });
 }
 
+// Whether no core can write to the argument during the launch.
+bool IsConstant(const BoundArgument& argument, std::span<const BoundArgument> arguments) {
+  return std::ranges::none_of(arguments, [&](const BoundArgument& other) {
+    return other.writable && other.extent.allocation == argument.extent.allocation &&
+           other.extent.range.Overlaps(argument.extent.range);
+  });
+}
+
+// Gives true for a load that `deferred` has taken. For any other step, it makes the copies that the
+// step needs, or leads a product's factors to where they lie.
+bool Defer(const Step& step, const Scratchpads& scratchpads,
+           std::span<const BoundArgument> arguments, Arrays& arrays, DeferredLoads& deferred) {
+  using tile::Memory;
+  const tile::Signature& signature = step.form->signature;
+  const auto is_on_chip = [&](int i) {
+    return signature.operands[i].space == tile::Signature::Space::kOnChip &&
+           step.footprints[i].run > 0;
+  };
+  const auto is_in = [&](int i, Memory memory) {
+    return is_on_chip(i) && signature.operands[i].memory == memory;
+  };
+  const auto bytes = [&](int i) {
+    const tile::ByteRange bounds = step.footprints[i].bounds;
+    return HostBytes(scratchpads[signature.operands[i].memory] + bounds.begin, bounds.size());
+  };
+  const int from = step.form->operands[1].argument;
+  const bool feeds = (is_in(0, Memory::kL0A) || is_in(0, Memory::kL0B)) && is_in(1, Memory::kL1);
+  if (feeds || (is_in(0, Memory::kL1) && from >= 0 && step.footprints[1].run > 0 &&
+                IsConstant(arguments[from], arguments))) {
+    std::optional<MatrixCopy> copy = AsMatrixCopy(signature.opcode, step.issue, arrays);
+    if (copy && copy->CanWait()) {
+      copy->written = bytes(0);
+      if (feeds) copy->read = bytes(1);
+      deferred.Add(*copy);
+      return true;
+    }
+  }
+  const auto [m, n, k, unused] = step.issue.extents;
+  for (int i = 0; i < signature.operand_count; ++i) {
+    if (!is_on_chip(i) || is_in(i, Memory::kUB) || is_in(i, Memory::kL0C)) continue;
+    if (i == 0) {
+      deferred.BeforeWrite(bytes(i));
+    } else if (signature.opcode == Opcode::kMmad && i <= 2) {
+      arrays[i] = deferred.Factor(arrays[i], i == 1 ? m : k, i == 1 ? k : n, bytes(i));
+    } else {
+      deferred.BeforeRead(bytes(i));
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 Scratchpads::Scratchpads(const tile::Chip& chip) {
@@ -42,7 +95,8 @@ Scratchpads::Scratchpads(const tile::Chip& chip) {
 }
 
 std::optional<int64_t> Execute(const Step& step, const Scratchpads& scratchpads,
-                               std::span<const BoundArgument> arguments, bool* overflowed) {
+                               std::span<const BoundArgument> arguments, bool* overflowed,
+                               DeferredLoads* deferred) {
   const Form& form = *step.form;
   const tile::Issue& issue = step.issue;
   std::array<int64_t, tile::kMaxOperands> immediates;
@@ -65,6 +119,10 @@ std::optional<int64_t> Execute(const Step& step, const Scratchpads& scratchpads,
     }
   }
   arrays[0].overflowed = overflowed;
+
+  if (deferred != nullptr && step.pipe != tile::Pipe::kVector &&
+      Defer(step, scratchpads, arguments, arrays, *deferred))
+    return std::nullopt;
 
   switch (form.signature.opcode) {
     case Opcode::kCopy:

@@ -12,6 +12,7 @@
 #include "simulator/machine/job.h"
 #include "simulator/machine/lazy_array.h"
 #include "simulator/machine/step.h"
+#include "simulator/values/deferred_loads.h"
 
 namespace kiln::simulator {
 
@@ -27,10 +28,12 @@ class Scratchpads {
   std::vector<LazyArray<std::byte>> memories_;
 };
 
-// The step has been admitted and is not empty. `overflowed` may be null; see Array. Gives the index
-// at which a gather stopped, if one was out of range.
+// The step has been admitted and is not empty. `overflowed` may be null; see Array. Without
+// `deferred`, each load is copied at once. Gives the index at which a gather stopped, if one was
+// out of range.
 std::optional<int64_t> Execute(const Step& step, const Scratchpads& scratchpads,
-                               std::span<const BoundArgument> arguments, bool* overflowed);
+                               std::span<const BoundArgument> arguments, bool* overflowed,
+                               DeferredLoads* deferred);
 
 }  // namespace kiln::simulator
 

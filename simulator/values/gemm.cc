@@ -7,19 +7,16 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "simulator/values/gemm.cc"
 #include "hwy/foreach_target.h"
-// After foreach_target.h, so that each pass sees it.
+// After foreach_target.h, so that each pass sees them.
 #include "hwy/highway.h"
+#include "simulator/values/lanes_inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace kiln::simulator::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-using D = hn::CappedTag<float, kGemmBlock>;
-using V = hn::Vec<D>;
+static_assert(kGemmBlock == kSimdFloats);
 
-constexpr D kD;
-constexpr auto kLanes = static_cast<int64_t>(hn::MaxLanes(kD));
 // Sums held in registers at once: three quarters of them.
 constexpr int kSums = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON ? 24 : 12;
 constexpr int kWidest = kSums / 6;
@@ -29,15 +26,16 @@ constexpr int64_t ColumnOffset(int64_t column, int64_t block_stride) {
 }
 
 // kRows rows by kVectors vectors of the result, from (row, column).
-template <int kRows, int kVectors>
+template <int kRows, int kVectors, DType kB = DType::kF32>
 HWY_NOINLINE void Patch(const GemmProblem& p, int64_t row, int64_t column) {
   V sums[kRows][kVectors];
-  const float* b[kVectors];
+  constexpr int64_t kSize = ir::SizeOf(kB);
+  const std::byte* b[kVectors];
   float* c[kVectors];
   const int64_t c_row_stride = p.c_row_stride;
-#pragma GCC unroll 4
+#pragma GCC unroll 8
   for (int v = 0; v < kVectors; ++v) {
-    b[v] = p.b + ColumnOffset(column + v * kLanes, p.b_block_stride);
+    b[v] = p.b + ColumnOffset(column + v * kLanes, p.b_block_stride) * kSize;
     c[v] = p.c + ColumnOffset(column + v * kLanes, p.c_block_stride) + row * c_row_stride;
 #pragma GCC unroll 12
     for (int r = 0; r < kRows; ++r) {
@@ -51,49 +49,65 @@ HWY_NOINLINE void Patch(const GemmProblem& p, int64_t row, int64_t column) {
 #pragma GCC unroll 2
     for (const float* a = a_block; a != end; ++a, at += kGemmBlock) {
       V terms[kVectors];
-#pragma GCC unroll 4
-      for (int v = 0; v < kVectors; ++v) terms[v] = hn::LoadU(kD, b[v] + at);
+#pragma GCC unroll 8
+      for (int v = 0; v < kVectors; ++v) terms[v] = LoadAs<kB>(b[v] + at * kSize);
 #pragma GCC unroll 12
       for (int r = 0; r < kRows; ++r) {
         const V factor = hn::Set(kD, a[r * kGemmBlock]);
-#pragma GCC unroll 4
+#pragma GCC unroll 8
         for (int v = 0; v < kVectors; ++v) sums[r][v] = hn::MulAdd(factor, terms[v], sums[r][v]);
       }
     }
   }
-#pragma GCC unroll 4
+#pragma GCC unroll 8
   for (int v = 0; v < kVectors; ++v) {
 #pragma GCC unroll 12
     for (int r = 0; r < kRows; ++r) hn::StoreU(sums[r][v], kD, c[v] + r * c_row_stride);
   }
 }
 
-// All rows from `row` on. A last patch of very few rows cannot keep the multipliers busy, so the
-// rows before it are cut shorter too.
+// The rows from `row` to `end`. A last patch of very few rows cannot keep the multipliers busy, so
+// the rows before it are cut shorter too.
 template <int kRows, int kVectors>
-void Panel(const GemmProblem& p, int64_t row, int64_t column) {
+void Panel(const GemmProblem& p, int64_t row, int64_t end, int64_t column) {
   constexpr int kNext = kRows * 2 / 3;
-  for (; p.m - row >= kRows; row += kRows) {
-    const int64_t after = p.m - row - kRows;
+  for (; end - row >= kRows; row += kRows) {
+    const int64_t after = end - row - kRows;
     if (kNext > 1 && after > 0 && after < kNext / 2) break;
     Patch<kRows, kVectors>(p, row, column);
   }
   if constexpr (kNext > 0) {
-    if (row < p.m) Panel<kNext, kVectors>(p, row, column);
+    if (row < end) Panel<kNext, kVectors>(p, row, end, column);
   }
 }
 
 template <int kVectors>
-void Columns(const GemmProblem& p, int64_t column) {
+void Columns(const GemmProblem& p, int64_t rows, int64_t column) {
   for (; p.n - column >= kVectors * kLanes; column += kVectors * kLanes) {
-    Panel<std::min(kSums / kVectors, 12), kVectors>(p, 0, column);
+    Panel<std::min(kSums / kVectors, 12), kVectors>(p, 0, rows, column);
   }
-  if constexpr (kVectors > 1) Columns<kVectors - 1>(p, column);
+  if constexpr (kVectors > 1) Columns<kVectors - 1>(p, rows, column);
+}
+
+// The last kRows rows. They are few, so each patch takes many columns.
+template <int kRows, int kVectors, DType kB>
+void LastRows(const GemmProblem& p, int64_t column) {
+  for (; p.n - column >= kVectors * kLanes; column += kVectors * kLanes)
+    Patch<kRows, kVectors, kB>(p, p.m - kRows, column);
+  if constexpr (kVectors > 1) LastRows<kRows, kVectors / 2, kB>(p, column);
 }
 
 }  // namespace
 
-void Gemm(const GemmProblem& problem) { Columns<kWidest>(problem, 0); }
+void Gemm(const GemmProblem& problem) {
+  const int64_t rest = problem.m % 6 % 4;
+  if (rest < problem.m) Columns<kWidest>(problem, problem.m - rest, 0);
+  WithCoreFloat(problem.b_dtype, [&]<DType kB>() HWY_ATTR {
+    if (rest == 1) LastRows<1, 8, kB>(problem, 0);
+    if (rest == 2) LastRows<2, 4, kB>(problem, 0);
+    if (rest == 3) LastRows<3, kWidest, kB>(problem, 0);
+  });
+}
 
 }  // namespace kiln::simulator::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -2,11 +2,15 @@
 #ifndef KILN_SIMULATOR_VALUES_GEMM_H_
 #define KILN_SIMULATOR_VALUES_GEMM_H_
 
+#include <cstddef>
 #include <cstdint>
+
+#include "ir/dtype.h"
 
 namespace kiln::simulator {
 
 inline constexpr int64_t kGemmBlock = 16;
+inline constexpr int64_t kFewRows = 3;
 
 // Element (r, c) of a factor is at r * 16 + (c / 16) * block_stride + c % 16.
 struct GemmProblem {
@@ -15,7 +19,8 @@ struct GemmProblem {
   int64_t k = 0;
   const float* a = nullptr;
   int64_t a_block_stride = 0;
-  const float* b = nullptr;
+  const std::byte* b = nullptr;
+  ir::DType b_dtype = ir::DType::kF32;  // It may have 16 bits if m is at most kFewRows.
   int64_t b_block_stride = 0;
   float* c = nullptr;
   int64_t c_row_stride = 0;

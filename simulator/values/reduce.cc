@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 
 #include "ir/elements.h"
@@ -20,18 +21,33 @@ using ir::ScalarOp;
 using kiln_tile::kFoldLanes;
 using kiln_tile::Work;
 
-// The chip joins neighbours, and of equal values the first wins.
+// The chip joins neighbours, and of equal values the first wins. A branch would be mispredicted.
+template <ScalarOp kOp>
+float Joined(float a, float b) {
+  if constexpr (kOp == ScalarOp::kAdd) return a + b;
+  const int better = kOp == ScalarOp::kMax ? b > a : b < a;
+  const int mask = -(better | (static_cast<int>(std::isnan(b)) & static_cast<int>(!std::isnan(a))));
+  return std::bit_cast<float>((std::bit_cast<int>(b) & mask) | (std::bit_cast<int>(a) & ~mask));
+}
+
+// With all counts known, the compiler makes vector code of it.
+template <ScalarOp kOp, size_t kCount>
+float JoinAll(const std::array<float, kCount>& lanes) {
+  if constexpr (kCount == 1) {
+    return lanes[0];
+  } else {
+    std::array<float, kCount / 2> joined;
+    for (size_t i = 0; i < joined.size(); ++i)
+      joined[i] = Joined<kOp>(lanes[2 * i], lanes[2 * i + 1]);
+    return JoinAll<kOp>(joined);
+  }
+}
+
 template <ScalarOp kOp>
 float JoinPairwise(std::array<float, kFoldLanes>& lanes, int64_t count) {
+  if (count == kFoldLanes) return JoinAll<kOp>(lanes);
   for (; count > 1; count = (count + 1) / 2) {
-    for (int64_t i = 0; i < count / 2; ++i) {
-      const float a = lanes[2 * i];
-      const float b = lanes[2 * i + 1];
-      const bool better = kOp == ScalarOp::kMax ? b > a : b < a;
-      lanes[i] = kOp == ScalarOp::kAdd                         ? a + b
-                 : better || (std::isnan(b) && !std::isnan(a)) ? b
-                                                               : a;
-    }
+    for (int64_t i = 0; i < count / 2; ++i) lanes[i] = Joined<kOp>(lanes[2 * i], lanes[2 * i + 1]);
     if (count % 2 != 0) lanes[count / 2] = lanes[count - 1];
   }
   return lanes[0];

@@ -37,6 +37,10 @@ void ApplyFloats(ir::ScalarOp op, const float* a, const float* b, const float* c
 void FinishSums(const float* sums, Rows rows, const float* bias,
                 std::optional<float> negative_slope, float* packed);
 
+// The same, straight into rows of a float type. Gives whether one of them overflowed.
+bool StoreSums(const float* sums, Rows rows, const float* bias, std::optional<float> negative_slope,
+               ir::DType dtype, std::byte* target, int64_t target_stride);
+
 }  // namespace kiln::simulator
 
 #endif  // KILN_SIMULATOR_VALUES_SIMD_H_

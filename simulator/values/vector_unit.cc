@@ -5,6 +5,7 @@
 
 #include "base/arithmetic.h"
 #include "ir/elements.h"
+#include "simulator/values/direct.h"
 #include "simulator/values/integer_ops.h"
 #include "simulator/values/planes.h"
 #include "simulator/values/simd.h"
@@ -131,7 +132,7 @@ void Apply(ScalarOp op, const std::array<const int64_t*, 3>& in, int64_t* out, i
 }
 
 template <typename Number>
-void ComputePlane(ScalarOp op, int64_t rows, int64_t columns, const Arrays& plane) {
+void ComputePlaneAs(ScalarOp op, int64_t rows, int64_t columns, const Arrays& plane) {
   std::array<Packed<Number>, tile::kMaxOperands> packed;
   ForEachPatch(rows, columns, [&](const Patch& patch) {
     std::array<const Number*, 3> in{};
@@ -145,13 +146,26 @@ void ComputePlane(ScalarOp op, int64_t rows, int64_t columns, const Arrays& plan
   });
 }
 
+void ComputePlane(ScalarOp op, int64_t rows, int64_t columns, const Arrays& plane) {
+  if (ir::IsFloat(plane.back().dtype)) return ComputePlaneAs<float>(op, rows, columns, plane);
+  ComputePlaneAs<int64_t>(op, rows, columns, plane);
+}
+
 }  // namespace
 
-void Compute(ScalarOp op, const tile::PerAxis& extents, const Arrays& arrays) {
-  const auto compute =
-      ir::IsFloat(arrays.back().dtype) ? ComputePlane<float> : ComputePlane<int64_t>;
+void ComputeInPatches(ScalarOp op, const tile::PerAxis& extents, const Arrays& arrays) {
   ForEachPlane(extents, arrays, 0, [&](int64_t rows, int64_t columns, const Arrays& plane) {
-    compute(op, rows, columns, plane);
+    ComputePlane(op, rows, columns, plane);
+  });
+}
+
+void Compute(ScalarOp op, const tile::PerAxis& extents, const Arrays& arrays) {
+  ForEachPlane(extents, arrays, 0, [&](int64_t rows, int64_t columns, const Arrays& plane) {
+    const int64_t done = ComputeDirectly(op, rows, columns, plane);
+    if (done == columns) return;
+    Arrays rest = plane;
+    for (Array& array : rest) array.data = array.At(done * array.strides[kColumnAxis]);
+    ComputePlane(op, rows, columns - done, rest);
   });
 }
 

@@ -11,6 +11,8 @@
 namespace kiln::simulator {
 
 void Compute(ir::ScalarOp op, const tile::PerAxis& extents, const Arrays& arrays);
+// The same in the plain way alone, which the tests hold the other to.
+void ComputeInPatches(ir::ScalarOp op, const tile::PerAxis& extents, const Arrays& arrays);
 
 // Stops at an index that is outside [-limit, limit), and gives it.
 std::optional<int64_t> Gather(const tile::PerAxis& extents, const Arrays& arrays, int64_t limit);

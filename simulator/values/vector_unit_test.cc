@@ -1,8 +1,11 @@
 #include "simulator/values/vector_unit.h"
 
+#include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <random>
+#include <utility>
 #include <vector>
 
 #include "base/status_matchers.h"
@@ -123,6 +126,51 @@ TEST_P(VectorUnit, FollowsAnyStrides) {
       }
     }
     ASSERT_TRUE(target.ToDoubles() == expected) << "trial " << trial;
+  }
+}
+
+// The operands are random bits at random places of one memory, so some overlap.
+TEST_P(VectorUnit, OnePassGivesTheBitsAndOverflowsThatPatchesGive) {
+  constexpr std::array kTypes = {DType::kF32, DType::kF16, DType::kBF16,
+                                 DType::kI32, DType::kI8,  DType::kU8};
+  constexpr std::array<std::pair<ScalarOp, int>, 8> kOps = {{{ScalarOp::kCast, 1},
+                                                             {ScalarOp::kCast, 1},
+                                                             {ScalarOp::kExp, 1},
+                                                             {ScalarOp::kLog, 1},
+                                                             {ScalarOp::kSub, 2},
+                                                             {ScalarOp::kDiv, 2},
+                                                             {ScalarOp::kMax, 2},
+                                                             {ScalarOp::kMin, 2}}};
+  std::mt19937 random(0);
+  const auto below = [&](int64_t n) { return static_cast<int64_t>(random() % n); };
+  for (int trial = 0; trial < 1500; ++trial) {
+    const auto [op, sources] = kOps[below(kOps.size())];
+    const int64_t rows = 1 + below(3);
+    const int64_t columns = 1 + below(90);
+    std::vector<uint32_t> first(2048);
+    std::ranges::generate(first, std::ref(random));
+    std::vector<uint32_t> second = first;
+    Arrays direct;
+    Arrays plain;
+    DType dtype = kTypes[below(3)];
+    int64_t at = 0;
+    for (int i = 0; i <= sources; ++i) {
+      if (op == ScalarOp::kCast) dtype = kTypes[below(kTypes.size())];
+      if (below(4) != 0) at = below(1500);
+      const std::array<tile::PerAxis, 5> layouts = {
+          {{96, 1}, {columns, 1}, {0, 1}, {1, 0}, {0, 0}}};
+      const tile::PerAxis strides = layouts[below(i == 0 ? 2 : 5)];
+      direct.push_back({reinterpret_cast<std::byte*>(&first[at]), dtype, strides});
+      plain.push_back({reinterpret_cast<std::byte*>(&second[at]), dtype, strides});
+    }
+    std::array<bool, 2> overflowed{};
+    direct[0].overflowed = overflowed.data();
+    plain[0].overflowed = &overflowed[1];
+    Compute(op, {rows, columns, 1, 1}, direct);
+    ComputeInPatches(op, {rows, columns, 1, 1}, plain);
+    ASSERT_TRUE(first == second) << "trial " << trial << ", " << NameOf(op) << " to "
+                                 << NameOf(direct[0].dtype);
+    ASSERT_EQ(overflowed[0], overflowed[1]) << "trial " << trial;
   }
 }
 

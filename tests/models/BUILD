@@ -192,3 +192,14 @@ cc_test(
         "@com_google_absl//:absl",
     ],
 )
+
+cc_test(
+    name = "short_cuts_test",
+    srcs = ["short_cuts_test.cc"],
+    deps = [
+        "//base:status_matchers",
+        "//tests/support:kernel_harness",
+        "//tests/support:model_harness",
+        "@com_google_absl//:absl",
+    ],
+)
