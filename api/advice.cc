@@ -15,15 +15,17 @@ constexpr double kLeastSaving = 0.05;
 constexpr int kStreams = 4;
 
 absl::StatusOr<double> TimeOf(Compilation compilation, const std::filesystem::path& model,
-                              std::span<const ir::Tensor> inputs, int threads, Progress& progress) {
+                              std::span<const ir::Tensor> inputs, int threads, bool warm_l2,
+                              Progress& progress) {
   compilation.settings.lowering.dump_directory.clear();
   KILN_ASSIGN_OR_RETURN(ModelSource source, compilation.Load(model));
   KILN_RETURN_IF_ERROR(source.SpecialiseFor(inputs));
   KILN_ASSIGN_OR_RETURN(Compiled compiled,
                         compilation.Compile(std::move(source), &progress, nullptr));
   Devices devices;
-  KILN_ASSIGN_OR_RETURN(const OpenedDevice device,
-                        devices.Open(compiled.executable.chip, {.threads = threads}));
+  KILN_ASSIGN_OR_RETURN(
+      const OpenedDevice device,
+      devices.Open(compiled.executable.chip, {.threads = threads, .warm_l2 = warm_l2}));
   KILN_ASSIGN_OR_RETURN(const LoadedModel loaded, LoadedModel::Load(std::move(compiled), device));
   KILN_ASSIGN_OR_RETURN(Runner runner, Runner::Create(loaded, {.timing_only = true}));
   KILN_RETURN_IF_ERROR(runner.Run(inputs, &progress).status());
@@ -44,13 +46,13 @@ bool LeavesSizesOpen(const InputShapes& shapes) {
 
 std::vector<Advice> AdviceFor(const Compilation& compilation, const std::filesystem::path& model,
                               std::span<const ir::Tensor> inputs, double time_us, int threads,
-                              Progress& progress) {
+                              bool warm_l2, Progress& progress) {
   std::vector<Advice> advice;
   const auto consider = [&](std::string flag, std::string price, const auto& change) {
     Compilation changed = compilation;
     change(changed.settings);
     const absl::StatusOr<double> time =
-        TimeOf(std::move(changed), model, inputs, threads, progress);
+        TimeOf(std::move(changed), model, inputs, threads, warm_l2, progress);
     if (time.ok() && *time < (1 - kLeastSaving) * time_us)
       advice.push_back({std::move(flag), *time, 1 - *time / time_us, std::move(price)});
   };

@@ -23,7 +23,7 @@ struct Advice {
 // or that saves little, is left out.
 std::vector<Advice> AdviceFor(const Compilation& compilation, const std::filesystem::path& model,
                               std::span<const ir::Tensor> inputs, double time_us, int threads,
-                              Progress& progress);
+                              bool warm_l2, Progress& progress);
 
 }  // namespace kiln::api
 

@@ -242,7 +242,7 @@ absl::StatusOr<ExitStatus> Run(std::span<const std::string> operands) {
     const double time_us = job.compiled.executable.chip.Microseconds(outcome.record.profile.cycles);
     outcome.advice = WithProgress("Trying other options", [&](Progress& progress) {
       return api::AdviceFor(*job.compilation, path, job.inputs, time_us, job.device.options.threads,
-                            progress);
+                            job.device.options.warm_l2, progress);
     });
   }
 
