@@ -224,6 +224,7 @@ absl::StatusOr<std::string> EncodeProgram(const Executable& executable,
   stored.set_device(std::string(NameOf(executable.device)));
   if (executable.kernels != ir::DefaultKernelsOf(executable.device))
     stored.set_kernels(std::string(NameOf(executable.kernels)));
+  stored.set_stands_in(executable.stands_in);
   if (executable.precision != ir::DType::kF32)
     stored.set_precision(std::string(NameOf(executable.precision)));
   for (const auto& program : executable.programs) stored.add_tile_programs(tile::Print(*program));
@@ -268,6 +269,7 @@ absl::StatusOr<Executable> DecodeProgram(absl::string_view bytes,
   if (!kernels)
     return Unsupported("it needs the kernels \"", stored.kernels(), "\", which this Kiln lacks");
   executable.kernels = *kernels;
+  executable.stands_in = stored.stands_in();
   if (!stored.precision().empty()) {
     const std::optional<ir::DType> precision = EnumNamed<ir::DType>(stored.precision());
     if (!precision) return Invalid("its precision, \"", stored.precision(), "\", is not a type");

@@ -48,6 +48,15 @@ TEST_F(Timing, TheVendorsLaunchesAreNeitherFusedNorLeftInBlocks) {
                                                    "elementwise", "relayout", "conv", "relayout"));
 }
 
+TEST_F(Timing, AdviceOnAWarmRunHoldsForAWarmRun) {
+  Put("model.graph", R"(input %x : f32[1024,512] const %w : f32[512,512] = 0.001
+      %a = matmul(%x, %w) %y = matmul(%a, %w) output %y)");
+  const nlohmann::json advice = Run("--warm_l2 --advice")["advice"];
+  ASSERT_FALSE(advice.empty());
+  const std::string flag = advice[0]["flag"];
+  EXPECT_EQ(Run("--warm_l2 " + flag)["time_us"], advice[0]["time_us"]);
+}
+
 TEST_F(Timing, AFileRemembersWhoseLaunchesItTimes) {
   Put("model.graph", "input %x : f32[8,8] %y = matmul(%x, %x) output %y");
   ASSERT_EQ(Kiln("compile model.graph --kernels=vendor --output=model.kiln"), 0) << err_;
