@@ -18,8 +18,8 @@ std::vector<LiveTensor> OnHost(std::span<const ir::Tensor> tensors) {
 
 Session::Session(std::shared_ptr<const Model> model, SessionOptions options, Queues queues)
     : model_(std::move(model)),
-      options_(options),
-      demand_((options.timing_only ? TimingDemand : FullDemand)(model_->executable())),
+      options_(std::move(options)),
+      demand_((options_.timing_only ? TimingDemand : FullDemand)(model_->executable())),
       memory_{CachingAllocator(model_->device()),
               std::vector<GrowingBuffer>(model_->executable().host.inputs.size()),
               std::vector<GrowingBuffer>(model_->executable().host.outputs.size())},
@@ -30,7 +30,8 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Create(std::shared_ptr<const M
   if (model->executable().no_weights && !options.timing_only)
     return Invalid("a model without weights can only be timed, and has no values to check");
   KILN_ASSIGN_OR_RETURN(Queues queues, Queues::Create(*model));
-  return std::unique_ptr<Session>(new Session(std::move(model), options, std::move(queues)));
+  return std::unique_ptr<Session>(
+      new Session(std::move(model), std::move(options), std::move(queues)));
 }
 
 absl::Status Session::Execute(

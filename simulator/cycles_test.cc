@@ -189,7 +189,7 @@ TEST(L2, MakesASecondReaderWaitForALineThatIsOnItsWay) {
   EXPECT_EQ(profile.launches[0].dram_bytes, 1024);
   EXPECT_EQ(Cycles(OnVector("copy a, x shape(256) if block { barrier exp a, a }"), 2,
                    "block_start_us=0.01"),
-            kIssue + kRead + kFromDram + kIssue + 16 * 3 + kVectorStartup);
+            kIssue + kRead + kFromDram + kIssue + int64_t{16} * 3 + kVectorStartup);
 }
 
 TEST(Dram, TurnsAroundForWriteBacksAmongReads) {

@@ -47,8 +47,9 @@ CubeOutput::CubeOutput(tile::Builder& k, const CubeSteps& steps, const Context& 
       carried_(moves_finish_
                    ? dtype_
                    : CarriedType(context.input(0).dtype, !finish_.epilogue.terms.empty())),
-      strip_elements_(StripElements(context.chip, steps.most_columns(),
-                                    moves_finish_ ? 2 * ir::SizeOf(dtype_) : 3 * 4)) {
+      strip_elements_(
+          StripElements(context.chip, steps.most_columns(),
+                        moves_finish_ ? 2 * ir::SizeOf(dtype_) : 3 * ir::SizeOf(ir::DType::kF32))) {
   for (size_t i = ir::ops::kFirstEpilogueInput; i < context.call.inputs.size(); ++i)
     has_one_block_ &= context.input(i).rank() <= 1 ||
                       ir::BlockElements(context.input(i).dtype) == ir::BlockElements(dtype_);

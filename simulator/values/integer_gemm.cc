@@ -32,7 +32,7 @@ constexpr int64_t kByteBlock = 2 * kGemmBlock;
 // cache.
 constexpr int64_t kPairs = 64;
 constexpr int64_t kWidth = 64;
-constexpr int64_t kHeight = 50 * kTallest;
+constexpr int64_t kHeight = int64_t{50} * kTallest;
 
 // Adds the products of the low halves and of the high ones.
 HWY_INLINE V AddDots(V sum, V a, V b) {
@@ -117,7 +117,7 @@ HWY_NOINLINE void Patch(const Pieces& p, int64_t row, int64_t column) {
 #pragma GCC unroll 6
     for (int r = 0; r < kRows; ++r) {
       int32_t pair = 0;
-      std::memcpy(&pair, a + r * 2 * kPairs, sizeof pair);
+      std::memcpy(&pair, a + 2 * kPairs * r, sizeof pair);
       const V factor = hn::Set(kD, pair);
 #pragma GCC unroll 4
       for (int v = 0; v < kVectors; ++v) sums[r][v] = AddDots(sums[r][v], factor, terms[v]);

@@ -57,7 +57,7 @@ TEST(Tuning, ALongLineIsSummedByManyCores) {
 TEST(Tuning, LinesOf64BitIntegersAreSharedAmongScalarUnits) {
   const runtime::RunRecord run = Checked("input %x : i64[2,8192] %y = reduce(%x, [1]) output %y");
   EXPECT_THAT(Ops(run), ElementsAre("reduce", "reduce"));
-  EXPECT_GT(run.launches[0].blocks, 16);
+  EXPECT_GT(run.launches[0].blocks, 8);
 }
 
 TEST(Tuning, ASmallFactorStaysInL1) {

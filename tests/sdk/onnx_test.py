@@ -87,8 +87,8 @@ def test_a_seed_decides_the_random_numbers():
 
 def test_advice_holds_when_it_is_followed(root, tmp_path):
     products = "".join(f"%y{i} = matmul(%x, %w{i}) output %y{i} " for i in range(4))
-    weights = "".join(f"const %w{i} : f32[64,64] = {i + 1} " for i in range(4))
-    (tmp_path / "m.graph").write_text("input %x : f32[16,64] " + weights + products)
+    weights = "".join(f"const %w{i} : f32[1024,16] = {i + 1} " for i in range(4))
+    (tmp_path / "m.graph").write_text("input %x : f32[16,1024] " + weights + products)
 
     def run(name, *flags):
         command = [root / "bazel-bin/tools/kiln", "run", "m.graph", f"--json={name}", *flags]

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -50,7 +51,7 @@ struct Loaded {
                   const simulator::Options& options = {.threads = 1, .sanitize = true});
 
   std::unique_ptr<runtime::Session> NewSession(runtime::SessionOptions options = {}) const {
-    return runtime::Session::Create(model, options).value();
+    return runtime::Session::Create(model, std::move(options)).value();
   }
 
   std::unique_ptr<hal::Device> device;

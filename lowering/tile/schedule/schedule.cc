@@ -72,9 +72,10 @@ std::optional<tile::Program> PlacedInStep(const tile::Program& given, tile::Chip
 absl::StatusOr<tile::Program> Attempt(tile::Program program, const tile::Chip& chip,
                                       bool in_order) {
   std::optional<tile::Program> placed = in_order ? std::nullopt : PlacedInStep(program, chip);
-  if (placed) program = *std::move(placed);
+  const bool is_placed = placed.has_value();
+  if (is_placed) program = *std::move(placed);
   Draft draft(program);
-  if (!placed) KILN_RETURN_IF_ERROR(PlaceAndOrder(draft, chip, in_order));
+  if (!is_placed) KILN_RETURN_IF_ERROR(PlaceAndOrder(draft, chip, in_order));
   // A product keeps one id for its bias.
   const int64_t ids = !IsDescribed(chip)
                           ? chip.event_ids

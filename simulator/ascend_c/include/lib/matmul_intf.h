@@ -144,7 +144,7 @@ template <typename A, typename, typename, typename>
 constexpr MatmulApiStaticTiling GetMatmulApiTiling(const MatmulConfig& config,
                                                    int32_t l1_bytes = 512 << 10) {
   MatmulApiStaticTiling t = abi::StaticTilingOf(config);
-  const auto step = static_cast<int32_t>((t.baseM + t.baseN) * t.baseK * sizeof(typename A::T));
+  const int32_t step = (t.baseM + t.baseN) * t.baseK * static_cast<int32_t>(sizeof(typename A::T));
   t.stepM = t.stepN = 1;
   t.stepKa = t.stepKb = l1_bytes / 2 > step ? l1_bytes / 2 / step : 1;
   t.depthA1 = t.depthB1 = 2 * t.stepKa;
