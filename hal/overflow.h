@@ -10,7 +10,7 @@ namespace kiln::hal {
 // `kept` are the names that --keep_dtype needs to cure it.
 std::string OverflowIn(const std::string& node, const std::vector<std::string>& kept);
 
-// The same for a depthwise conv that takes its input to be finite.
+// The message for an infinity in the input of a depthwise conv that takes it to be finite.
 inline constexpr char kInfinityReaches[] = "an infinity reaches";
 std::string InfinityIn(const std::string& node, const std::vector<std::string>& kept);
 

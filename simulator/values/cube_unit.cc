@@ -25,11 +25,10 @@ struct Piece {
   int64_t block_stride;
 };
 
-// It stays where it lies if it can. If not, it is widened into `room`.
+// A piece stays where it lies if it can, and is otherwise widened into `room`.
 Piece PieceOf(const Array& matrix, int64_t row, int64_t column, int64_t rows, int64_t columns,
               bool any_type, float* room) {
-  const std::byte* source =
-      matrix.At(row * matrix.strides[0] + column / kBlock * matrix.strides[1]);
+  const std::byte* source = BlockOf(matrix, row, column).data;
   const auto* const widened = reinterpret_cast<const std::byte*>(room);
   const int64_t blocks = CeilDiv(columns, kBlock);
   if (matrix.strides[0] == kBlock) {
