@@ -21,8 +21,8 @@ namespace kiln::hal {
 
 // What a simulated L2 holds when a run starts.
 struct CacheContents {
-  bool kept = false;       // What the last run left. The other fields then count for nothing.
-  double dirty_share = 0;  // Of the lines of other work, which fill it.
+  bool kept = false;  // L2 holds what the last run left, and the other fields count for nothing.
+  double dirty_share = 0;  // Other work's lines fill L2, and this share of them is dirty.
   std::vector<BufferView> resident = {};
 };
 

@@ -32,8 +32,8 @@ struct OpTraits {
   // each element of that input before it writes the result's element at the same position, and
   // never afterwards.
   bool in_place = false;
-  // Its result takes over the memory of its first input, whose bytes its kernel finds there. The
-  // result may be longer.
+  // The op's result takes over the memory of the first input, whose bytes the kernel finds there.
+  // The result may be longer.
   bool updates_first_input = false;
   // It sums products of its first two inputs, as the cube does.
   bool multiplies = false;

@@ -125,7 +125,7 @@ struct ConvAttributes {
   int64_t zero_point = 0;
   int64_t pad_value = 0;     // For i8.
   bool zero_padded = false;  // The padding of x's last block of channels is known to hold zeros.
-  // Its groups were merged on the assumption that x holds no infinity, which the simulator checks.
+  // The conv's groups were merged, which needs an x with no infinity. The simulator checks that.
   bool assumes_finite = false;
   Formula epilogue = {};
 

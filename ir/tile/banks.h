@@ -18,7 +18,7 @@ inline constexpr int64_t kBankPeriod = kBankGroups * kOnChipAlignment;
 // What a vector instruction touches of one operand. Addresses and strides are in bytes.
 struct BankAccess {
   int64_t at = 0;
-  int64_t blocks = 0;  // Of one repeat. It is 0 for an operand that is not in UB.
+  int64_t blocks = 0;  // One repeat touches this many, or none if the operand is not in UB.
   int64_t block_stride = kOnChipAlignment;
   int64_t repeat_stride = 0;
 

@@ -54,7 +54,8 @@ struct Chip {
   double dram_efficiency = 0;  // The share of that which traffic can sustain.
   // What a write-back costs among reads, beyond its own time and as a share of that.
   double dram_turnaround = 0;
-  double same_address_share = 0;  // Of DRAM's sustained rate, for cores that fetch the same bytes.
+  // Cores that fetch the same bytes get this share of DRAM's sustained rate.
+  double same_address_share = 0;
   int64_t l2_bytes = 0;
   int64_t l2_line_bytes = 0;
   double l2_read_rate = 0;  // For all cores together, as is the next.

@@ -98,7 +98,8 @@ struct CubeWork {
   int64_t b_load_cycles = 0;
   int64_t store_cycles = 0;  // For the writes to global memory.
   FinishCycles finish_cycles = {};
-  int64_t tile_operations = 0;  // Of the scalar unit, to find a tile and then each chunk.
+  // The scalar unit takes so many operations to find a tile, and then each chunk.
+  int64_t tile_operations = 0;
   int64_t chunk_operations = 0;
   // If B can be resident: how many tiles lie side by side, and its elements for one of them.
   int64_t column_tiles = 0;

@@ -48,11 +48,11 @@ class CubeSteps {
   Matrix LoadChunk(std::string name, const Matrix& source, Span rows, Span columns,
                    bool transposed = false, tile::Operation load = {tile::Opcode::kLoad}) const;
 
-  // The same, into a tile with room for so many elements.
+  // Loads a chunk into a new tile in L1 that has room for `room` elements.
   Matrix LoadChunk(std::string name, int64_t room, const Matrix& source, Span rows, Span columns,
                    bool transposed) const;
 
-  // The same, into all the room that B has in L1.
+  // Loads a chunk into a new tile that takes all the room that B has in L1.
   Matrix LoadResident(const Matrix& source, const Span& rows, const Span& columns,
                       bool transposed = false) const;
 

@@ -32,7 +32,7 @@ struct Strip {
   }
 
   Span rows;      // Within the tile.
-  int64_t block;  // It is 0 if the strip is row-major.
+  int64_t block;  // A block has this many channels, or 0 if the strip is row-major.
   tile::Extents extents;
   tile::Extents strides;
   tile::Extents along;  // The strides of one value for each column.
