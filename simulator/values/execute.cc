@@ -120,8 +120,7 @@ std::optional<int64_t> Execute(const Step& step, const Scratchpads& scratchpads,
   }
   arrays[0].overflowed = overflowed;
 
-  if (deferred != nullptr && step.pipe != tile::Pipe::kVector &&
-      Defer(step, scratchpads, arguments, arrays, *deferred))
+  if (deferred != nullptr && Defer(step, scratchpads, arguments, arrays, *deferred))
     return std::nullopt;
 
   switch (form.signature.opcode) {

@@ -45,5 +45,29 @@ TEST(DeferredLoads, LeaveTheBitsOfConvolutionsAndProducts) {
   }
 }
 
+TEST(DeferredLoads, ReachAStoreOnTheVectorPipe) {
+  constexpr absl::string_view kKernel = R"(
+kernel biased(in x: f16[16, 16], in bias: f32[1, 16], out y: f32[16, 16]) on cube {
+  tile l: l1 f16[16, 16]
+  tile r: l1 f32[1, 16]
+  tile a: l0a f16[16, 16]
+  tile b: l0b f16[16, 16]
+  tile c: l0c f32[16, 16]
+  tile u: ub f32[16, 16]
+  load l, x
+  load r, bias
+  load a, l
+  load b, l
+  mmad c, a, b shape(16, 16, 16)
+  store u, c, r
+  copy y, u
+})";
+  KernelSetup setup{.chip = tile::LoadChip("Ascend310P3").value()};
+  const Tensors expected = Simulate(kKernel, setup).outputs.value();
+  setup.options.sanitize = false;
+  const Tensors found = Simulate(kKernel, setup).outputs.value();
+  EXPECT_TRUE(std::ranges::equal(found[0].bytes(), expected[0].bytes()));
+}
+
 }  // namespace
 }  // namespace kiln::tests
