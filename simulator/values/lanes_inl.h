@@ -93,7 +93,8 @@ HWY_INLINE void StoreAs(V value, std::byte* at) {
     const hn::RebindToUnsigned<D> wide;
     const hn::Rebind<uint16_t, D> half;
     const V quiet = hn::Set(kD, std::numeric_limits<float>::quiet_NaN());
-    const auto bits = hn::BitCast(wide, hn::IfThenElse(hn::IsNaN(value), quiet, value));
+    const auto bits =
+        hn::BitCast(wide, hn::IfThenElse(hn::IsNaN(value), hn::CopySign(quiet, value), value));
     const auto to_even = hn::And(hn::ShiftRight<16>(bits), hn::Set(wide, 1));
     const auto top = hn::ShiftRight<16>(hn::Add(hn::Add(bits, to_even), hn::Set(wide, 0x7FFF)));
     hn::StoreU(hn::DemoteTo(half, hn::BitCast(hn::RebindToSigned<D>(), top)), half,
