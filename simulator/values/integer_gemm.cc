@@ -35,7 +35,15 @@ constexpr int64_t kWidth = 64;
 constexpr int64_t kHeight = int64_t{50} * kTallest;
 
 // Adds the products of the low halves and of the high ones.
+template <bool kVnni>
 HWY_INLINE V AddDots(V sum, V a, V b) {
+#if HWY_TARGET == HWY_AVX3
+  // Highway has no target for the processors that add only this instruction.
+  if constexpr (kVnni) {
+    asm("vpdpwssd %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
+    return sum;
+  }
+#endif
 #if HWY_TARGET == HWY_SCALAR
   const auto low = [](V x) { return hn::ShiftRight<16>(hn::ShiftLeft<16>(x)); };
   return hn::Add(
@@ -95,7 +103,7 @@ struct Pieces {
   bool accumulate;
 };
 
-template <int kRows, int kVectors>
+template <int kRows, int kVectors, bool kVnni>
 HWY_NOINLINE void Patch(const Pieces& p, int64_t row, int64_t column) {
   V sums[kRows][kVectors];
   int32_t* c[kVectors];
@@ -120,7 +128,7 @@ HWY_NOINLINE void Patch(const Pieces& p, int64_t row, int64_t column) {
       std::memcpy(&pair, a + 2 * kPairs * r, sizeof pair);
       const V factor = hn::Set(kD, pair);
 #pragma GCC unroll 4
-      for (int v = 0; v < kVectors; ++v) sums[r][v] = AddDots(sums[r][v], factor, terms[v]);
+      for (int v = 0; v < kVectors; ++v) sums[r][v] = AddDots<kVnni>(sums[r][v], factor, terms[v]);
     }
   }
 #pragma GCC unroll 4
@@ -132,7 +140,11 @@ HWY_NOINLINE void Patch(const Pieces& p, int64_t row, int64_t column) {
 
 template <int kRows, int kVectors>
 void Panel(const Pieces& p, int64_t row, int64_t column) {
-  for (; p.rows - row >= kRows; row += kRows) Patch<kRows, kVectors>(p, row, column);
+#if HWY_TARGET == HWY_AVX3
+  static const bool kVnni = __builtin_cpu_supports("avx512vnni");
+  for (; kVnni && p.rows - row >= kRows; row += kRows) Patch<kRows, kVectors, true>(p, row, column);
+#endif
+  for (; p.rows - row >= kRows; row += kRows) Patch<kRows, kVectors, false>(p, row, column);
   if constexpr (kRows > 1) Panel<kRows - 1, kVectors>(p, row, column);
 }
 
