@@ -2,6 +2,8 @@ load("//tools/bazel:cc.bzl", "cc_library", "cc_test")
 
 package(default_visibility = ["//:__subpackages__"])
 
+exports_files(["plugin.bzl"])
+
 cc_library(
     name = "compiler_extensions",
     srcs = ["compiler_extensions.cc"],
@@ -10,7 +12,7 @@ cc_library(
         ":plugin_registry",
         "//base:status",
         "//lowering/custom:extensions",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -29,7 +31,7 @@ cc_library(
         "//simulator/ascend_c:board",
         "//simulator/ascend_c:emitted_kernels",
         "//simulator/device:links",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -42,7 +44,7 @@ cc_library(
         "//base:status",
         "//ir:tensor_type",
         "//ir/exec:host_program",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -67,7 +69,7 @@ cc_library(
         "//lowering:pipeline",
         "//lowering/graph:kept_types",
         "//lowering/graph:state",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -78,7 +80,7 @@ cc_library(
     deps = [
         "//base:file",
         "//base:status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -89,7 +91,7 @@ cc_library(
     deps = [
         "//ir:op_schema",
         "//ir/tiling:functions",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -120,7 +122,7 @@ cc_library(
         "//base:status",
         "//ir/ops:registry",
         "//kernels:tilings",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -182,7 +184,7 @@ cc_library(
         "//base:status",
         "//hal:profile",
         "//ir/tile/emit",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
         "@nlohmann_json//:json",
     ],
     alwayslink = True,
@@ -197,7 +199,7 @@ cc_library(
         "//api/report",
         "//base:fork",
         "//runtime:run_memory",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -224,7 +226,7 @@ cc_test(
     deps = [
         ":compiler",
         ":compiler_header",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
         "@com_google_googletest//:gtest_main",
     ],
 )
@@ -250,7 +252,7 @@ cc_library(
         "//base:status",
         "//base:wrong_usage",
         "//ir/tile:chip",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -272,7 +274,7 @@ cc_library(
         "//hal:overflow",
         "//hal:profile",
         "//lowering:overflow_cure",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -286,7 +288,7 @@ cc_library(
         "//ir/exec:executable",
         "//ir/exec:kiln_file",
         "//runtime:model",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -297,7 +299,7 @@ cc_library(
     deps = [
         ":options",
         "//base:status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -312,7 +314,7 @@ cc_library(
         "//base:enum_names",
         "//base:status",
         "//lowering:pipeline",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -326,7 +328,7 @@ cc_library(
         "//base:progress",
         "//base:status",
         "//runtime:session",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -342,7 +344,7 @@ cc_library(
         "//ir/tile:text",
         "//lowering/tile:passes",
         "//runtime:kernel_run",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -359,7 +361,7 @@ cc_library(
         "//ir/exec:executable",
         "//ir/tile:names",
         "//ir/tile/emit",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
         "@nlohmann_json//:json",
     ],
 )
@@ -382,7 +384,7 @@ cc_library(
         "//base:status",
         "//ir:op_schema",
         "//ir/tile:program",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -399,7 +401,7 @@ cc_library(
         "//ir/tile:program",
         "//ir/tile:text",
         "//ir/tile/emit",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -412,6 +414,6 @@ cc_library(
         ":runner",
         "//base:progress",
         "//base:status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )

@@ -10,7 +10,7 @@ cc_library(
 cc_library(
     name = "bytes",
     hdrs = ["bytes.h"],
-    deps = ["@com_google_absl//:absl"],
+    deps = ["//third_party:absl"],
 )
 
 cc_library(
@@ -19,14 +19,14 @@ cc_library(
     hdrs = ["csv.h"],
     deps = [
         ":status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
 cc_library(
     name = "enum_names",
     hdrs = ["enum_names.h"],
-    deps = ["@com_google_absl//:absl"],
+    deps = ["//third_party:absl"],
 )
 
 cc_library(
@@ -36,7 +36,7 @@ cc_library(
     deps = [
         ":arithmetic",
         ":status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -64,14 +64,14 @@ cc_library(
 cc_library(
     name = "progress",
     hdrs = ["progress.h"],
-    deps = ["@com_google_absl//:absl"],
+    deps = ["//third_party:absl"],
 )
 
 cc_library(
     name = "status",
     srcs = ["status.cc"],
     hdrs = ["status.h"],
-    deps = ["@com_google_absl//:absl"],
+    deps = ["//third_party:absl"],
 )
 
 cc_library(
@@ -93,14 +93,14 @@ cc_library(
     name = "suggest",
     srcs = ["suggest.cc"],
     hdrs = ["suggest.h"],
-    deps = ["@com_google_absl//:absl"],
+    deps = ["//third_party:absl"],
 )
 
 cc_library(
     name = "wrong_usage",
     srcs = ["wrong_usage.cc"],
     hdrs = ["wrong_usage.h"],
-    deps = ["@com_google_absl//:absl"],
+    deps = ["//third_party:absl"],
 )
 
 cc_library(
@@ -109,7 +109,7 @@ cc_library(
     hdrs = ["command.h"],
     deps = [
         ":status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -120,7 +120,7 @@ cc_library(
     deps = [
         ":file",
         ":status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
         "@xxhash",
     ],
 )

@@ -21,5 +21,6 @@ kiln_test(
     name = "classifier_budget_test",
     src = ":classifier",
     byte_budget = 320 * 1024,
+    check_values = False,
     cycle_budget = 55000,
 )

@@ -21,7 +21,7 @@ cc_library(
     srcs = ["cycle_limit.cc"],
     hdrs = ["cycle_limit.h"],
     deps = [
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -37,7 +37,7 @@ cc_library(
         "//base:progress",
         "//ir:device_kind",
         "//ir/tile:chip",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -58,7 +58,7 @@ cc_library(
     srcs = ["overflow.cc"],
     hdrs = ["overflow.h"],
     deps = [
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -87,7 +87,7 @@ cc_library(
     deps = [
         ":buffer",
         ":launch",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -96,7 +96,7 @@ cc_library(
     hdrs = ["trace.h"],
     deps = [
         "//ir/tile:chip",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 

@@ -23,7 +23,7 @@ cc_library(
         ":scanner",
         ":tensor_type",
         "//base:status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -50,7 +50,7 @@ cc_library(
         "//base:status",
         "//ir/ops:core_ops",
         "//ir/ops:evaluate",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -80,7 +80,7 @@ cc_library(
         ":elements",
         ":scalar_op",
         "//base:status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -92,7 +92,7 @@ cc_library(
         ":formula",
         ":formula_text",
         ":scanner",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -104,7 +104,7 @@ cc_library(
         ":formula",
         ":scanner",
         "//base:status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -117,7 +117,7 @@ cc_library(
         ":op_schema",
         ":tensor",
         ":tensor_type",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -131,7 +131,7 @@ cc_library(
         ":subgraphs",
         "//base:status",
         "//ir/ops:control_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -142,7 +142,7 @@ cc_test(
         ":inference",
         ":text",
         "//base:status_matchers",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -168,7 +168,7 @@ cc_library(
         "//base:status",
         "//ir/ops:control_ops",
         "//ir/ops:evaluate",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -181,7 +181,7 @@ cc_library(
         ":tensor",
         ":tensor_type",
         "//base:enum_names",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -211,7 +211,7 @@ cc_library(
         ":scalar_op",
         "//base:enum_names",
         "//base:status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -223,7 +223,7 @@ cc_library(
         ":graph",
         ":subgraphs",
         "//base:status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -256,7 +256,7 @@ cc_library(
         ":storage",
         ":tensor_type",
         "//base:status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -268,7 +268,7 @@ cc_library(
         ":dtype",
         "//base:arithmetic",
         "//base:status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -293,7 +293,7 @@ cc_library(
         "//base:status",
         "//ir/ops:control_ops",
         "//ir/ops:registry",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -304,7 +304,7 @@ cc_test(
         ":attribute_text",
         ":text",
         "//base:status_matchers",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -316,7 +316,7 @@ cc_library(
         ":graph",
         ":inference",
         "//base:status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -358,7 +358,12 @@ cc_library(
         ":storage",
         ":tensor",
         "//base:status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
         "@xxhash",
     ],
+)
+
+cc_library(
+    name = "model_metadata",
+    hdrs = ["model_metadata.h"],
 )

@@ -55,7 +55,7 @@ cc_library(
         ":contract",
         "//ir/tile:program",
         "//ir/tiling:functions",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ] + ["//kernels/%s:generator" % name for name in KERNELS],
 )
 
@@ -66,7 +66,7 @@ cc_library(
         "//ir/tiling",
         "//ir/tiling:functions",
         "//ir/tiling:record",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 

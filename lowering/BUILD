@@ -23,7 +23,7 @@ cc_library(
         "//lowering/graph:magnitudes",
         "//lowering/graph:precision_plan",
         "//lowering/graph:value_needs",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -63,7 +63,7 @@ cc_library(
         "//lowering/graph:passes",
         "//lowering/graph:state",
         "//lowering/tile:kernel_compiler",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -84,7 +84,7 @@ cc_library(
     deps = [
         "//base:file",
         "//base:stopwatch",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 

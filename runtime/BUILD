@@ -16,7 +16,7 @@ cc_library(
         "//base:status",
         "//hal:device",
         "//ir/exec:section",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -44,7 +44,7 @@ cc_library(
         "//hal:stream",
         "//ir/tiling:image",
         "//runtime/context:image_builder",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -71,7 +71,7 @@ cc_library(
         "//ir/ops:evaluate",
         "//ir/ops:random_key",
         "//ir/ops:shape_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -85,7 +85,7 @@ cc_library(
         "//ir:storage",
         "//ir:tensor",
         "//ir/tile:program",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -101,7 +101,7 @@ cc_library(
         "//ir/exec:footprint",
         "//ir/tiling:functions",
         "//kernels:tilings",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -114,7 +114,7 @@ cc_library(
         "//hal:buffer",
         "//ir:tensor_type",
         "//ir/tile:chip",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -129,7 +129,7 @@ cc_library(
         "//hal:device",
         "//ir:storage",
         "//ir/exec:footprint",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -147,7 +147,7 @@ cc_library(
         "//ir:tensor",
         "//ir/tiling:cache",
         "//runtime/context:image_builder",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -182,7 +182,7 @@ cc_library(
         "//base:status",
         "//ir:storage",
         "//ir/ops:control_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -201,7 +201,7 @@ cc_library(
         "//base:status",
         "//ir:tensor",
         "//ir/exec:gears",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -212,6 +212,6 @@ cc_library(
     deps = [
         ":run_memory",
         "//base:status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )

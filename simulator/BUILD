@@ -25,6 +25,7 @@ cc_library(
         "//ir/tile:chip",
         "//simulator/device:dispatcher",
         "//simulator/tile:frontend_cache",
+        "//simulator/values:simd",
     ],
 )
 
@@ -45,7 +46,7 @@ cc_test(
     deps = [
         "//base:status_matchers",
         "//tests/support:kernel_harness",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -58,6 +59,6 @@ cc_test(
         "//ir/tile:text",
         "//lowering/tile/schedule",
         "//tests/support:kernel_harness",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )

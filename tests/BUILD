@@ -24,7 +24,7 @@ cc_test(
     deps = [
         "//base:file",
         "//base:status_matchers",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 

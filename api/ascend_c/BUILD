@@ -14,7 +14,7 @@ cc_library(
         "//base:status",
         "//simulator",
         "//simulator/ascend_c:board",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
         "@nlohmann_json//:json",
     ],
     alwayslink = True,
@@ -30,7 +30,7 @@ cc_library(
         "//base:status",
         "//ir:tensor",
         "//simulator/ascend_c:elements",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
         "@nlohmann_json//:json",
     ],
 )
@@ -49,6 +49,6 @@ cc_library(
         "//simulator/ascend_c/compile:module",
         "//simulator/ascend_c/compile:program_builder",
         "//simulator/machine:job",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )

@@ -9,7 +9,7 @@ cc_library(
     deps = [
         "//base:status",
         "//ir:tensor",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -37,6 +37,6 @@ cc_library(
         "//ir:interpreter",
         "//ir:tensor",
         "//ir/ops:evaluate",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )

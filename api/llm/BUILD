@@ -9,7 +9,7 @@ cc_library(
     deps = [
         "//base:status",
         "//ir:dtype",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
         "@nlohmann_json//:json",
     ],
 )
@@ -23,7 +23,7 @@ cc_library(
         "//base:status",
         "//ir:storage",
         "//ir:tensor",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
         "@nlohmann_json//:json",
     ],
 )
@@ -43,7 +43,7 @@ cc_library(
         "//ir/ops:core_ops",
         "//ir/ops:evaluate",
         "//ir/ops:packed_matmul",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -62,7 +62,7 @@ cc_library(
         "//ir/ops:core_ops",
         "//ir/ops:fused_ops",
         "//ir/ops:sequential_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -74,7 +74,7 @@ cc_library(
         ":decoder",
         "//base:status",
         "//lowering:pipeline",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -88,7 +88,7 @@ cc_library(
         "//api/report:bottleneck",
         "//api/report:memory_use",
         "//base:status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -103,6 +103,6 @@ cc_library(
         "//api/report",
         "//api/report/page",
         "//base:status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )

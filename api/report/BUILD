@@ -56,7 +56,7 @@ cc_library(
         "//hal:profile",
         "//ir/tile:chip",
         "//ir/tile:latency",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -67,7 +67,7 @@ cc_library(
     deps = [
         "//hal:profile",
         "//ir/tile:chip",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
         "@nlohmann_json//:json",
     ],
 )
@@ -80,7 +80,7 @@ cc_library(
         ":bottleneck",
         ":report",
         "//base:file",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
         "@nlohmann_json//:json",
     ],
 )
@@ -91,7 +91,7 @@ cc_library(
     hdrs = ["totals.h"],
     deps = [
         "//runtime:run_record",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 

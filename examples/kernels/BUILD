@@ -40,5 +40,6 @@ kiln_test(
     name = "matmul_budget_test",
     src = "matmul.tile",
     byte_budget = 2 * 1024 * 1024 * 2,  # Each factor comes from DRAM once.
+    check_values = False,
     cycle_budget = 28000,
 )

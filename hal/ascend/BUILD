@@ -22,7 +22,7 @@ cc_library(
         "//hal:buffer",
         "//ir:op_schema",
         "//ir/tile:chip",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -36,8 +36,8 @@ cc_library(
         "//base:file",
         "//base:fork",
         "//base:status",
+        "//third_party:absl",
         "@com_github_google_glog//:glog",
-        "@com_google_absl//:absl",
     ],
 )
 
@@ -48,7 +48,7 @@ cc_library(
     deps = [
         "//base:status",
         "//ir/tile:chip",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
         "@inih",
     ],
 )
@@ -63,7 +63,7 @@ cc_library(
         ":options",
         "//base:status",
         "//hal:device",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -85,7 +85,7 @@ cc_library(
         "//ir/ops:collective_ops",
         "//ir/tile:isa",
         "//ir/tile/emit",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -99,7 +99,7 @@ cc_library(
         ":plan",
         "//base:status",
         "//ir:elements",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -122,7 +122,7 @@ cc_library(
         "//hal:profile",
         "//ir/ops:core_ops",
         "//ir/ops:core_types",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -138,7 +138,7 @@ cc_library(
         "//base:bytes",
         "//base:status",
         "//ir:storage",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -153,7 +153,7 @@ cc_library(
         "//base:status",
         "//ir:storage",
         "//ir/ops:evaluate",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -169,7 +169,7 @@ cc_library(
     deps = [
         ":board",
         "//base:status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -211,7 +211,7 @@ cc_library(
         "//ir/ops:fused_ops",
         "//ir/ops:geometry",
         "//ir/ops:vector_matmul",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -223,7 +223,7 @@ cc_library(
         ":board",
         "//base:status",
         "//hal:profile",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -238,7 +238,7 @@ cc_library(
         "//base:file",
         "//base:status",
         "//ir/tile/emit",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -250,6 +250,6 @@ cc_library(
         ":device_code",
         "//base:status",
         "//hal:launch",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )

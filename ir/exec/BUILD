@@ -35,7 +35,7 @@ cc_library(
         "//ir:storage",
         "//ir/ops:registry",
         "//ir/tile:text",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -44,7 +44,7 @@ cc_library(
     testonly = True,
     hdrs = ["example.h"],
     visibility = ["//visibility:private"],
-    deps = ["@com_google_absl//:absl"],
+    deps = ["//third_party:absl"],
 )
 
 cc_library(
@@ -54,6 +54,7 @@ cc_library(
         ":host_program",
         ":section",
         "//ir:device_kind",
+        "//ir:model_metadata",
         "//ir:tensor",
         "//ir/tile:chip",
         "//ir/tile:program",
@@ -70,7 +71,7 @@ cc_library(
         "//base:arithmetic",
         "//base:status",
         "//ir:storage",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -83,7 +84,7 @@ cc_library(
         "//base:status",
         "//base:suggest",
         "//ir:tensor",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -97,7 +98,7 @@ cc_library(
         "//ir:attributes",
         "//ir:graph",
         "//ir:op_schema",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -111,7 +112,7 @@ cc_library(
         "//base:status",
         "//ir:attribute_text",
         "//ir:graph",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -128,7 +129,7 @@ cc_library(
         "//base:file",
         "//base:status",
         "//ir/ops:registry",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
         "@xxhash",
     ],
 )
@@ -152,8 +153,8 @@ genrule(
         "program.pb.cc",
         "program.pb.h",
     ],
-    cmd = "$(location @system_protobuf//:protoc) -I$$(dirname $<) --cpp_out=$(RULEDIR) $<",
-    tools = ["@system_protobuf//:protoc"],
+    cmd = "$(location @com_google_protobuf//:protoc) -I$$(dirname $<) --cpp_out=$(RULEDIR) $<",
+    tools = ["@com_google_protobuf//:protoc"],
     visibility = ["//visibility:private"],
 )
 
@@ -175,7 +176,7 @@ cc_library(
     srcs = ["program.pb.cc"],
     hdrs = ["program.pb.h"],
     visibility = ["//visibility:private"],
-    deps = ["@system_protobuf//:protobuf_lite"],
+    deps = ["@com_google_protobuf//:protobuf_lite"],
 )
 
 cc_library(
@@ -188,7 +189,7 @@ cc_library(
         "//ir:attribute_text",
         "//ir:scanner",
         "//ir/ops:registry",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -214,7 +215,7 @@ cc_library(
         "//ir:op_schema",
         "//ir:tensor_type",
         "//ir/tile:chip",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -227,7 +228,7 @@ cc_library(
         ":section",
         "//base:status",
         "//ir:attribute_text",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -240,7 +241,7 @@ cc_library(
         ":executable",
         "//base:status",
         "//ir:storage",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -259,7 +260,7 @@ cc_library(
         "//ir:text",
         "//ir/ops:registry",
         "//ir/tile:text",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -270,7 +271,7 @@ cc_test(
         ":example",
         ":text",
         "//base:status_matchers",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -286,6 +287,6 @@ cc_library(
         "//ir:storage",
         "//ir/ops:shape_ops",
         "//ir/tile:verifier",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )

@@ -11,7 +11,7 @@ cc_library(
         "//base:arithmetic",
         "//base:status",
         "//ir/ops:control_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -40,8 +40,8 @@ cc_library(
     deps = [
         "//base:status",
         "//ir:graph",
+        "//third_party:absl",
         "//third_party/onnx",
-        "@com_google_absl//:absl",
     ],
 )
 
@@ -59,7 +59,7 @@ cc_library(
         "//ir:graph",
         "//ir:scopes",
         "//ir/ops:control_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -92,7 +92,7 @@ cc_library(
         "//ir:graph",
         "//ir:tensor_type",
         "//ir/ops:registry",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -106,8 +106,8 @@ cc_test(
         "//base:status_matchers",
         "//ir:interpreter",
         "//ir:text",
+        "//third_party:absl",
         "//third_party/onnx",
-        "@com_google_absl//:absl",
     ],
 )
 
@@ -124,7 +124,7 @@ cc_library(
         "//ir/ops:definition",
         "//ir/ops:shape_ops",
         "//ir/ops:vector_matmul",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -138,9 +138,10 @@ cc_library(
         ":tensor_proto",
         "//base:status",
         "//ir:graph",
+        "//ir:model_metadata",
         "//ir:tensor",
+        "//third_party:absl",
         "//third_party/onnx",
-        "@com_google_absl//:absl",
     ],
 )
 
@@ -211,7 +212,7 @@ cc_library(
         "//ir/ops:search_ops",
         "//ir/ops:sequential_ops",
         "//ir/ops:shape_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -240,8 +241,8 @@ cc_library(
         "//base:file",
         "//base:status",
         "//ir:graph",
+        "//third_party:absl",
         "//third_party/onnx",
-        "@com_google_absl//:absl",
     ],
 )
 
@@ -254,8 +255,8 @@ cc_library(
         "//base:file",
         "//base:status",
         "//ir:graph",
+        "//third_party:absl",
         "//third_party/onnx",
-        "@com_google_absl//:absl",
     ],
 )
 
@@ -270,7 +271,7 @@ cc_library(
         "//ir/ops:geometry",
         "//ir/ops:search_ops",
         "//ir/ops:sequential_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -289,8 +290,8 @@ cc_library(
         ":tensor_proto",
         "//base:status",
         "//ir:tensor",
+        "//third_party:absl",
         "//third_party/onnx",
-        "@com_google_absl//:absl",
     ],
 )
 
@@ -304,8 +305,8 @@ cc_library(
         "//ir:elements",
         "//ir:stand_in",
         "//ir:tensor",
+        "//third_party:absl",
         "//third_party/onnx",
-        "@com_google_absl//:absl",
     ],
 )
 
@@ -321,8 +322,8 @@ cc_library(
         ":tensor_proto",
         "//base:file",
         "//base:status_matchers",
+        "//third_party:absl",
         "//third_party/onnx",
-        "@com_google_absl//:absl",
     ],
 )
 
@@ -345,7 +346,7 @@ cc_library(
         ":node_importer",
         "//base:status",
         "//ir/ops:geometry",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -357,7 +358,7 @@ cc_library(
         ":node_importer",
         "//base:status",
         "//ir:scopes",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -369,7 +370,7 @@ cc_library(
         ":name_table",
         "//base:status",
         "//ir/ops:control_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -381,7 +382,7 @@ cc_library(
         ":node_importer",
         "//ir:subgraphs",
         "//ir/ops:control_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 

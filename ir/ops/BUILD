@@ -23,7 +23,7 @@ cc_library(
         "//ir:attribute_text",
         "//ir:attributes",
         "//ir:op_schema",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -49,7 +49,7 @@ cc_library(
         "//ir:elements",
         "//ir:op_schema",
         "//ir:storage",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -60,7 +60,7 @@ cc_test(
         "//base:status_matchers",
         "//ir:interpreter",
         "//ir:text",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -82,7 +82,7 @@ cc_library(
     deps = [
         "//base:status",
         "//ir:op_schema",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -97,7 +97,7 @@ cc_library(
         "//ir:op_schema",
         "//ir:stand_in",
         "//ir:storage",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -148,7 +148,7 @@ cc_library(
         "//ir:attributes",
         "//ir:elements",
         "//ir:op_schema",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -162,7 +162,7 @@ cc_library(
         "//base:arithmetic",
         "//base:status",
         "//ir:op_schema",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -178,7 +178,7 @@ cc_library(
         "//ir:formula",
         "//ir:formula_text",
         "//ir:op_schema",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -201,7 +201,7 @@ cc_library(
         ":vector_matmul",
         "//base:status",
         "//ir:op_schema",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -228,7 +228,7 @@ cc_library(
         "//ir:attributes",
         "//ir:elements",
         "//ir:op_schema",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -262,7 +262,7 @@ cc_library(
     hdrs = ["strided.h"],
     deps = [
         "//ir:tensor_type",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 

@@ -34,7 +34,7 @@ cc_library(
         "//base:arithmetic",
         "//base:status",
         "//ir:storage",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -57,7 +57,7 @@ cc_library(
         "//base:status",
         "//base:suggest",
         "//ir:dtype",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
         "@inih",
         "@nlohmann_json//:json",
     ],
@@ -69,7 +69,7 @@ cc_test(
     deps = [
         ":chip",
         "//base:status_matchers",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -87,7 +87,7 @@ cc_library(
         ":expr",
         "//base:status",
         "//ir:scanner",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -127,7 +127,7 @@ cc_library(
     deps = [
         ":program",
         "//base:status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -163,7 +163,7 @@ cc_library(
     hdrs = ["names.h"],
     deps = [
         ":program",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -178,7 +178,7 @@ cc_library(
         "//base:status",
         "//ir:storage",
         "//ir:tensor_type",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -206,7 +206,7 @@ cc_library(
         ":verifier",
         "//base:status",
         "//ir:scanner",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -216,7 +216,7 @@ cc_test(
     deps = [
         ":text",
         "//base:status_matchers",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -229,7 +229,7 @@ cc_library(
         ":names",
         ":program",
         "//base:status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -241,7 +241,7 @@ cc_library(
         ":chip",
         ":sequences",
         "//base:arithmetic",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -301,7 +301,7 @@ cc_library(
         ":sequences",
         "//base:arithmetic",
         "//ir:storage",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -327,7 +327,7 @@ cc_library(
         ":text",
         "//base:arithmetic",
         "//ir:storage",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -338,7 +338,7 @@ cc_library(
     deps = [
         ":legality",
         ":program",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 

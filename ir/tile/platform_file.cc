@@ -134,12 +134,15 @@ absl::StatusOr<Chip> BaseOf(const INIReader& file, const std::string& name) {
 }  // namespace
 
 absl::StatusOr<Chip> ChipFromPlatformFile(absl::string_view text) {
-  // These are inih's only way to take settings. The vendor's lines run to 1,000 characters.
+  // The vendor's lines run to 1,000 characters. Debian's inih takes its settings when it runs, and
+  // any other must be built with them.
+#if INI_MAX_LINE < 1 << 14 || INI_ALLOW_MULTILINE
   static std::once_flag configured;
   std::call_once(configured, [] {
     ini_max_line = 1 << 14;
     ini_allow_multiline = false;
   });
+#endif
   const std::string terminated = absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}});
   const INIReader file(terminated.c_str(), terminated.size());
   if (file.ParseError() != 0)

@@ -19,7 +19,7 @@ cc_library(
     deps = [
         ":functions",
         "//base:status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -28,7 +28,7 @@ cc_library(
     hdrs = ["functions.h"],
     deps = [
         ":tiling",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -54,14 +54,14 @@ cc_library(
         "//base:status",
         "//ir:attribute_text",
         "//ir:storage",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
 cc_library(
     name = "record",
     hdrs = ["record.h"],
-    deps = ["@com_google_absl//:absl"],
+    deps = ["//third_party:absl"],
 )
 
 cc_library(
@@ -70,6 +70,6 @@ cc_library(
     deps = [
         "//ir:op_schema",
         "//ir/tile:chip",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )

@@ -13,7 +13,7 @@ cc_library(
         "//kernels:contract",
         "//kernels/cube:cost",
         "//kernels/parts:tile_sizes",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -35,6 +35,6 @@ cc_library(
         "//base:status",
         "//ir/ops:fused_ops",
         "//kernels/cube:steps",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )

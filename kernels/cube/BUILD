@@ -25,7 +25,7 @@ cc_library(
         "//ir:storage",
         "//ir/tile:builder",
         "//kernels/parts:kernel_parts",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 

@@ -13,7 +13,7 @@ cc_library(
         "//kernels:contract",
         "//kernels/parts:tile_sizes",
         "//kernels/walk:tiling",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -23,6 +23,6 @@ cc_library(
     deps = [
         ":tiling",
         "//kernels/parts:kernel_parts",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )

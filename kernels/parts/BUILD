@@ -10,7 +10,7 @@ cc_library(
         "//ir:formula_text",
         "//ir/tile:builder",
         "//ir/tiling:record",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 

@@ -14,7 +14,7 @@ cc_library(
         "//kernels/matmul:tiling",
         "//kernels/parts:tile_sizes",
         "//kernels/walk:tiling",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 

@@ -23,6 +23,6 @@ cc_library(
     deps = [
         ":tiling",
         "//kernels/parts:kernel_parts",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )

@@ -35,6 +35,6 @@ cc_library(
         ":tiling",
         "//ir:storage",
         "//kernels/parts:kernel_parts",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )

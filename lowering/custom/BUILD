@@ -19,7 +19,7 @@ cc_library(
         "//ir:verifier",
         "//ir/exec:executable",
         "//ir/exec:verifier",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -31,7 +31,7 @@ cc_library(
         "//ir:tensor_type",
         "//ir/tile:program",
         "//ir/tiling",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -45,7 +45,7 @@ cc_library(
         "//base:status",
         "//ir:op_schema",
         "//ir/tiling:functions",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -59,7 +59,7 @@ cc_library(
         "//base:status",
         "//ir:graph",
         "//ir/tile:verifier",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -82,6 +82,6 @@ cc_library(
     deps = [
         "//ir:graph",
         "//ir/tile:chip",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )

@@ -19,7 +19,7 @@ cc_library(
         "//lowering/memory:overlay",
         "//lowering/memory:overlay_checker",
         "//lowering/memory:peak",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -32,7 +32,7 @@ cc_library(
         "//ir/exec:executable",
         "//lowering/memory:overlay",
         "//lowering/tile:kernel_compiler",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -65,7 +65,7 @@ cc_library(
     hdrs = ["frees.h"],
     deps = [
         "//ir/exec:host_program",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -81,7 +81,7 @@ cc_library(
         "//base:status",
         "//ir:graph",
         "//ir/exec:gears",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -101,7 +101,7 @@ cc_library(
         "//ir/ops:control_ops",
         "//ir/ops:core_ops",
         "//ir/ops:shape_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -117,7 +117,7 @@ cc_library(
         "//base:status",
         "//ir:graph",
         "//ir:storage",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -146,7 +146,7 @@ cc_library(
         "//ir/ops:random_key",
         "//ir/ops:search_ops",
         "//ir/ops:shape_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -157,7 +157,7 @@ cc_library(
     deps = [
         "//ir:graph",
         "//ir/ops:core_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -174,7 +174,7 @@ cc_library(
         "//ir:storage",
         "//ir/exec:section",
         "//ir/ops:core_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -195,7 +195,7 @@ cc_library(
         "//ir:storage",
         "//ir/ops:core_ops",
         "//ir/ops:geometry",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -210,7 +210,7 @@ cc_library(
     deps = [
         ":frees",
         "//ir/exec:executable",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -223,7 +223,7 @@ cc_library(
         ":zero_copy",
         "//ir/exec:executable",
         "//lowering/memory:overlay",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -234,7 +234,7 @@ cc_library(
     deps = [
         "//base:status",
         "//ir/exec:executable",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -252,6 +252,6 @@ cc_library(
         "//ir/tile:text",
         "//lowering/tile:kernel_compiler",
         "//lowering/tile:passes",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )

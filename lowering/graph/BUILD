@@ -13,7 +13,7 @@ cc_library(
         "//ir/ops:fused_ops",
         "//ir/ops:shape_ops",
         "//kernels/attention:tiling",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -31,7 +31,7 @@ cc_library(
         "//ir:graph",
         "//ir/ops:core_ops",
         "//ir/ops:fused_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -48,7 +48,7 @@ cc_library(
         "//ir:graph",
         "//ir:storage",
         "//ir/ops:core_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -67,7 +67,7 @@ cc_library(
         "//ir:storage",
         "//ir/ops:core_ops",
         "//ir/ops:shape_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -93,7 +93,7 @@ cc_library(
         "//ir:formula_text",
         "//ir:graph",
         "//ir/ops:core_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -116,7 +116,7 @@ cc_library(
         ":rewriter",
         "//ir:graph",
         "//ir/ops:core_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -139,7 +139,7 @@ cc_library(
         ":options",
         ":rewriter",
         "//ir:graph",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -165,7 +165,7 @@ cc_library(
         ":options",
         "//base:status",
         "//ir:graph",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -179,7 +179,7 @@ cc_library(
         ":rewriter",
         "//ir:graph",
         "//ir/ops:core_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -204,7 +204,7 @@ cc_library(
         "//ir/ops:core_ops",
         "//ir/ops:geometry",
         "//ir/ops:shape_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -240,7 +240,7 @@ cc_library(
         "//ir/ops:core_ops",
         "//ir/ops:fused_ops",
         "//ir/ops:geometry",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -272,7 +272,7 @@ cc_library(
         "//ir:interpreter",
         "//ir:text",
         "//ir:verifier",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -313,7 +313,7 @@ cc_library(
         ":wide_products",
         "//ir:graph",
         "//ir/tile:chip",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -341,7 +341,7 @@ cc_library(
         "//ir:graph",
         "//ir:inference",
         "//ir/ops:core_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -360,7 +360,7 @@ cc_library(
         "//ir/ops:core_ops",
         "//ir/ops:fused_ops",
         "//ir/ops:shape_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -388,7 +388,7 @@ cc_library(
         "//ir:integer_product",
         "//ir/ops:core_ops",
         "//ir/ops:quantization_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -407,7 +407,7 @@ cc_library(
         "//ir:inference",
         "//ir/ops:core_ops",
         "//ir/ops:core_types",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -425,7 +425,7 @@ cc_library(
         "//ir/ops:core_ops",
         "//ir/ops:fused_ops",
         "//ir/ops:geometry",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -452,7 +452,7 @@ cc_library(
         "//ir/ops:geometry",
         "//kernels/matmul:tiling",
         "//kernels/walk:tiling",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -493,7 +493,7 @@ cc_library(
         "//ir/ops:core_ops",
         "//ir/ops:fused_ops",
         "//ir/ops:shape_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -521,7 +521,7 @@ cc_library(
         "//ir/ops:core_ops",
         "//ir/ops:shape_ops",
         "//ir/ops:vector_matmul",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -548,7 +548,7 @@ cc_library(
         "//ir/ops:core_ops",
         "//ir/ops:search_ops",
         "//ir/ops:sequential_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -562,7 +562,7 @@ cc_library(
         ":rewriter",
         "//ir:graph",
         "//ir/ops:core_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -575,7 +575,7 @@ cc_library(
         ":rewriter",
         "//ir:graph",
         "//ir/ops:core_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -590,7 +590,7 @@ cc_library(
         "//ir:graph",
         "//ir/ops:core_ops",
         "//ir/ops:fused_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -616,7 +616,7 @@ cc_library(
         ":rewriter",
         "//base:status",
         "//ir/ops:sequential_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -630,7 +630,7 @@ cc_library(
         ":rewriter",
         "//ir/ops:packed_matmul",
         "//ir/ops:quantization_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -644,7 +644,7 @@ cc_library(
         "//ir:graph",
         "//ir:storage",
         "//ir/ops:core_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -657,7 +657,7 @@ cc_library(
         "//ir:formula",
         "//ir:graph",
         "//ir/ops:core_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -673,6 +673,6 @@ cc_library(
         "//ir/tile:chip",
         "//ir/tile:latency",
         "//kernels/conv:tiling",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )

@@ -18,7 +18,7 @@ cc_library(
     deps = [
         ":problem",
         "//base:status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -53,7 +53,7 @@ cc_library(
         ":reduction",
         ":segments",
         "//base:status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -67,7 +67,7 @@ cc_library(
         ":overlay",
         "//base:arithmetic",
         "//base:status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -79,7 +79,7 @@ cc_test(
         ":overlay_checker",
         ":planner",
         "//base:status_matchers",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -107,7 +107,7 @@ cc_library(
         "//lowering/memory/solver",
         "//lowering/memory/solver:budget",
         "//lowering/memory/solver:sweep",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -129,7 +129,7 @@ cc_library(
     deps = [
         "//base:arithmetic",
         "//base:status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -154,7 +154,7 @@ cc_library(
         "//base:arithmetic",
         "//base:status",
         "//lowering/memory/solver:packing",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -167,7 +167,7 @@ cc_library(
         ":problem",
         ":reduction",
         "//base:status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 

@@ -22,7 +22,7 @@ cc_library(
         "//kernels:generators",
         "//lowering:pass_log",
         "//lowering/custom:extensions",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -40,6 +40,6 @@ cc_library(
         "//lowering/tile/legalize",
         "//lowering/tile/schedule",
         "//lowering/tile/schedule:pipe_barriers",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )

@@ -17,6 +17,6 @@ cc_library(
         "//ir:tensor",
         "//ir/tile:chip",
         "//ir/tiling:image",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )

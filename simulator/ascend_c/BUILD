@@ -53,7 +53,7 @@ cc_library(
         "//simulator/values:gemm",
         "//simulator/values:simd",
         "//simulator/values:vector_unit",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -70,7 +70,7 @@ cc_library(
         "//base:status",
         "//hal:device",
         "//simulator/device:bound_launch",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -125,7 +125,7 @@ cc_library(
         "//base:file",
         "//ir/tile:isa",
         "//simulator/machine:step",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -152,7 +152,7 @@ cc_library(
         "//simulator/machine:operation",
         "//simulator/machine:scalar_cache",
         "//simulator/machine:step",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -174,6 +174,6 @@ cc_library(
         "//simulator/ascend_c/compile:module",
         "//simulator/device:translators",
         "//simulator/machine:job",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )

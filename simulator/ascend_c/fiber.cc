@@ -1,6 +1,7 @@
 #include "simulator/ascend_c/fiber.h"
 
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
@@ -22,12 +23,15 @@ const std::function<bool()>* is_cancelled = nullptr;
 Fiber* running = nullptr;
 pid_t watched_thread = 0;
 
+// glibc has gettid only from 2.30 on.
+pid_t ThreadId() { return static_cast<pid_t>(syscall(SYS_gettid)); }
+
 }  // namespace
 
 Fiber::Watch::Watch(std::function<bool()> cancelled)
     : lock_(watch_mutex), cancelled_(std::move(cancelled)), signal_stack_(kGuardBytes) {
   is_cancelled = &cancelled_;
-  watched_thread = gettid();
+  watched_thread = ThreadId();
   const stack_t stack = {.ss_sp = signal_stack_.data(), .ss_size = kGuardBytes};
   sigaltstack(&stack, &earlier_stack_);
   struct sigaction action = {};
@@ -52,7 +56,7 @@ Fiber::Watch::~Watch() {
 Fiber::Fiber() : stack_(kStackBytes) { mprotect(stack_.data(), kGuardBytes, PROT_NONE); }
 
 void Fiber::OnSignal(int signal, siginfo_t* info, void* /*context*/) {
-  Fiber* const fiber = gettid() == watched_thread ? running : nullptr;
+  Fiber* const fiber = ThreadId() == watched_thread ? running : nullptr;
   if (signal == SIGVTALRM) {
     if (fiber == nullptr) return;
     fiber->idle_ticks_ = fiber->idle_ticks_ + 1;

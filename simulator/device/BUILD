@@ -14,7 +14,7 @@ cc_library(
         "//ir/tile:chip",
         "//simulator/machine:job",
         "//simulator/machine:recording",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -36,7 +36,7 @@ cc_library(
         "//base:status",
         "//ir/ops:core_types",
         "//ir/ops:evaluate",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -48,7 +48,7 @@ cc_library(
         ":bound_launch",
         "//base:status",
         "//ir/tiling:image_reader",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -72,7 +72,7 @@ cc_library(
         "//simulator/machine:core_pool",
         "//simulator/sanitizer:global_sanitizer",
         "//simulator/timing:chip_timeline",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -84,7 +84,7 @@ cc_test(
         "//base:status_matchers",
         "//simulator",
         "//simulator/machine:core",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -109,7 +109,7 @@ cc_library(
         "//hal:launch",
         "//ir/tile:program",
         "//simulator/machine:job",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -121,7 +121,7 @@ cc_library(
     deps = [
         "//base:arithmetic",
         "//base:status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -135,6 +135,6 @@ cc_library(
         "//base:status",
         "//ir/ops:collective_ops",
         "//simulator:options",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )

@@ -26,7 +26,7 @@ cc_library(
         "//base:arithmetic",
         "//ir:storage",
         "//ir/tile:cost",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -46,7 +46,7 @@ cc_library(
         "//ir:elements",
         "//simulator/sanitizer:core_sanitizer",
         "//simulator/values:execute",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -60,7 +60,7 @@ cc_library(
         ":job",
         "//base:fork",
         "//simulator/sanitizer:core_sanitizer",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -82,7 +82,7 @@ cc_library(
         "//base:status",
         "//hal:buffer",
         "//ir/tile:chip",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -111,14 +111,14 @@ cc_library(
         "//hal:cycle_limit",
         "//ir:tensor_type",
         "//ir/tile:chip",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
 cc_library(
     name = "lazy_array",
     hdrs = ["lazy_array.h"],
-    deps = ["@com_google_absl//:absl"],
+    deps = ["//third_party:absl"],
 )
 
 cc_library(
@@ -136,7 +136,7 @@ cc_library(
     deps = [
         "//ir/tile:cost",
         "//ir/tile:issue",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -153,7 +153,7 @@ cc_library(
         ":device_memory",
         ":step",
         "//ir/tile:footprint",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -168,6 +168,6 @@ cc_library(
     hdrs = ["scalar_cache.h"],
     deps = [
         "//ir/tile:footprint",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )

@@ -28,7 +28,7 @@ cc_library(
         ":findings",
         ":ownership",
         "//simulator/machine:streams",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -52,7 +52,7 @@ cc_library(
         "//simulator/machine:byte_set",
         "//simulator/machine:lazy_array",
         "//simulator/machine:operation",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -69,7 +69,7 @@ cc_library(
     hdrs = ["core_races.h"],
     deps = [
         ":findings",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -81,7 +81,7 @@ cc_library(
         "//simulator/machine:hazard",
         "//simulator/machine:job",
         "//simulator/machine:signal_board",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -107,6 +107,6 @@ cc_library(
         "//simulator/machine:hazard",
         "//simulator/machine:job",
         "//simulator/machine:operation",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )

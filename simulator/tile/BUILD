@@ -16,7 +16,7 @@ cc_library(
         "//ir/tile:signature",
         "//simulator/machine:operation",
         "//simulator/machine:step",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -32,7 +32,7 @@ cc_library(
         "//ir/tile:program",
         "//ir/tile:verifier",
         "//simulator/machine:job",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -51,7 +51,7 @@ cc_library(
         "//simulator/machine:job",
         "//simulator/machine:operation",
         "//simulator/machine:scalar_cache",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -77,6 +77,6 @@ cc_library(
         "//ir/tile:text",
         "//simulator/machine:core",
         "//simulator/machine:job",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )

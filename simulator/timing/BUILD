@@ -25,7 +25,7 @@ cc_library(
         "//simulator/machine:cross_flags",
         "//simulator/machine:job",
         "//simulator/machine:signal_board",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -67,6 +67,6 @@ cc_library(
     deps = [
         "//hal:profile",
         "//simulator/machine:job",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )

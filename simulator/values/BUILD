@@ -101,7 +101,7 @@ cc_library(
     deps = [
         "//ir:dtype",
         "//ir/tile:issue",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -111,7 +111,7 @@ cc_library(
     hdrs = ["planes.h"],
     deps = [
         ":operands",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -128,6 +128,7 @@ cc_library(
         "//ir:elements",
         "//ir:scalar_op",
         "@highway//:hwy",
+        "@highway//:math",
     ],
 )
 
@@ -209,6 +210,7 @@ cc_library(
         ":simd_targets",
         "//ir:scalar_op",
         "@highway//:hwy",
+        "@highway//:math",
     ],
 )
 

@@ -13,6 +13,6 @@ cc_test(
     shard_count = 2,
     deps = [
         "//tests/support:cli_fixture",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )

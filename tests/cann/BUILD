@@ -121,7 +121,7 @@ cc_binary(
         "//simulator",
         "//simulator/ascend_c:board",
         "//simulator/ascend_c/compile:module",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -135,6 +135,6 @@ cc_test(
         "//base:status_matchers",
         "//tests/support:model_harness",
         "//tests/support:stand_in",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )

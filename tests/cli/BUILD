@@ -15,9 +15,9 @@ cc_test(
         "//base:file",
         "//base:status_matchers",
         "//tests/support:cli_fixture",
+        "//third_party:absl",
         "//third_party/onnx",
         "//tools/tensor_io:npy",
-        "@com_google_absl//:absl",
         "@nlohmann_json//:json",
     ],
 )
@@ -33,7 +33,7 @@ cc_test(
     deps = [
         "//ir/tile:chip",
         "//tests/support:cli_fixture",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -47,7 +47,7 @@ cc_test(
     ],
     deps = [
         "//tests/support:cli_fixture",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -57,7 +57,7 @@ cc_test(
     data = ["//tools:kiln"],
     deps = [
         "//tests/support:cli_fixture",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -74,8 +74,8 @@ cc_test(
     deps = [
         "//ir/onnx:test_model",
         "//tests/support:cli_fixture",
+        "//third_party:absl",
         "//third_party/onnx",
-        "@com_google_absl//:absl",
         "@com_google_googletest//:gtest_main",
     ],
 )
@@ -90,7 +90,7 @@ cc_test(
     deps = [
         "//tests/support:cli_fixture",
         "//tests/support:external_model",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
         "@com_google_googletest//:gtest_main",
     ],
 )
@@ -102,8 +102,8 @@ cc_test(
     deps = [
         "//ir/onnx:test_model",
         "//tests/support:cli_fixture",
+        "//third_party:absl",
         "//third_party/onnx",
-        "@com_google_absl//:absl",
         "@com_google_googletest//:gtest_main",
     ],
 )
@@ -131,7 +131,7 @@ cc_test(
     ],
     deps = [
         "//tests/support:cli_fixture",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 

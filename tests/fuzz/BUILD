@@ -8,7 +8,7 @@ cc_library(
     deps = [
         ":targets",
         "//base:file",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
     alwayslink = True,
 )
@@ -47,9 +47,9 @@ cc_library(
         "//tests/support:model_harness",
         "//tests/support:random_flow",
         "//tests/support:random_graph",
+        "//third_party:absl",
         "//third_party/onnx",
         "//tools/tensor_io:npy",
-        "@com_google_absl//:absl",
     ],
 )
 
@@ -59,8 +59,29 @@ cc_library(
     hdrs = ["mutators.h"],
     deps = [
         "//ir/onnx:operators",
+        "//third_party:absl",
         "//third_party/onnx",
-        "@com_google_absl//:absl",
+    ],
+)
+
+cc_library(
+    name = "text_targets",
+    srcs = ["text_targets.cc"],
+    hdrs = ["text_targets.h"],
+    deps = [
+        "//api:kernel_file",
+        "//api:name_list",
+        "//api:option_text",
+        "//api/ascend_c:arguments",
+        "//api/llm:checkpoint",
+        "//api/llm:config",
+        "//base:file",
+        "//base:status",
+        "//ir/tile:chip",
+        "//simulator/ascend_c/compile:rewrite",
+        "//simulator/ascend_c/compile:tiling_header",
+        "//third_party:absl",
+        "//tools/report:baseline",
     ],
 )
 
@@ -71,6 +92,7 @@ cc_library(
     deps = [
         ":mutators",
         ":samples",
+        ":text_targets",
         "//base:status",
         "//ir:storage",
         "//ir:text",
@@ -90,12 +112,12 @@ cc_library(
         "//runtime:kernel_run",
         "//runtime:session",
         "//simulator",
+        "//third_party:absl",
         "//tools/replay:profile_csv",
         "//tools/tensor_io:npy",
         "//tools/tensor_io:npz",
         "//tools/tensor_io:random_tensor",
         "@com_github_google_glog//:glog",
-        "@com_google_absl//:absl",
     ],
 )
 

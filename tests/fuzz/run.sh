@@ -7,7 +7,7 @@ fuzzer=$(realpath "$1")
 folder=$2
 seconds=$3
 shift 3
-(($#)) || set -- onnx ir tile kiln tensor csv
+(($#)) || set -- onnx ir tile kiln tensor csv chip llm ascend_c flags
 
 # A size that the host cannot hold is an error for Kiln to report, and no finding.
 export ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=1024

@@ -32,6 +32,7 @@
 #include "simulator/simulator.h"
 #include "tests/fuzz/mutators.h"
 #include "tests/fuzz/samples.h"
+#include "tests/fuzz/text_targets.h"
 #include "tools/replay/profile_csv.h"
 #include "tools/tensor_io/npy.h"
 #include "tools/tensor_io/npz.h"
@@ -164,9 +165,16 @@ absl::Status Csv(absl::string_view input) {
 
 std::span<const Target> Targets() {
   static constexpr Target kTargets[] = {
-      {"onnx", Onnx, OnnxSamples, MutateOnnx},      {"tensor", Tensor, TensorSamples, nullptr},
-      {"kiln", KilnFile, KilnSamples, MutateDigit}, {"ir", IrText, IrSamples, MutateText},
-      {"tile", TileText, TileSamples, MutateText},  {"csv", Csv, CsvSamples, MutateText},
+      {"onnx", Onnx, OnnxSamples, MutateOnnx},
+      {"tensor", Tensor, TensorSamples, nullptr},
+      {"kiln", KilnFile, KilnSamples, MutateDigit},
+      {"ir", IrText, IrSamples, MutateText},
+      {"tile", TileText, TileSamples, MutateText},
+      {"csv", Csv, CsvSamples, MutateText},
+      {"chip", ChipText, ChipSamples, MutateText},
+      {"llm", LlmText, LlmSamples, MutateText},
+      {"ascend_c", AscendCText, AscendCSamples, MutateText},
+      {"flags", FlagText, FlagSamples, MutateText},
   };
   return kTargets;
 }

@@ -15,8 +15,8 @@ cc_library(
         "//ir:text",
         "//tests/support:model_harness",
         "//tests/support:random_flow",
+        "//third_party:absl",
         "//tools/tensor_io:random_tensor",
-        "@com_google_absl//:absl",
     ],
     alwayslink = True,
 )
@@ -29,7 +29,7 @@ cc_test(
         "//base:status",
         "//hal/ascend:device",
         "//tests/support:stand_in",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -44,7 +44,7 @@ cc_test(
         "//tests/support:model_harness",
         "//tests/support:random_graph",
         "//tests/support:stand_in",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -80,6 +80,6 @@ cc_test(
         "//tests/cann:control",
         "//tests/support:model_harness",
         "//tests/support:stand_in",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )

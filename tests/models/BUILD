@@ -6,7 +6,7 @@ cc_test(
     deps = [
         "//base:status_matchers",
         "//tests/support:model_harness",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -19,7 +19,7 @@ cc_test(
         "//ir:text",
         "//ir/tile:chip",
         "//tests/support:model_harness",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -32,7 +32,7 @@ cc_test(
         "//ir/exec:text",
         "//tests/support:model_harness",
         "//tests/support:random_flow",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -49,7 +49,7 @@ cc_test(
         "//simulator",
         "//tests/support:kernel_harness",
         "//tests/support:model_harness",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -61,7 +61,7 @@ cc_test(
         "//ir/exec:text",
         "//simulator",
         "//tests/support:model_harness",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -74,7 +74,7 @@ cc_test(
         "//ir:text",
         "//ir/ops:core_ops",
         "//tests/support:model_harness",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -92,7 +92,7 @@ cc_test(
         "//simulator",
         "//tests/support:model_harness",
         "//tests/support:random_graph",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -110,7 +110,7 @@ cc_test(
         "//ir/tile:text",
         "//tests/support:kernel_harness",
         "//tests/support:model_harness",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -121,7 +121,7 @@ cc_test(
         "//api/compare",
         "//base:status_matchers",
         "//tests/support:model_harness",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -132,7 +132,7 @@ cc_test(
         "//base:status_matchers",
         "//tests/support:kernel_harness",
         "//tests/support:model_harness",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -166,7 +166,7 @@ cc_test(
         "//tests/support:model_harness",
         "//tests/support:random_flow",
         "//tests/support:random_graph",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -189,7 +189,7 @@ cc_test(
     deps = [
         "//base:status_matchers",
         "//tests/support:model_harness",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -200,6 +200,6 @@ cc_test(
         "//base:status_matchers",
         "//tests/support:kernel_harness",
         "//tests/support:model_harness",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )

@@ -9,8 +9,8 @@ cc_library(
     deps = [
         "//base:file",
         "//base:status_matchers",
+        "//third_party:absl",
         "//tools/tensor_io:npy",
-        "@com_google_absl//:absl",
         "@nlohmann_json//:json",
     ],
 )
@@ -29,8 +29,8 @@ cc_library(
         "//runtime:kernel_run",
         "//simulator",
         "//simulator:options",
+        "//third_party:absl",
         "//tools/tensor_io:random_tensor",
-        "@com_google_absl//:absl",
     ],
 )
 
@@ -51,8 +51,8 @@ cc_library(
         "//runtime:session",
         "//simulator",
         "//simulator:options",
+        "//third_party:absl",
         "//tools/tensor_io:random_tensor",
-        "@com_google_absl//:absl",
         "@com_google_googletest//:gtest_main",
     ],
 )
@@ -62,7 +62,7 @@ cc_library(
     testonly = True,
     srcs = ["random_flow.cc"],
     hdrs = ["random_flow.h"],
-    deps = ["@com_google_absl//:absl"],
+    deps = ["//third_party:absl"],
 )
 
 cc_library(
@@ -72,7 +72,7 @@ cc_library(
     hdrs = ["random_graph.h"],
     deps = [
         "//ir:tensor_type",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -85,7 +85,7 @@ cc_library(
     deps = [
         "//base:status",
         "//hal/ascend:device",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 

@@ -1,5 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
-load(":cc.bzl", "HOT_COPTS", "TEST_COPTS")
+load(":cc.bzl", "COPTS", "HOT_COPTS", "TEST_COPTS")
 load(":precompiled_header.bzl", "precompiled_header")
 
 package(default_visibility = ["//:__subpackages__"])
@@ -7,12 +7,13 @@ package(default_visibility = ["//:__subpackages__"])
 cc_library(
     name = "prelude",
     hdrs = ["prelude.h"],
-    deps = ["@com_google_absl//:absl"],
+    deps = ["//third_party:absl"],
 )
 
 precompiled_header(
     name = "kiln_prelude",
     include = "tools/bazel/prelude.h",
+    copts = COPTS,
     library = ":prelude",
 )
 

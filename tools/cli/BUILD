@@ -30,7 +30,7 @@ cc_library(
 cc_library(
     name = "command",
     hdrs = ["command.h"],
-    deps = ["@com_google_absl//:absl"],
+    deps = ["//third_party:absl"],
 )
 
 cc_library(
@@ -65,8 +65,8 @@ cc_library(
         "//api:name_list",
         "//base:status",
         "//base:wrong_usage",
+        "//third_party:absl",
         "@com_github_gflags_gflags//:gflags",
-        "@com_google_absl//:absl",
     ],
 )
 
@@ -85,7 +85,7 @@ cc_library(
         "//base:status",
         "//base:wrong_usage",
         "//ir/tile:chip",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -97,7 +97,7 @@ cc_library(
         ":device",
         ":json_report",
         "//base:status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
         "@nlohmann_json//:json",
     ],
 )
@@ -116,9 +116,9 @@ cc_library(
         "//base:wrong_usage",
         "//ir:tensor",
         "//ir/exec:section",
+        "//third_party:absl",
         "//tools/tensor_io:tensor_files",
         "@com_github_gflags_gflags//:gflags",
-        "@com_google_absl//:absl",
     ],
 )
 
@@ -129,7 +129,7 @@ cc_library(
     deps = [
         "//base:file",
         "//base:status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -167,7 +167,7 @@ cc_library(
         ":flags",
         "//api/report",
         "//base:file",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
         "@nlohmann_json//:json",
     ],
 )
@@ -182,7 +182,7 @@ cc_library(
         "//base:status",
         "//ir/onnx:operators",
         "//kernels:tilings",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
         "@nlohmann_json//:json",
     ],
 )
@@ -208,8 +208,8 @@ cc_library(
         "//ir/tile:verifier",
         "//lowering/exec:zero_copy",
         "//lowering/tile:passes",
+        "//third_party:absl",
         "@com_github_gflags_gflags//:gflags",
-        "@com_google_absl//:absl",
         "@nlohmann_json//:json",
     ],
 )
@@ -229,8 +229,8 @@ cc_library(
         "//lowering/memory:planner",
         "//lowering/memory/io:csv",
         "//lowering/memory/io:svg",
+        "//third_party:absl",
         "@com_github_gflags_gflags//:gflags",
-        "@com_google_absl//:absl",
         "@nlohmann_json//:json",
     ],
 )
@@ -255,7 +255,7 @@ cc_library(
     deps = [
         "//base:progress",
         "//base:stopwatch",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -266,7 +266,7 @@ cc_library(
         ":progress_line",
         "//base:median",
         "//base:stopwatch",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -283,9 +283,9 @@ cc_library(
         "//base:file",
         "//base:median",
         "//base:status",
+        "//third_party:absl",
         "//tools/replay",
         "//tools/replay:plot",
-        "@com_google_absl//:absl",
         "@nlohmann_json//:json",
     ],
 )
@@ -315,12 +315,12 @@ cc_library(
         "//base:stopwatch",
         "//base:wrong_usage",
         "//ir/exec:kiln_file",
+        "//third_party:absl",
         "//tools/replay:profile_csv",
         "//tools/report:baseline",
         "//tools/report:summary",
         "//tools/tensor_io:tensor_files",
         "@com_github_gflags_gflags//:gflags",
-        "@com_google_absl//:absl",
         "@nlohmann_json//:json",
     ],
 )
@@ -346,11 +346,11 @@ cc_library(
         "//base:status",
         "//base:stopwatch",
         "//base:wrong_usage",
+        "//third_party:absl",
         "//tools/report:summary",
         "//tools/tensor_io:random_tensor",
         "//tools/tensor_io:tensor_files",
         "@com_github_gflags_gflags//:gflags",
-        "@com_google_absl//:absl",
     ],
 )
 
@@ -362,7 +362,7 @@ cc_library(
         ":json_report",
         "//base:status",
         "//ir/tile:chip",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
         "@nlohmann_json//:json",
     ],
 )
@@ -400,8 +400,8 @@ cc_library(
     deps = [
         ":command",
         ":file_claims",
+        "//third_party:absl",
         "//tools/tensor_io:tensor_files",
-        "@com_google_absl//:absl",
     ],
 )
 
@@ -416,8 +416,8 @@ cc_library(
         "//api:option_text",
         "//base:status",
         "//base:wrong_usage",
+        "//third_party:absl",
         "@com_github_gflags_gflags//:gflags",
-        "@com_google_absl//:absl",
     ],
 )
 
@@ -432,8 +432,8 @@ cc_library(
         "//api:runner",
         "//base:status",
         "//ir/exec:gears",
+        "//third_party:absl",
         "//tools/tensor_io:random_tensor",
-        "@com_google_absl//:absl",
     ],
 )
 
@@ -458,8 +458,8 @@ cc_library(
         "//base:status",
         "//base:suggest",
         "//base:wrong_usage",
+        "//third_party:absl",
         "@com_github_gflags_gflags//:gflags",
-        "@com_google_absl//:absl",
     ],
 )
 
@@ -491,9 +491,9 @@ cc_library(
         "//hal:profile",
         "//ir:tensor",
         "//ir/exec:section",
+        "//third_party:absl",
         "//tools/report:summary",
         "//tools/tensor_io:tensor_files",
-        "@com_google_absl//:absl",
         "@nlohmann_json//:json",
     ],
 )
@@ -515,11 +515,11 @@ cc_library(
         "//base:status",
         "//base:stopwatch",
         "//base:wrong_usage",
+        "//third_party:absl",
         "//tools/report:summary",
         "//tools/tensor_io:random_tensor",
         "//tools/tensor_io:tensor_files",
         "@com_github_gflags_gflags//:gflags",
-        "@com_google_absl//:absl",
     ],
 )
 
@@ -534,8 +534,8 @@ cc_library(
         "//base:file",
         "//base:status",
         "//base:wrong_usage",
+        "//third_party:absl",
         "@com_github_gflags_gflags//:gflags",
-        "@com_google_absl//:absl",
     ],
 )
 
@@ -554,7 +554,7 @@ cc_library(
         "//base:status",
         "//base:wrong_usage",
         "//ir/exec:kiln_file",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
         "@nlohmann_json//:json",
     ],
 )
@@ -588,7 +588,7 @@ cc_library(
         ":option_flags",
         ":progress_line",
         "//api/llm",
+        "//third_party:absl",
         "@com_github_gflags_gflags//:gflags",
-        "@com_google_absl//:absl",
     ],
 )

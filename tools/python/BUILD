@@ -1,5 +1,6 @@
-load("@kiln_host//:host.bzl", "MACHINE")
+load("@python_headers//:tag.bzl", "WHEEL_TAG")
 load("//tools/bazel:cc.bzl", "cc_binary")
+load("//tools/sdk:contents.bzl", "contents")
 load("//tools/sdk:version.bzl", "VERSION")
 
 cc_binary(
@@ -14,13 +15,17 @@ cc_binary(
         "planner_binding.cc",
     ],
     copts = ["-Wno-attributes"],
-    linkopts = ["-Wl,--disable-new-dtags,-rpath,$$ORIGIN/lib"],
+    linkopts = [
+        "-Wl,--disable-new-dtags,-rpath,$$ORIGIN/lib",
+        "-Wl,--version-script=$(location //tools/sdk:exports.lds)",
+    ],
     linkshared = True,
     deps = [
         "//api:chips",
         "//api:compiler",
         "//api:compiler_header",
         "//api:handles",
+        "//api:model_source",
         "//api:option_text",
         "//api:runtime",
         "//api:runtime_header",
@@ -30,24 +35,35 @@ cc_binary(
         "//api/report:perfetto",
         "//api/report/page",
         "//base:progress",
+        "//ir:storage",
         "//lowering/memory:planner",
+        "//tools/sdk:exports.lds",
         "@nlohmann_json//:json",
         "@pybind11",
     ],
 )
 
-genrule(
-    name = "wheel",
+contents(
+    name = "package",
     srcs = glob(
         ["kiln/*"],
         exclude = ["kiln/_options.pyi"],
     ) + [
         ":_kiln.so",
         ":options",
-        "//simulator/ascend_c:headers",
     ],
-    outs = ["kiln-%s-cp311-cp311-linux_%s.whl" % (VERSION, MACHINE)],
-    cmd = "/usr/bin/python3 $(location //tools/sdk:pack.py) wheel $@ %s $(SRCS)" % VERSION,
+    folder = "kiln/",
+    deps = ["//tools/sdk:shared"],
+)
+
+genrule(
+    name = "wheel",
+    srcs = [
+        ":package",
+        ":package.json",
+    ],
+    outs = ["kiln-%s-%s.whl" % (VERSION, WHEEL_TAG)],
+    cmd = "/usr/bin/python3 $(location //tools/sdk:pack.py) $@ %s $(location :package.json)" % VERSION,
     tools = ["//tools/sdk:pack.py"],
 )
 
@@ -56,13 +72,14 @@ cc_binary(
     srcs = ["write_options.cc"],
     deps = [
         "//api:options",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
+# A cross build sets KILN_EMULATOR.
 genrule(
     name = "options",
     srcs = [":write_options"],
     outs = ["kiln/_options.py"],
-    cmd = "$(location :write_options) >$@",
+    cmd = "$${KILN_EMULATOR-} $(location :write_options) >$@",
 )

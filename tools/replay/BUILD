@@ -15,7 +15,7 @@ cc_library(
         "//base:status",
         "//ir/tile:chip",
         "//runtime:run_record",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -33,7 +33,7 @@ cc_library(
         "//ir/ops:core_ops",
         "//ir/ops:fused_ops",
         "//lowering:pipeline",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -48,7 +48,7 @@ cc_library(
         "//ir:graph",
         "//ir/ops:core_ops",
         "//ir/ops:fused_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -60,7 +60,7 @@ cc_library(
         ":profile_csv",
         "//base:status",
         "//ir:builder",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -72,7 +72,7 @@ cc_library(
         ":op_builder",
         "//ir/ops:core_ops",
         "//ir/ops:fused_ops",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -80,7 +80,7 @@ cc_library(
     name = "plot",
     srcs = ["plot.cc"],
     hdrs = ["plot.h"],
-    deps = ["@com_google_absl//:absl"],
+    deps = ["//third_party:absl"],
 )
 
 cc_library(
@@ -90,6 +90,6 @@ cc_library(
     deps = [
         ":op_builder",
         ":profile_csv",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )

@@ -20,7 +20,7 @@ cc_library(
         "//ir/exec:footprint",
         "//ir/exec:gears",
         "//runtime:run_record",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -33,7 +33,7 @@ cc_library(
         "//api/report:totals",
         "//base:file",
         "//base:status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
         "@nlohmann_json//:json",
     ],
 )

@@ -10,7 +10,7 @@ cc_library(
         "//base:arithmetic",
         "//base:status",
         "//ir:tensor",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -20,7 +20,7 @@ cc_test(
     deps = [
         ":npy",
         "//base:status_matchers",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -39,7 +39,7 @@ cc_library(
         "//ir/exec:gears",
         "//ir/onnx:outline",
         "//ir/onnx:tensor_file",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -50,7 +50,7 @@ cc_library(
     deps = [
         "//base:file",
         "//base:status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
         "@nlohmann_json//:json",
     ],
 )
@@ -64,7 +64,7 @@ cc_library(
         "//base:file",
         "//base:status",
         "//ir:tensor",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
         "@libzip",
     ],
 )
@@ -77,6 +77,6 @@ cc_library(
         "//base:status",
         "//ir:elements",
         "//ir:tensor",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )

@@ -43,7 +43,7 @@ cc_library(
         "//ir:storage",
         "//ir/exec:footprint",
         "//ir/exec:gears",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
         "@nlohmann_json//:json",
     ],
 )

@@ -53,6 +53,6 @@ cc_library(
         "//ir/tile:scalar_work",
         "//ir/tile:sequences",
         "//ir/tile:text",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )

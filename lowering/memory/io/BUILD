@@ -17,7 +17,7 @@ cc_library(
         "//base:enum_names",
         "//base:status",
         "//lowering/memory:problem",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -37,7 +37,7 @@ cc_library(
     deps = [
         "//lowering/memory:problem",
         "//lowering/memory:reduction",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -54,5 +54,5 @@ cc_library(
     name = "total_rows",
     srcs = ["total_rows.cc"],
     hdrs = ["total_rows.h"],
-    deps = ["@com_google_absl//:absl"],
+    deps = ["//third_party:absl"],
 )

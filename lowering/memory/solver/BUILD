@@ -38,7 +38,7 @@ cc_library(
     hdrs = ["packing.h"],
     deps = [
         "//base:arithmetic",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -125,7 +125,7 @@ cc_library(
     deps = [
         ":packing",
         "//base:arithmetic",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 

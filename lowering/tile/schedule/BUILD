@@ -10,7 +10,7 @@ cc_library(
         ":exchanges",
         ":uses",
         "//ir/tile:program",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -22,7 +22,7 @@ cc_library(
         "//base:arithmetic",
         "//ir/tile:footprint",
         "//ir/tile:instruction",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -43,7 +43,7 @@ cc_library(
         ":exchanges",
         ":uses",
         "//ir/tile:program",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -103,7 +103,7 @@ cc_library(
         ":tile_placer",
         "//base:status",
         "//ir/tile:chip",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -126,7 +126,7 @@ cc_library(
         "//ir/tile:legality",
         "//ir/tile:program",
         "//ir/tile:verifier",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -141,7 +141,7 @@ cc_library(
         ":pipeline_clock",
         "//base:status",
         "//ir/tile:latency",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 

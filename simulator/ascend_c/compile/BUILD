@@ -12,7 +12,7 @@ cc_library(
         "//base:file",
         "//base:status",
         "//simulator/ascend_c:embedded_headers",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -29,7 +29,7 @@ cc_library(
         "//base:status",
         "//ir/tile:footprint",
         "//simulator/ascend_c:abi",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -43,7 +43,7 @@ cc_library(
         ":toolchain",
         "//base:file",
         "//base:status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -53,7 +53,7 @@ cc_library(
     hdrs = ["rewrite.h"],
     deps = [
         "//base:file",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
 
@@ -64,6 +64,6 @@ cc_library(
     deps = [
         "//base:file",
         "//base:status",
-        "@com_google_absl//:absl",
+        "//third_party:absl",
     ],
 )
