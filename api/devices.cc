@@ -41,6 +41,8 @@ hal::Capabilities CapabilitiesOf(ir::DeviceKind kind) {
   return simulator::kCapabilities;
 }
 
+absl::StatusOr<const char*> HostSimd() { return simulator::ChooseHostSimd(); }
+
 absl::Status Devices::LoadCann() {
   if (cann_ != nullptr) return absl::OkStatus();
   KILN_ASSIGN_OR_RETURN(cann_, hal::ascend::Cann::Load(cann_options_));
@@ -92,6 +94,7 @@ absl::StatusOr<OpenedDevice> Devices::Open(const tile::Chip& chip, const DeviceO
   OpenedDevice opened{.options = options};
   switch (name.kind) {
     case ir::DeviceKind::kSim:
+      KILN_RETURN_IF_ERROR(HostSimd().status());
       opened.device = simulator::CreateDevice(
           chip, {.threads = options.threads,
                  .sanitize = options.sanitize,

@@ -30,6 +30,9 @@ inline constexpr int kMostThreads = 1024;
 // These are known without opening a device.
 hal::Capabilities CapabilitiesOf(ir::DeviceKind kind);
 
+// The instruction set with which the simulator computes values.
+absl::StatusOr<const char*> HostSimd();
+
 // An open device, with the options that it was opened with.
 struct OpenedDevice {
   // For when every buffer should have been dropped. It finds nothing without `sanitize`.

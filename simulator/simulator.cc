@@ -1,12 +1,15 @@
 #include "simulator/simulator.h"
 
 #include <cstdint>
+#include <cstdlib>
 #include <thread>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "base/status.h"
 #include "simulator/device/dispatcher.h"
 #include "simulator/tile/frontend_cache.h"
+#include "simulator/values/simd.h"
 
 namespace kiln::simulator {
 namespace {
@@ -171,6 +174,13 @@ class Device final : public hal::Device {
 };
 
 }  // namespace
+
+absl::StatusOr<const char*> ChooseHostSimd() {
+  static const std::string kLimit(absl::NullSafeStringView(std::getenv("KILN_SIMD")));
+  static const bool kKnown = LimitSimd(absl::AsciiStrToLower(kLimit));
+  if (!kKnown) return Invalid("KILN_SIMD is \"", kLimit, "\", but can only be avx2 or none");
+  return SimdName();
+}
 
 std::unique_ptr<hal::Device> CreateDevice(tile::Chip chip, const Options& options) {
   return std::make_unique<Device>(std::move(chip), options);

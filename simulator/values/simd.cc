@@ -130,6 +130,8 @@ bool StoreSums(const float* sums, Rows rows, const float* bias, std::optional<fl
   return watch.Saw(dtype);
 }
 
+int64_t RunningTarget() { return HWY_TARGET; }
+
 }  // namespace kiln::simulator::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -142,6 +144,7 @@ HWY_EXPORT(Overflows);
 HWY_EXPORT(ApplyFloats);
 HWY_EXPORT(FinishSums);
 HWY_EXPORT(StoreSums);
+HWY_EXPORT(RunningTarget);
 
 void Widen(ir::DType dtype, const std::byte* source, Rows rows, float* packed) {
   HWY_DYNAMIC_DISPATCH(Widen)(dtype, source, rows, packed);
@@ -169,6 +172,25 @@ bool StoreSums(const float* sums, Rows rows, const float* bias, std::optional<fl
                ir::DType dtype, std::byte* target, int64_t target_stride) {
   return HWY_DYNAMIC_DISPATCH(StoreSums)(sums, rows, bias, negative_slope, dtype, target,
                                          target_stride);
+}
+
+const char* SimdName() {
+  switch (HWY_DYNAMIC_DISPATCH(RunningTarget)()) {
+    case HWY_AVX3:
+      return "AVX-512";
+    case HWY_AVX2:
+      return "AVX2";
+    case HWY_NEON:
+      return "NEON";
+    default:
+      return "plain C++";
+  }
+}
+
+bool LimitSimd(std::string_view limit) {
+  if (limit == "avx2") hwy::DisableTargets(HWY_AVX3);
+  if (limit == "none") hwy::DisableTargets(HWY_AVX3 | HWY_AVX2 | HWY_NEON);
+  return limit.empty() || limit == "avx2" || limit == "none";
 }
 
 }  // namespace kiln::simulator

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 #include "ir/dtype.h"
 #include "ir/scalar_op.h"
@@ -13,6 +14,11 @@ namespace kiln::simulator {
 
 // No loop takes more floats at once than this.
 inline constexpr int64_t kSimdFloats = 16;
+
+// The instruction set that the loops run with.
+const char* SimdName();
+// Holds the process to "avx2" or to "none". Gives false for any other text but an empty one.
+bool LimitSimd(std::string_view limit);
 
 // `count` rows of `length` elements, which start `stride` elements apart.
 struct Rows {

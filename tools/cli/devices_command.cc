@@ -13,9 +13,10 @@ namespace kiln::tools {
 namespace {
 
 absl::StatusOr<ExitStatus> ListDevices(std::span<const std::string> /*operands*/) {
-  Json report = Json::array({{{"name", "sim"}}});
+  KILN_ASSIGN_OR_RETURN(const char* const simd, api::HostSimd());
+  Json report = Json::array({{{"name", "sim"}, {"host_simd", simd}}});
   std::string table =
-      absl::StrFormat("%-10s the simulator, for any chip of `kiln targets`\n", "sim");
+      absl::StrFormat("%-10s the simulator, for any chip of `kiln targets`, on %s\n", "sim", simd);
   api::Devices devices = CommandDevices();
   const absl::StatusOr<int> boards = devices.CountBoards();
   if (boards.value_or(0) == 0)
