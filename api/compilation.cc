@@ -54,6 +54,7 @@ absl::StatusOr<ModelSource> Compilation::Load(const std::filesystem::path& model
       ModelSource source,
       ModelSource::Load(model, settings.shapes, plugins->ops(), settings.lowering.no_weights));
   KILN_RETURN_IF_ERROR(source.HideState(settings.lowering.state));
+  KILN_RETURN_IF_ERROR(source.AddOutputs(settings.extra_outputs));
   return source;
 }
 

@@ -53,6 +53,12 @@ std::vector<TensorInfo> CompiledModel::outputs() const {
   return detail::InfoOf(state_->executable.host.outputs);
 }
 
+ModelMetadata CompiledModel::metadata() const {
+  const ir::ModelMetadata& own = state_->executable.metadata;
+  return {own.producer_name,     own.graph_name, own.domain, own.description,
+          own.graph_description, own.version,    own.custom};
+}
+
 std::vector<std::pair<std::string, double>> CompiledModel::pass_times() const {
   return state_->pass_times;
 }

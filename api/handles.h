@@ -84,6 +84,8 @@ std::vector<const Tensor*> MatchPorts(std::span<const exec::Port> ports, const T
 
 // Loads CANN at most once for the process.
 api::OpenedDevice OpenDevice(const tile::Chip& chip, const DeviceOptions& options);
+// Gives 0 without CANN.
+int CountBoards();
 
 // Throws unless it is a valid static type.
 ir::TensorType TypeOf(DataType type, const Shape& shape);

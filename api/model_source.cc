@@ -173,6 +173,27 @@ absl::Status ModelSource::HideState(std::span<const std::string> pairs) {
   return absl::OkStatus();
 }
 
+absl::Status ModelSource::AddOutputs(std::span<const std::string> names) {
+  if (names.empty()) return absl::OkStatus();
+  auto* const graph = std::get_if<ir::Graph>(&contents_);
+  std::vector<std::string> known;
+  if (graph == nullptr) {
+    known = std::get<ir::OnnxModel>(contents_).ResultNames();
+  } else {
+    for (const ir::Value& value : graph->values) known.push_back(value.name);
+  }
+  for (const std::string& name : names) {
+    const auto found = std::ranges::find(known, name);
+    if (found == known.end())
+      return Invalid(path_.string(), ": no node has a result \"", name, "\"",
+                     DidYouMean(name, known));
+    if (graph != nullptr)
+      ir::AddOutput(*graph, name, static_cast<ir::ValueId>(found - known.begin()));
+  }
+  extra_outputs_.insert(extra_outputs_.end(), names.begin(), names.end());
+  return absl::OkStatus();
+}
+
 absl::Status ModelSource::SetRange(const SizeRange& range) {
   KILN_ASSIGN_OR_RETURN(const size_t index, exec::FindPort(inputs_, range.input));
   exec::Port& input = inputs_[index];
@@ -253,7 +274,7 @@ absl::StatusOr<ir::Graph> ModelSource::ToGraph() && {
     KILN_RETURN_IF_ERROR(Annotate(ir::Retype(*graph), path_.string()));
     return std::move(*graph);
   }
-  ir::ImportOptions options{.batch_size = batch_size_};
+  ir::ImportOptions options{.batch_size = batch_size_, .extra_outputs = extra_outputs_};
   for (const exec::Port& input : inputs_) options.input_types[input.name] = input.type;
   return std::get<ir::OnnxModel>(contents).Import(options);
 }
@@ -299,7 +320,11 @@ absl::StatusOr<exec::Executable> ModelSource::Compile(const lowering::CompileOpt
   const std::vector<exec::Port> inputs = inputs_;
   // The source is gone by the time that its outputs are known.
   std::map<std::string, std::vector<std::string>> names;
-  if (const auto* model = std::get_if<ir::OnnxModel>(&contents_)) names = model->dimension_names();
+  ir::ModelMetadata metadata;
+  if (const auto* model = std::get_if<ir::OnnxModel>(&contents_)) {
+    names = model->dimension_names();
+    metadata = model->metadata();
+  }
   absl::Status imported;  // Its errors have the path already.
   const auto graph_of = [&](size_t gear) {
     absl::StatusOr<ir::Graph> graph =
@@ -312,6 +337,7 @@ absl::StatusOr<exec::Executable> ModelSource::Compile(const lowering::CompileOpt
   KILN_RETURN_IF_ERROR(imported);
   if (!executable.ok()) return Annotate(executable.status(), path);
   executable->defaulted_inputs = defaulted;
+  executable->metadata = std::move(metadata);
   for (size_t i = 0; i < inputs.size(); ++i)
     executable->host.inputs[i].dimensions = inputs[i].dimensions;
   for (exec::Port& output : executable->host.outputs) NameDimensions(names[output.name], output);

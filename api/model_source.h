@@ -41,6 +41,9 @@ class ModelSource {
   // Takes the inputs that these pairs make state out of inputs(). Each pair must match one.
   absl::Status HideState(std::span<const std::string> pairs);
 
+  // Makes these results of nodes outputs too, after the model's own.
+  absl::Status AddOutputs(std::span<const std::string> names);
+
   // Their types may have open dimensions.
   std::span<const exec::Port> inputs() const { return inputs_; }
 
@@ -76,6 +79,7 @@ class ModelSource {
   Contents contents_;
   std::vector<exec::Port> inputs_;
   std::vector<exec::Port> states_;
+  std::vector<std::string> extra_outputs_;
   GearList gears_;
   std::vector<std::string> listed_;      // The inputs whose shapes were given, in that order.
   std::vector<std::string> open_names_;  // The dimensions that were given as -1, in that order.

@@ -136,6 +136,13 @@ constexpr Option kOptions[] = {
     {"keep_dtype", &CompileOptions::keep_dtype, "NODE,...|@FILE",
      "Nodes that keep their own type under --precision. A * matches any text, and FILE has a name "
      "on each line."},
+    {"extra_outputs", &CompileOptions::extra_outputs, "TENSOR,...",
+     "Results of nodes to give as outputs too, after the model's own. Each must then reach global "
+     "memory, which can change the launches and their cycles.",
+     [](Given given, CompileSettings& settings) {
+       settings.extra_outputs = given.extra_outputs;
+       return absl::OkStatus();
+     }},
     {"dynamic_batch_size", &CompileOptions::dynamic_batch_size, "N,...",
      "Compile a gear for each of these batch sizes.",
      ApplyBatchSizes},

@@ -24,6 +24,7 @@ namespace kiln::api {
 struct CompileSettings {
   lowering::CompileOptions lowering;
   InputShapes shapes;
+  std::vector<std::string> extra_outputs;
 };
 
 using NamedShapes = std::vector<std::pair<std::string, Shape>>;

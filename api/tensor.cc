@@ -79,13 +79,32 @@ Tensor Tensor::ToHost() const {
 
 ir::Tensor detail::OnHost(const Tensor& tensor) { return *Access::Of(tensor.ToHost())->live.host; }
 
+namespace {
+
+struct ProcessDevices {
+  static ProcessDevices& Get() {
+    static auto* const own = new ProcessDevices;
+    return *own;
+  }
+
+  std::mutex mutex;
+  api::Devices devices;
+};
+
+}  // namespace
+
 api::OpenedDevice detail::OpenDevice(const tile::Chip& chip, const DeviceOptions& options) {
   // A simulator needs neither CANN nor this lock, which a forked child may find taken.
-  static std::mutex mutex;
-  static auto* const devices = new api::Devices;
-  std::unique_lock lock(mutex, std::defer_lock);
+  ProcessDevices& all = ProcessDevices::Get();
+  std::unique_lock lock(all.mutex, std::defer_lock);
   if (!api::CapabilitiesOf(Must(api::DeviceName::Parse(options.name)).kind).simulated) lock.lock();
-  return Must(devices->Open(chip, options));
+  return Must(all.devices.Open(chip, options));
+}
+
+int detail::CountBoards() {
+  ProcessDevices& all = ProcessDevices::Get();
+  const std::lock_guard lock(all.mutex);
+  return all.devices.CountBoards().value_or(0);
 }
 
 Device::Device(const CompiledModel& suited_to, const DeviceOptions& options)

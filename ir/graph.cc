@@ -29,6 +29,12 @@ std::vector<Operand> Graph::OperandsOf(const Node& node) const {
   return operands;
 }
 
+void AddOutput(Graph& graph, const std::string& name, ValueId value) {
+  if (std::ranges::count(graph.output_names, name) > 0) return;
+  graph.output_names.push_back(name);
+  graph.body.outputs.push_back(value);
+}
+
 std::vector<int64_t> CountUses(const Graph& graph) {
   std::vector<int64_t> uses(graph.values.size());
   for (const Node& node : graph.body.nodes) {

@@ -63,6 +63,9 @@ struct Graph {
   std::vector<Operand> OperandsOf(const Node& node) const;
 };
 
+// Does nothing if the graph has an output of this name already.
+void AddOutput(Graph& graph, const std::string& name, ValueId value);
+
 // For each value, how many node inputs and graph outputs it is.
 std::vector<int64_t> CountUses(const Graph& graph);
 

@@ -215,6 +215,27 @@ absl::Status DecodeDimensions(const StoredDimensions& stored, std::span<Port> po
   return absl::OkStatus();
 }
 
+void EncodeMetadata(const ir::ModelMetadata& metadata, proto::Metadata& stored) {
+  stored.set_producer_name(metadata.producer_name);
+  stored.set_graph_name(metadata.graph_name);
+  stored.set_domain(metadata.domain);
+  stored.set_description(metadata.description);
+  stored.set_graph_description(metadata.graph_description);
+  stored.set_version(metadata.version);
+  for (const auto& [key, value] : metadata.custom) {
+    proto::Metadata::Entry& entry = *stored.add_custom();
+    entry.set_key(key);
+    entry.set_value(value);
+  }
+}
+
+ir::ModelMetadata DecodeMetadata(const proto::Metadata& stored) {
+  ir::ModelMetadata metadata{stored.producer_name(), stored.graph_name(),        stored.domain(),
+                             stored.description(),   stored.graph_description(), stored.version()};
+  for (const auto& entry : stored.custom()) metadata.custom[entry.key()] = entry.value();
+  return metadata;
+}
+
 }  // namespace
 
 absl::StatusOr<std::string> EncodeProgram(const Executable& executable,
@@ -239,6 +260,7 @@ absl::StatusOr<std::string> EncodeProgram(const Executable& executable,
     entry.set_version(version);
   }
   for (const std::string& name : executable.defaulted_inputs) stored.add_defaulted_inputs(name);
+  EncodeMetadata(executable.metadata, *stored.mutable_metadata());
   EncodeDimensions(executable.host.inputs, *stored.mutable_input_dimensions());
   EncodeDimensions(executable.host.outputs, *stored.mutable_output_dimensions());
   stored.set_host(PrintHostProgram(executable.host));
@@ -285,6 +307,7 @@ absl::StatusOr<Executable> DecodeProgram(absl::string_view bytes,
   }
   executable.defaulted_inputs = {stored.defaulted_inputs().begin(),
                                  stored.defaulted_inputs().end()};
+  executable.metadata = DecodeMetadata(stored.metadata());
   Reader reader(stored.host(), registry);
   KILN_ASSIGN_OR_RETURN(executable.host, Annotate(ParseHostProgram(reader), "its host program"));
   KILN_RETURN_IF_ERROR(DecodeDimensions(stored.input_dimensions(), executable.host.inputs));

@@ -11,6 +11,7 @@
 #include "ir/device_kind.h"
 #include "ir/exec/host_program.h"
 #include "ir/exec/section.h"
+#include "ir/model_metadata.h"
 #include "ir/tensor.h"
 #include "ir/tile/chip.h"
 #include "ir/tile/program.h"
@@ -35,6 +36,7 @@ struct Executable {
   // stored.
   bool outdated = false;
   bool no_weights = false;  // Stand-ins took their place, so it can only be timed.
+  ir::ModelMetadata metadata = {};
 
   // The tensor that a launch's host input stands for.
   ir::Tensor HostValue(const Value& value) const {

@@ -48,6 +48,11 @@ class Importer {
           Annotate(TensorIn(outputs[i], source.outputs[i]), "the model's outputs"));
     }
     graph().output_names = source.outputs;
+    for (const std::string& name : options_.extra_outputs) {
+      KILN_ASSIGN_OR_RETURN(const Item item, names_.Find(name));
+      KILN_ASSIGN_OR_RETURN(const ValueId value, TensorIn(item, name));
+      AddOutput(graph(), name, value);
+    }
     RemoveUnused(graph());
     return std::move(graph());
   }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "ir/graph.h"
@@ -19,6 +20,8 @@ struct ImportOptions {
   // If the model is being run at a batch size that it may not have been exported for: that size.
   // A Reshape that would then fold the batch into a fixed first size of 1 is an error.
   int64_t batch_size = 1;
+  // These results become outputs too, after the model's own.
+  std::vector<std::string> extra_outputs = {};
 };
 
 // An If whose condition is known becomes its branch. A branch that cannot run at the given shapes

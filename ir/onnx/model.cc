@@ -32,6 +32,8 @@ const std::map<std::string, std::vector<std::string>>& OnnxModel::dimension_name
   return contents_->graph.dimension_names;
 }
 
+const ModelMetadata& OnnxModel::metadata() const { return contents_->graph.metadata; }
+
 int64_t OnnxModel::opset() const { return contents_->graph.opset; }
 
 std::vector<std::string> OnnxModel::NodeNames() const {
@@ -46,6 +48,14 @@ std::vector<std::string> OnnxModel::NodeNames() const {
       }
     }
   }
+  return names;
+}
+
+std::vector<std::string> OnnxModel::ResultNames() const {
+  std::vector<std::string> names;
+  for (const OnnxNode& node : contents_->graph.nodes)
+    names.insert(names.end(), node.outputs.begin(), node.outputs.end());
+  std::erase(names, "");
   return names;
 }
 

@@ -37,9 +37,12 @@ class OnnxModel {
   // As in OnnxGraph.
   const std::map<std::string, std::vector<std::string>>& dimension_names() const;
 
+  const ModelMetadata& metadata() const;
   int64_t opset() const;
   // Those in subgraphs too. A node without a name goes by its first output's.
   std::vector<std::string> NodeNames() const;
+  // The results of the nodes outside subgraphs.
+  std::vector<std::string> ResultNames() const;
 
   // The result passes Verify. Whatever follows from constants and known shapes is folded.
   absl::StatusOr<Graph> Import(const ImportOptions& options = {}) const;

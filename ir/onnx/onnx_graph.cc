@@ -249,6 +249,10 @@ absl::StatusOr<OnnxGraph> DecodeModel(onnx::ModelProto& model, TensorDecoder dec
       graph.dimension_names.emplace(port.name(), std::move(names));
     }
   }
+  graph.metadata = {model.producer_name(), proto.name(),       model.domain(),
+                    model.doc_string(),    proto.doc_string(), model.model_version()};
+  for (const auto& entry : model.metadata_props())
+    graph.metadata.custom[entry.key()] = entry.value();
   int64_t symbols = 0;
   for (auto next = graph.inputs.begin(); const onnx::ValueInfoProto& input : proto.input()) {
     if (graph.initializers.contains(input.name())) {

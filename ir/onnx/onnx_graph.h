@@ -14,6 +14,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "ir/model_metadata.h"
 #include "ir/tensor.h"
 
 namespace kiln::ir {
@@ -46,6 +47,7 @@ struct OnnxGraph {
   std::vector<std::string> defaulted;  // Inputs of the model that have initializers.
   // By the name of an input or an output of the model: each axis's name, which may be empty.
   std::map<std::string, std::vector<std::string>> dimension_names;
+  ModelMetadata metadata;  // A subgraph has none.
 };
 
 // node "stem/conv" (Conv)

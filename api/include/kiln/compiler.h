@@ -54,6 +54,7 @@ struct CompileOptions {
   std::vector<std::string> state;
   int64_t state_capacity = 2048;  // The most that a state's open size may grow to.
   bool no_weights = false;        // External data may be absent, and sessions only time the model.
+  std::vector<std::string> extra_outputs;  // Results of nodes that follow the model's own outputs.
 };
 
 // From an ONNX file, or graph text. A stop takes effect after the pass that is running.

@@ -150,6 +150,17 @@ struct TensorInfo {
   std::vector<std::string> dim_names = {};
 };
 
+// What an ONNX model says about itself.
+struct ModelMetadata {
+  std::string producer_name;
+  std::string graph_name;
+  std::string domain;
+  std::string description;
+  std::string graph_description;
+  int64_t version = 0;
+  std::map<std::string, std::string> custom;
+};
+
 // What a .kiln file holds.
 class CompiledModel : public detail::Handle<detail::CompiledModelState> {
  public:
@@ -161,6 +172,7 @@ class CompiledModel : public detail::Handle<detail::CompiledModelState> {
 
   std::vector<TensorInfo> inputs() const;
   std::vector<TensorInfo> outputs() const;
+  ModelMetadata metadata() const;
   // What `kiln inspect --json` writes.
   std::string Inspect() const;
   // Writes what `kiln emit` does. For each kernel that it leaves out, it gives the reason.
