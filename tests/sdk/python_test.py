@@ -228,7 +228,7 @@ def test_gives_a_trace_and_a_page_and_closes(graph):
 
 def test_closing_finds_a_leak(graph):
     session = kiln.InferenceSession(graph(WEIGHTED), sanitize=True)
-    weights = session._open.model
+    weights = session._open.plain.model
     with pytest.raises(kiln.Error, match=r"hazard \(leak\)"):
         session.close()
     del weights

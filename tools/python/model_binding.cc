@@ -2,19 +2,31 @@
 #include <algorithm>
 #include <variant>
 
+#include "api/handles.h"
+#include "api/model_source.h"
 #include "api/option_text.h"
+#include "ir/storage.h"
 #include "kiln/compiler.h"
 #include "tools/python/binding.h"
 
 namespace kiln::python {
 namespace {
 
+DataType TypeNumbered(uint8_t number) {
+  if (number > static_cast<uint8_t>(DataType::kF8E8M0)) throw Error("there is no such type");
+  return static_cast<DataType>(number);
+}
+
 void BindTensors(py::module_& module) {
   py::class_<Tensor>(module, "Tensor", py::buffer_protocol())
-      .def(py::init([](uint8_t type, const Shape& shape) {
-        if (type > static_cast<uint8_t>(DataType::kF8E8M0)) throw Error("there is no such type");
-        return Tensor(static_cast<DataType>(type), shape);
-      }))
+      .def(py::init(
+          [](uint8_t type, const Shape& shape) { return Tensor(TypeNumbered(type), shape); }))
+      .def("to_host",
+           [](const py::object& self) {
+             // A borrowed tensor's own object is what keeps its owner alive.
+             const auto& tensor = self.cast<const Tensor&>();
+             return tensor.on_device() ? py::cast(tensor.ToHost()) : self;
+           })
       .def_property_readonly("type",
                              [](const Tensor& self) { return static_cast<int>(self.type()); })
       .def_property_readonly("shape", &Tensor::shape)
@@ -22,6 +34,15 @@ void BindTensors(py::module_& module) {
         return py::buffer_info(reinterpret_cast<uint8_t*>(self.bytes().data()),
                                std::ssize(self.bytes()));
       });
+  module.def(
+      "borrow",
+      [](uint8_t number, const Shape& shape, uintptr_t address, const py::object& /*owner*/) {
+        const DataType type = TypeNumbered(number);
+        const auto bytes = static_cast<size_t>(ir::StorageBytes(detail::TypeOf(type, shape)));
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): Python has addresses as integers.
+        return Tensor::Borrow(type, shape, {reinterpret_cast<std::byte*>(address), bytes});
+      },
+      py::keep_alive<0, 4>());
   py::class_<TensorInfo>(module, "TensorInfo")
       .def_readonly("name", &TensorInfo::name)
       .def_property_readonly("type",
@@ -49,6 +70,15 @@ void SetOption(CompileOptions& options, const std::string& name, const py::objec
       option->member);
 }
 
+// A model's texts need not be UTF-8.
+py::tuple MetadataAsBytes(const CompiledModel& model) {
+  const ModelMetadata own = model.metadata();
+  const std::vector<py::bytes> texts = {own.producer_name, own.graph_name, own.domain,
+                                        own.description, own.graph_description};
+  const std::vector<std::pair<py::bytes, py::bytes>> custom(own.custom.begin(), own.custom.end());
+  return py::make_tuple(texts, own.version, custom);
+}
+
 void BindCompiler(py::module_& module) {
   py::class_<CompileOptions>(module, "CompileOptions").def(py::init()).def("set", SetOption);
   module.def("option_names", [] {
@@ -60,9 +90,11 @@ void BindCompiler(py::module_& module) {
       .def("save", &CompiledModel::Save, py::call_guard<py::gil_scoped_release>())
       .def("inputs", &CompiledModel::inputs)
       .def("outputs", &CompiledModel::outputs)
+      .def("metadata", MetadataAsBytes)
       .def("inspect", &CompiledModel::Inspect)
       .def("emit", &CompiledModel::Emit, py::call_guard<py::gil_scoped_release>())
       .def("pass_times", &CompiledModel::pass_times);
+  module.def("files_of", &api::FilesOfModel, py::call_guard<py::gil_scoped_release>());
   module.def("load", &CompiledModel::Load, py::call_guard<py::gil_scoped_release>());
   module.def("compile", [](const std::filesystem::path& model, const CompileOptions& options) {
     return Interruptibly(
@@ -104,11 +136,15 @@ void BindModels(py::module_& module) {
         return Device(compiled, DeviceOptions{name, threads, sanitize, max_cycles, trace, via,
                                               auto_sync, warm_l2});
       }))
+      .def("allocate", [](const Device& self, uint8_t type,
+                          const Shape& shape) { return self.Allocate(TypeNumbered(type), shape); })
+      .def("upload", &Device::Upload, py::call_guard<py::gil_scoped_release>())
       .def("find_leaks", [](const Device& self) {
         std::vector<std::string> messages;
         for (const Report::Hazard& leak : self.FindLeaks()) messages.push_back(leak.message);
         return messages;
       });
+  module.def("count_boards", &detail::CountBoards, py::call_guard<py::gil_scoped_release>());
   py::class_<Model>(module, "Model")
       .def(py::init([](const CompiledModel& compiled, const Device& device) {
         const py::gil_scoped_release released;
@@ -119,9 +155,9 @@ void BindModels(py::module_& module) {
         return Session(model, {timing_only, seed});
       }))
       .def("run",
-           [](const Session& self, const Tensors& inputs) {
+           [](const Session& self, const Tensors& inputs, const Tensors& into) {
              return Interruptibly(
-                 [&](const std::stop_token& stop) { return self.Run(inputs, {}, stop); });
+                 [&](const std::stop_token& stop) { return self.Run(inputs, into, stop); });
            })
       .def("reset_state", &Session::ResetState, py::call_guard<py::gil_scoped_release>())
       .def("trace", &Session::Trace, py::call_guard<py::gil_scoped_release>())

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from kiln import _kiln
+from kiln import _dlpack, _kiln
 
 Array = NDArray[Any]
 
@@ -31,7 +31,7 @@ TYPES = [
     ("float4e2m1", "float4_e2m1fn"),
     ("float8e8m0", "float8_e8m0fnu"),
 ]
-_BFLOAT16 = 2
+BFLOAT16 = 2
 _SHORT_RANGES = {"int4": (-8, 7), "uint4": (0, 15), "int2": (-2, 1), "uint2": (0, 3)}
 
 
@@ -50,20 +50,46 @@ def _kind(dtype: np.dtype[Any]) -> str:
     return "f" if "float" in dtype.name else "i" if "int" in dtype.name else dtype.kind
 
 
-def _view(tensor: _kiln.Tensor) -> Array:
-    stored = _dtype("uint16" if tensor.type == _BFLOAT16 else TYPES[tensor.type][1])
-    return np.asarray(memoryview(tensor)).view(stored).reshape(tensor.shape)
+def view(tensor: _kiln.Tensor) -> Array:
+    """The elements of a tensor on the host, as they are stored."""
+    dtype = _dtype("uint16" if tensor.type == BFLOAT16 else TYPES[tensor.type][1])
+    return np.asarray(memoryview(tensor)).view(dtype).reshape(tensor.shape)
+
+
+def _widen(bits: Array) -> Array:
+    return np.asarray(bits.astype(np.uint32) << np.uint32(16)).view(np.float32)
 
 
 def to_array(tensor: _kiln.Tensor) -> Array:
-    if tensor.type != _BFLOAT16:
-        return _view(tensor)
-    return np.asarray(_view(tensor).astype(np.uint32) << np.uint32(16)).view(np.float32)
+    return _widen(view(tensor)) if tensor.type == BFLOAT16 else view(tensor)
+
+
+def stored(value: Any) -> tuple[Array, bool]:
+    """Gives anything like an array as one, and whether that has bfloat16 as uint16."""
+    if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
+        return _dlpack.read(value)
+    array = np.asarray(value)
+    return (array.view(np.uint16), True) if array.dtype.name == "bfloat16" else (array, False)
+
+
+def as_array(value: Any) -> Array:
+    """bfloat16 becomes float32."""
+    array, is_bfloat = stored(value)
+    return _widen(array) if is_bfloat else array
+
+
+def type_of(dtype: Any) -> int:
+    """The place in TYPES of a NumPy type, or of one of ml_dtypes."""
+    name = np.dtype(dtype).name
+    for column in (1, 0):
+        if name in (names := [row[column] for row in TYPES]):
+            return names.index(name)
+    raise _kiln.Error(f"Kiln has no tensors of {name}")
 
 
 def to_tensor(value: ArrayLike, port: _kiln.TensorInfo) -> _kiln.Tensor:
     """Takes floats and integers of any width whose values fit. Floats are rounded."""
-    given = np.asarray(value)
+    given = as_array(value)
     name, dtype = TYPES[port.type][0], _dtype(TYPES[port.type][1])
     if _kind(given.dtype) != _kind(dtype):
         raise _kiln.Error(f'input "{port.name}" needs the type {name}, but is {given.dtype}')
@@ -71,12 +97,12 @@ def to_tensor(value: ArrayLike, port: _kiln.TensorInfo) -> _kiln.Tensor:
         array = given.astype(dtype, copy=False)
     if name in _SHORT_RANGES:
         array = np.clip(array, *_SHORT_RANGES[name])
-    if port.type == _BFLOAT16:
+    if port.type == BFLOAT16:
         bits = np.where(np.isnan(array), np.float32("nan"), array).view(np.uint32)
         array = (bits + 0x7FFF + (bits >> 16 & 1)) >> 16  # To the nearest, and a tie to even.
     tensor = _kiln.Tensor(port.type, given.shape)
-    _view(tensor)[...] = array
-    if given.dtype != _view(tensor).dtype or name in _SHORT_RANGES:
+    view(tensor)[...] = array
+    if given.dtype != view(tensor).dtype or name in _SHORT_RANGES:
         kept = to_array(tensor)
         lost = np.isfinite(given) & ~np.isfinite(kept) if _kind(dtype) == "f" else given != kept
         if lost.any():

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kiln import _kiln
-from kiln._arrays import Array
+from kiln._arrays import Array, stored
 
 RawArray = tuple[str, Sequence[int], bytes, bool]
 
@@ -25,8 +25,8 @@ Argument = ArrayLike | InOut | Mapping[str, Any]
 
 
 def _raw(value: ArrayLike, is_output: bool) -> RawArray:
-    array = np.asarray(value)
-    if array.dtype.name == "bfloat16":
+    array, is_bfloat = stored(value)
+    if is_bfloat:
         return "bf16", array.shape, array.tobytes(), is_output
     if array.dtype.kind not in "fiub":
         raise _kiln.Error(f"a kernel takes no array of {array.dtype}")

@@ -1,14 +1,19 @@
 """Finding the first node whose result differs from the reference evaluator's."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Unpack
+from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
 from kiln import _kiln
-from kiln._models import StrPath, as_file, native_options, to_tensors
+from kiln._models import Source, as_file, native_options, to_tensors
 from kiln._options import CompileOptions
+
+if TYPE_CHECKING:
+    from typing import Unpack
 
 
 @dataclass(frozen=True)
@@ -25,7 +30,7 @@ class Comparison:
 
 
 def compare(
-    model: StrPath | bytes,
+    model: Source,
     input_feed: Mapping[str, ArrayLike],
     *,
     rtol: float | None = None,

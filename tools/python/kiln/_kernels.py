@@ -9,12 +9,11 @@ from os import fspath
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from kiln import _kiln
-from kiln._arrays import Array, to_array, to_tensor
+from kiln._arrays import Array, as_array, to_array, to_tensor
 from kiln._ascend_c import Argument, decode, encode
 from kiln._models import StrPath, overrides_text
+from kiln._notebook import framed
 
 _ASCEND_C = {".cpp", ".cc", ".cxx", ".asc", ".cce"}
 
@@ -25,6 +24,9 @@ class KernelRun:
     report: dict[str, Any]  # With the keys of `kiln sim --json`: cycles, time_us and launches.
     trace: str = field(default="", repr=False)  # With `trace=True`, what `--trace` writes.
     page: str = field(default="", repr=False)  # With `trace=True`, what `--html` writes.
+
+    def _repr_html_(self) -> str | None:
+        return framed(self.page) if self.page else None
 
 
 def _run_options(fields: Mapping[str, float] | None, blocks: int | None) -> _kiln.KernelRunOptions:
@@ -148,7 +150,7 @@ class Kernel:
         ports = self._tile.inputs()
         if len(inputs) != len(ports):
             raise _kiln.Error(f"the kernel takes {len(ports)} inputs, but was given {len(inputs)}")
-        arrays = [np.asarray(value) for value in inputs]
+        arrays = [as_array(value) for value in inputs]
         tensors = [to_tensor(value, port) for value, port in zip(arrays, ports, strict=True)]
         run = self._tile.run(tensors, options)
         outputs = [to_array(output) for output in run.outputs]

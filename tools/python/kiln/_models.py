@@ -1,6 +1,7 @@
-"""Compiling and running models."""
+"""Compiling and loading models."""
 
-import copy
+from __future__ import annotations
+
 import ctypes
 import difflib
 import json
@@ -10,16 +11,58 @@ from dataclasses import dataclass
 from os import PathLike, fspath
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self, Unpack
-from weakref import WeakSet
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from numpy.typing import ArrayLike
 
 from kiln import _kiln
-from kiln._arrays import TYPES, Array, to_array, to_tensor
+from kiln._arrays import TYPES, to_tensor
 from kiln._options import CompileOptions
 
+if TYPE_CHECKING:
+    from typing import Unpack
+
 StrPath = str | PathLike[str]
+
+
+@runtime_checkable
+class ModelProto(Protocol):
+    def SerializeToString(self) -> bytes: ...
+
+
+Source = StrPath | bytes | ModelProto
+
+
+@dataclass(frozen=True)
+class ModelMetadata:
+    producer_name: str
+    graph_name: str
+    domain: str
+    description: str
+    graph_description: str
+    version: int
+    custom_metadata_map: dict[str, str]
+
+
+def metadata_of(model: _kiln.CompiledModel) -> ModelMetadata:
+    def text(raw: bytes) -> str:
+        return raw.decode(errors="replace")
+
+    (producer, graph, domain, description, graph_description), version, custom = model.metadata()
+    return ModelMetadata(
+        text(producer),
+        text(graph),
+        text(domain),
+        text(description),
+        text(graph_description),
+        version,
+        {text(key): text(value) for key, value in custom},
+    )
+
+
+def get_include() -> str:
+    """The folder of the headers that a plugin includes."""
+    return str(Path(__file__).parent / "include/kiln/plugin")
 
 
 @dataclass(frozen=True)
@@ -34,12 +77,21 @@ def overrides_text(overrides: Mapping[str, float]) -> str:
     return ",".join(f"{key}={float(value):.17g}" for key, value in overrides.items())
 
 
+def not_among(kind: str, name: str, known: Sequence[str]) -> str:
+    near = difflib.get_close_matches(name, known, n=1)
+    hint = f'did you mean "{near[0]}"?' if near else f"there are: {', '.join(known)}"
+    return f'there is no {kind} "{name}"; {hint}'
+
+
 def check_names(kind: str, given: Iterable[str], known: Sequence[str]) -> None:
     for name in given:
         if name not in known:
-            near = difflib.get_close_matches(name, known, n=1)
-            hint = f'did you mean "{near[0]}"?' if near else f"there are: {', '.join(known)}"
-            raise _kiln.Error(f'there is no {kind} "{name}"; {hint}')
+            raise _kiln.Error(not_among(kind, name, known))
+
+
+def listed(text: str) -> list[str]:
+    """The items of a flag's text."""
+    return [item.strip() for item in text.split(",") if item.strip()]
 
 
 def _offer_symbols_to(plugins: str | Sequence[StrPath]) -> None:
@@ -48,7 +100,7 @@ def _offer_symbols_to(plugins: str | Sequence[StrPath]) -> None:
         ctypes.CDLL(_kiln.__file__, ctypes.RTLD_GLOBAL)
 
 
-def _node_args(ports: list[_kiln.TensorInfo]) -> list[NodeArg]:
+def node_args(ports: list[_kiln.TensorInfo]) -> list[NodeArg]:
     return [
         NodeArg(
             port.name,
@@ -88,7 +140,9 @@ class CompiledModel:
 
 
 @contextmanager
-def as_file(model: StrPath | bytes) -> Iterator[StrPath]:
+def as_file(model: Source) -> Iterator[StrPath]:
+    if isinstance(model, ModelProto):
+        model = model.SerializeToString()
     if not isinstance(model, bytes):
         yield model
         return
@@ -129,8 +183,8 @@ def to_tensors(
     return {name: to_tensor(value, by_name[name]) for name, value in feed.items()}
 
 
-def compile(model: StrPath | bytes, **options: Unpack[CompileOptions]) -> CompiledModel:
-    """Compiles an ONNX file or graph text, given by its path or as its bytes."""
+def compile(model: Source, **options: Unpack[CompileOptions]) -> CompiledModel:
+    """Compiles an ONNX file or graph text, given by its path, its bytes or its ModelProto."""
     with as_file(model) as path:
         return CompiledModel(_kiln.compile(path, native_options(options)))
 
@@ -138,112 +192,4 @@ def compile(model: StrPath | bytes, **options: Unpack[CompileOptions]) -> Compil
 def load(path: StrPath, plugins: str | Sequence[StrPath] = ()) -> CompiledModel:
     """Opens a .kiln file."""
     _offer_symbols_to(plugins)
-    if isinstance(plugins, str):
-        plugins = [name.strip() for name in plugins.split(",") if name.strip()]
-    return CompiledModel(_kiln.load(path, list(plugins)))
-
-
-@dataclass
-class _Open:
-    """What a session holds on its device until it is closed."""
-
-    model: _kiln.Model
-    session: _kiln.Session
-
-
-class InferenceSession:
-    """A model on a device. Runs from several threads take turns; see `clone`."""
-
-    def __init__(
-        self,
-        model: StrPath | bytes | CompiledModel,
-        *,
-        threads: int = 0,
-        sanitize: bool = False,
-        timing_only: bool = False,
-        max_cycles: int = 0,
-        trace: bool = False,
-        via: str = "",
-        auto_sync: bool = True,
-        warm_l2: bool = False,
-        seed: int = 0,
-        **options: Unpack[CompileOptions],
-    ) -> None:
-        """Takes an ONNX file or graph text, which it compiles, or what is already compiled."""
-        if isinstance(model, bytes) or (
-            not isinstance(model, CompiledModel) and not fspath(model).endswith(".kiln")
-        ):
-            model = compile(model, **options)
-        elif late := sorted(options.keys() - {"device", "plugins"}):
-            raise _kiln.Error(f"the model is already compiled, so {late[0]} comes too late")
-        elif not isinstance(model, CompiledModel):
-            model = load(model, options.get("plugins", ()))
-        self._inputs, self._outputs = model._native.inputs(), model._native.outputs()
-        device = options.get("device", "sim")
-        self._device = _kiln.Device(
-            model._native, device, threads, sanitize, max_cycles, trace, via, auto_sync, warm_l2
-        )
-        self._timing_only, self._seed = timing_only, seed
-        self._on_device: WeakSet[InferenceSession] = WeakSet()  # This session and its clones.
-        self._start(_kiln.Model(model._native, self._device))
-
-    def _start(self, model: _kiln.Model) -> None:
-        self._held: _Open | None = _Open(model, _kiln.Session(model, self._timing_only, self._seed))
-        self._on_device.add(self)
-
-    @property
-    def _open(self) -> _Open:
-        if self._held is None:
-            raise _kiln.Error("the session is closed")
-        return self._held
-
-    def clone(self) -> Self:
-        """A session that shares the weights, and can run at the same time on another thread."""
-        other = copy.copy(self)
-        other._start(self._open.model)
-        return other
-
-    def close(self) -> None:
-        """Frees its memory. With `sanitize`, the last of its clones to close raises on a leak."""
-        self._held = None
-        self._on_device.discard(self)
-        if not self._on_device and (leaks := self._device.find_leaks()):
-            raise _kiln.Error("\n".join(f"hazard (leak): {leak}" for leak in leaks))
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *raised: object) -> None:
-        self.close()
-
-    def get_inputs(self) -> list[NodeArg]:
-        return _node_args(self._inputs)
-
-    def get_outputs(self) -> list[NodeArg]:
-        return _node_args(self._outputs)
-
-    def run(
-        self, output_names: Sequence[str] | None, input_feed: Mapping[str, ArrayLike]
-    ) -> list[Array]:
-        """Gives the named outputs, or all of them, or with `timing_only` none. A hazard raises."""
-        names = [port.name for port in self._outputs]
-        check_names("output", output_names or (), names)
-        tensors = to_tensors(input_feed, self._inputs)
-        outputs = self._open.session.run(tensors)
-        return [to_array(outputs[name]) for name in output_names or names] if outputs else []
-
-    def reset_state(self) -> None:
-        """With `state=`, the next run starts as the first did."""
-        self._open.session.reset_state()
-
-    def report(self) -> dict[str, Any]:
-        """The last run's report, with the keys of `kiln run --json`."""
-        return dict(json.loads(self._open.session.report()))
-
-    def trace(self) -> str:
-        """What `kiln run --trace` writes for the last run. The session needs `trace=True`."""
-        return self._open.session.trace()
-
-    def page(self, title: str = "model") -> str:
-        """What `kiln run --html` writes for the last run."""
-        return self._open.session.page(title)
+    return CompiledModel(_kiln.load(path, listed(plugins) if isinstance(plugins, str) else plugins))

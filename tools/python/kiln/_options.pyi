@@ -13,3 +13,5 @@ class CompileOptions(TypedDict, total=False):
     precision: str
     dims: str | Mapping[str, int]
     state: str | Sequence[str]
+    extra_outputs: str | Sequence[str]
+    streams: int

@@ -16,7 +16,7 @@ from onnx.backend.base import Backend, BackendRep, namedtupledict
 
 from kiln._arrays import Array
 from kiln._kiln import Error
-from kiln._models import InferenceSession
+from kiln._session import InferenceSession
 
 
 class KilnRep(BackendRep):
