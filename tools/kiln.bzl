@@ -1,5 +1,9 @@
 """Rules that compile models, and that test models and kernels on the simulator."""
 
+load(":compiler.bzl", "COMPILER_ATTRIBUTES", "COMPILER_TOOLCHAINS", "compiler_script", "quote")
+
+_ASCEND_C = ["cpp", "cc", "cxx", "asc", "cce"]
+
 def _tool():
     # In the target's configuration, so that Kiln is built once for the rules and the tests.
     return attr.label(default = Label("//tools:kiln"), executable = True, cfg = "target", allow_single_file = True, doc = "The kiln command. To cross-compile, name one that runs here.")
@@ -67,9 +71,14 @@ def _named_files(tensors):
 
 def _test_impl(ctx):
     src = ctx.file.src
-    is_kernel = src.extension in ["tile", "cpp", "cc", "cxx", "asc", "cce"]
+    is_kernel = src.extension in ["tile"] + _ASCEND_C
     words = [ctx.executable.kiln.short_path, "sim" if is_kernel else "run", src.short_path, "--sanitize"]
-    if not ctx.attr.expected and not is_kernel and src.extension != "kiln":
+    if ctx.attr.expected and not ctx.attr.check_values:
+        fail("give `expected` or `check_values = False`, not both")
+    if ctx.attr.check_values and not ctx.attr.expected:
+        if is_kernel or src.extension == "kiln":
+            fail(("%s has no reference to be compared with. Give `expected`, or else `check_values = False` " +
+                  "if hazards and budgets are all that you want to test.") % src.basename)
         words.append("--compare")
     words += _flags(
         ctx,
@@ -85,20 +94,29 @@ def _test_impl(ctx):
         kernel = ctx.attr.kernel,
         rtol = ctx.attr.rtol,
     )
-    quoted = " ".join(["'%s'" % word.replace("'", "'\\''") for word in words])
-    script = ctx.actions.declare_file(ctx.label.name + ".sh")
-    ctx.actions.write(script, '#!/bin/sh\nexec ./%s --html="${TEST_UNDECLARED_OUTPUTS_DIR:-.}/report.html"\n' % quoted, is_executable = True)
     files = [ctx.executable.kiln, src] + ctx.files.data + ctx.files.chip + ctx.files.keep_dtype_file + ctx.files.plugins + ctx.files.inputs + ctx.files.expected
-    return [DefaultInfo(executable = script, runfiles = ctx.runfiles(files))]
+    runfiles = ctx.runfiles(files).merge(ctx.attr.kiln[DefaultInfo].default_runfiles)
+    text = "#!/bin/sh\n"
+    if any([file.extension in _ASCEND_C for file in [src] + ctx.files.plugins] + [flag.startswith("--via") for flag in ctx.attr.flags]):
+        compiler, needed = compiler_script(ctx)
+        runfiles = runfiles.merge(ctx.runfiles([compiler], needed))
+        text += "export KILN_CXX=./%s\n" % quote([compiler.short_path])
+    text += 'exec ./%s --html="${TEST_UNDECLARED_OUTPUTS_DIR:-.}/report.html"\n' % quote(words)
+    script = ctx.actions.declare_file(ctx.label.name + ".sh")
+    ctx.actions.write(script, text, is_executable = True)
+    return [DefaultInfo(executable = script, runfiles = runfiles)]
 
 _kiln_test = rule(
     _test_impl,
     test = True,
+    fragments = ["cpp"],
+    toolchains = COMPILER_TOOLCHAINS,
     attrs = dict(
-        _common(),
+        _common().items() + COMPILER_ATTRIBUTES.items(),
         atol = attr.string(),
         blocks = attr.int(doc = "As the flag, for a kernel."),
         byte_budget = attr.string(),
+        check_values = attr.bool(),
         cycle_budget = attr.string(),
         defines = attr.string_list(doc = "Macros, for Ascend C."),
         expected = attr.label_keyed_string_dict(allow_files = True),
@@ -119,7 +137,7 @@ def _by_file(tensors):
 def _text(number):
     return "" if number == None else str(number)
 
-def kiln_test(name, src, inputs = {}, expected = {}, rtol = None, atol = None, cycle_budget = None, byte_budget = None, **kwargs):
+def kiln_test(name, src, inputs = {}, expected = {}, rtol = None, atol = None, cycle_budget = None, byte_budget = None, check_values = True, **kwargs):
     """Runs a model or a kernel under the sanitizer. Wrong values, a hazard or a broken budget fail it.
 
     Args:
@@ -127,12 +145,13 @@ def kiln_test(name, src, inputs = {}, expected = {}, rtol = None, atol = None, c
       src: an ONNX file, graph text, a kiln_model, a .tile kernel, or Ascend C, whose headers go in `data`.
       inputs: a .npy or .pb file for each input's name. Without them, inputs are seeded values.
       expected: likewise for each output. Without them, an ONNX file or graph text is compared
-        with the reference evaluator, and the values of anything else are not checked.
+        with the reference evaluator, and anything else is an error.
       rtol: the relative tolerance.
       atol: the absolute tolerance.
       cycle_budget: the most cycles.
       byte_budget: the most bytes: of all the device memory that a model's run holds, or of a kernel's DRAM traffic.
+      check_values: False if hazards and budgets are all that it tests.
       **kwargs: the attributes of kiln_model, and those of any test. A kernel also takes `blocks`,
         and Ascend C `kernel_args`, `kernel` and `defines`.
     """
-    _kiln_test(name = name, src = src, inputs = _by_file(inputs), expected = _by_file(expected), rtol = _text(rtol), atol = _text(atol), cycle_budget = _text(cycle_budget), byte_budget = _text(byte_budget), **kwargs)
+    _kiln_test(name = name, src = src, inputs = _by_file(inputs), expected = _by_file(expected), rtol = _text(rtol), atol = _text(atol), cycle_budget = _text(cycle_budget), byte_budget = _text(byte_budget), check_values = check_values, **kwargs)
