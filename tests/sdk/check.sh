@@ -4,6 +4,9 @@
 set -uo pipefail
 root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 model=$root/examples/classifier.onnx
+export cache=$HOME/.cache/kiln
+tarball=$root/bazel-bin/tools/kiln-sdk.tar.gz
+wheel=$(echo "$root"/bazel-bin/tools/python/kiln-*.whl)
 scratch=$(mktemp -d)
 trap 'chmod -R u+w "$scratch"; rm -rf "$scratch"' EXIT
 
@@ -17,6 +20,9 @@ snapshot() {
   echo "file://$PWD/source"
 }
 
+# from_manual FILE [WORDS]: writes the block of docs/sdk.md that starts with a comment of these.
+from_manual() { sed -n "/^# $*\$/,/^\`\`\`/p" "$root/docs/sdk.md" | sed '$d' >"$1"; }
+
 run_in_python() {
   /usr/bin/python3 -m venv venv
   venv/bin/pip install --quiet --disable-pip-version-check "$1"
@@ -27,10 +33,11 @@ session = kiln.InferenceSession(sys.argv[1])
 (scores,) = session.run(None, {port.name: numpy.ones([size or 1 for size in port.shape])})
 assert abs(scores.sum() - 1) < 1e-4 and session.report()["cycles"] > 0
 END
+  venv/bin/kiln run "$model" --compare
 }
 
 check_tarball() {
-  tar -xf "$root/bazel-bin/tools/kiln-sdk.tar.gz"
+  tar -xf "$tarball"
   kiln-sdk/bin/kiln run "$model" --compare
   # Nothing comes from this machine but the C and C++ runtimes.
   [[ -z $(ldd kiln-sdk/bin/kiln | awk '/=>/ && !/kiln-sdk|lib(c|m|pthread|gcc_s|stdc\+\+)\.so/') ]]
@@ -38,11 +45,19 @@ check_tarball() {
 
 check_pkg_config() {
   local flags
-  tar -xf "$root/bazel-bin/tools/kiln-sdk.tar.gz"
+  tar -xf "$tarball"
   export PKG_CONFIG_PATH=$PWD/kiln-sdk/lib/pkgconfig
   cat >compile.cc <<'END'
 #include "kiln/compiler.h"
-int main(int, char** argv) { kiln::Compile(argv[1]).Save("model.kiln"); }
+int main(int, char** argv) {
+  try {
+    kiln::Compile("absent.onnx");
+    return 1;
+  } catch (const kiln::Error&) {
+    kiln::Compile(argv[1]).Save("model.kiln");
+  }
+  return std::uncaught_exceptions();
+}
 END
   read -ra flags < <(pkg-config --cflags --libs kiln)
   g++ compile.cc -o compile "${flags[@]}"
@@ -54,64 +69,50 @@ END
   [[ $(nm -DC kiln-sdk/lib/libkiln-runtime.so | grep -c kiln::lowering) -eq 0 ]]
 }
 
-check_wheel() { run_in_python "$(echo "$root"/bazel-bin/tools/python/kiln-*.whl)"; }
+copy_plugin() { mkdir examples && cp -r "$root/examples/custom_op" examples; }
+
+check_cmake() {
+  tar -xf "$tarball"
+  copy_plugin
+  cp "$root/examples/sdk/run_model.cc" "$model" .
+  from_manual CMakeLists.txt
+  cmake -B build -DCMAKE_PREFIX_PATH="$PWD/kiln-sdk"
+  cmake --build build --parallel 2
+  build/run_model build/classifier.kiln
+  kiln-sdk/bin/kiln check examples/custom_op/model --plugins=build/libswiglu.so --sanitize
+}
+
+# The wheel's headers build a plugin, which its module and its command both load.
+check_plugin() {
+  copy_plugin
+  /usr/bin/python3 -m venv venv
+  venv/bin/pip install --quiet --disable-pip-version-check "$wheel"
+  g++ -std=c++20 -shared -fPIC -I. -I"$(venv/bin/python -c 'import kiln; print(kiln.get_include())')" \
+    examples/custom_op/{plugin,swiglu}.cc -o swiglu.so
+  venv/bin/kiln check examples/custom_op/model --plugins=swiglu.so --sanitize
+  venv/bin/python - <<'END'
+import numpy, kiln
+x = numpy.linspace(-2, 2, 72, dtype="f").reshape(3, 24)
+found = kiln.compare("examples/custom_op/model/model.onnx", {"x": x}, plugins=["swiglu.so"])
+assert found.compared > 0 and found.first_mismatch is None
+END
+}
+
+check_wheel() { run_in_python "$wheel"; }
 
 check_pip_git() { run_in_python "git+$(snapshot)"; }
 
-# The arguments are the command that starts Bazel.
-# Makes an outside workspace from the manual's own text, and enters it.
-enter_workspace() {
-  local url file
-  url=$(snapshot)
-  mkdir user && cd user
-  cp "$model" "$root/examples/kernels/race.tile" "$root/examples/sdk/run_model.cc" .
-  for file in WORKSPACE .bazelrc BUILD; do
-    sed -n "/^# $file\$/,/^\`\`\`/p" "$root/docs/sdk.md" |
-      sed "\$d; s|URL|$url|; s|COMMIT|$(git -C ../source rev-parse HEAD)|" >"./$file"
-  done
-  echo 'kiln_test(name = "race", src = "race.tile", tags = ["manual"])' >>BUILD
-  mkdir examples && cp -r "$root/examples/custom_op" examples
-  sed -i 's|load("//|load("@kiln//|; /^# buildifier/,/^)/d' examples/custom_op/BUILD
-  # Without optimisation, Kiln builds in half the time.
-  flags=(--compilation_mode=fastbuild --disk_cache="$HOME/.cache/kiln/bazel" --noshow_progress --nosandbox_debug)
-}
+for part in bazel_ways release_ways; do
+  # shellcheck source=/dev/null
+  source "$root/tests/sdk/$part.sh"
+done
 
-in_workspace() {
-  enter_workspace
-  local bazel=("$@" --batch --output_base="$PWD/../base")
-  "${bazel[@]}" test "${flags[@]}" //...
-  bazel-bin/run_model bazel-bin/classifier.kiln
-  if "${bazel[@]}" test "${flags[@]}" //:race; then return 1; fi
-  grep pipe_race bazel-testlogs/race/test.log
-}
-
-# This spares building all of Kiln a second time. It analyses every target, builds parts whose paths
-# differ in an external repository, and runs the rules with the kiln that is built already.
-check_workspace_rules() {
-  enter_workspace
-  local bazel=(bazel --batch --output_base="$PWD/../base")
-  "${bazel[@]}" build "${flags[@]}" --nobuild //...
-  cp "$root/bazel-bin/tools/kiln" built_kiln
-  sed -i '/^kiln_/s|)$|, kiln = "built_kiln")|' BUILD
-  "${bazel[@]}" test "${flags[@]}" //:values_test //:budget_test \
-    @kiln//simulator/ascend_c/compile:toolchain @kiln//ir/tile:chip @kiln//api/report/page:page_inc
-  if "${bazel[@]}" test "${flags[@]}" //:race; then return 1; fi
-  grep pipe_race bazel-testlogs/race/test.log
-}
-
-check_workspace() { in_workspace bazel; }
-
-check_bazel7() {
-  local prefix=$HOME/.cache/kiln/bazel-7.7.1
-  [[ -x $prefix/bin/bazel-real ]] || micromamba create --quiet --yes --prefix "$prefix" \
-    --override-channels --channel conda-forge bazel=7.7.1
-  export JAVA_HOME=$prefix/lib/jvm
-  in_workspace "$prefix/bin/bazel-real" --output_user_root="$prefix/share/bazel"
-}
-
+ways=(tarball pkg_config cmake plugin wheel pip_git workspace_rules workspace bazel7 module_bazel7
+  module_bazel8 source_module release debian11 aarch64)
+[[ ${1-} != --list ]] || { echo "${ways[*]}" && exit; }
 passed=0
 failed=0
-(($#)) || set -- tarball pkg_config wheel pip_git workspace bazel7
+(($#)) || set -- "${ways[@]}"
 for way; do
   mkdir "$scratch/$way"
   (
