@@ -318,6 +318,7 @@ absl::StatusOr<exec::Executable> ModelSource::Compile(const lowering::CompileOpt
   const std::string path = path_.string();
   const std::vector<std::string> defaulted(defaulted_inputs().begin(), defaulted_inputs().end());
   const std::vector<exec::Port> inputs = inputs_;
+  const std::vector<std::string> extra = extra_outputs_;
   // The source is gone by the time that its outputs are known.
   std::map<std::string, std::vector<std::string>> names;
   ir::ModelMetadata metadata;
@@ -336,6 +337,10 @@ absl::StatusOr<exec::Executable> ModelSource::Compile(const lowering::CompileOpt
       lowering::CompileGears(std::max<size_t>(gears_.groups.size(), 1), graph_of, options);
   KILN_RETURN_IF_ERROR(imported);
   if (!executable.ok()) return Annotate(executable.status(), path);
+  for (const std::string& name : extra) {
+    if (std::ranges::count(executable->host.outputs, name, &exec::Port::name) == 0)
+      return Invalid(path, ": extra_outputs has \"", name, "\", which is a state");
+  }
   executable->defaulted_inputs = defaulted;
   executable->metadata = std::move(metadata);
   for (size_t i = 0; i < inputs.size(); ++i)

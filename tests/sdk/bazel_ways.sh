@@ -1,7 +1,7 @@
 # The ways of check.sh that use Kiln from another Bazel workspace.
 # shellcheck shell=bash disable=SC2154,SC2164 # check.sh sets the variables, and -e.
 
-# Writes the manual's BUILD file, with the files that it names, two tests that must fail, and a plugin.
+# Writes the manual's BUILD file, with the files that it names, tests that must fail, and a plugin.
 write_packages() {
   cp "$model" "$root"/examples/{kernels/{race.tile,softmax.tile,data/*.npy},ascend_c/add.cpp,sdk/run_model.cc} .
   /usr/bin/python3 - <<'END'
@@ -15,6 +15,8 @@ END
   from_manual BUILD
   cat >>BUILD <<'END'
 kiln_test(name = "race", src = "race.tile", check_values = False, tags = ["manual"])
+kiln_test(name = "wrong", src = "softmax.tile", inputs = {"x": "logits.npy"}, expected = {"y": "logits.npy"}, tags = ["manual"])
+kiln_test(name = "slow", src = "classifier.onnx", cycle_budget = 1, tags = ["manual"])
 kiln_test(name = "unchecked", src = "softmax.tile", tags = ["manual"])
 END
   copy_plugin
@@ -99,8 +101,9 @@ in_module() {
   sed -i "s|\"URL\"|\"file://$tarball\"|" MODULE.bazel
   "${conda_bazel[@]}" test //...
   bazel-bin/run_model bazel-bin/classifier.kiln
-  if "${conda_bazel[@]}" test --keep_going //:race //:unchecked &>refusals; then return 1; fi
+  if "${conda_bazel[@]}" test --keep_going //:{race,wrong,slow,unchecked} &>refusals; then return 1; fi
   grep pipe_race bazel-testlogs/race/test.log
+  [[ $(grep -cE '^//:(race|wrong|slow) +FAILED in' refusals) == 3 ]]
   grep 'check_values = False' refusals
 }
 

@@ -150,3 +150,40 @@ def test_a_sweep_sends_external_data_and_varies_the_streams(tmp_path):
     with Elsewhere() as executor:
         assert kiln.sweep(path, streams=[1, 2], executor=executor) == local
     assert [(row["streams"], row["error"]) for row in local] == [(1, None), (2, None)]
+
+
+def test_an_intermediate_is_of_the_same_model_whatever_was_asked_before(tmp_path):
+    (tmp_path / "kept").write_text("product")
+    session = kiln.InferenceSession(model(), precision="fp16", keep_dtype=f"@{tmp_path}/kept")
+    cycles = []
+    for names in ["clipped"], ["clipped", "product"], ["clipped"]:
+        session.run(names, {"x": X})
+        cycles.append(session.report()["cycles"])
+    assert cycles[0] == cycles[2] != cycles[1]
+    (tmp_path / "kept").write_text("")
+    with pytest.raises(kiln.Error, match="has changed"):
+        session.run(["product"], {"x": X})
+
+
+def test_refuses_an_output_that_the_caller_would_never_see():
+    session = kiln.InferenceSession(model())
+    binding, strided = session.io_binding(), np.zeros((8, 8), "f")[::2]
+    with pytest.raises(kiln.Error, match="contiguous"):
+        binding.bind_ortvalue_output("y", kiln.OrtValue.ortvalue_from_numpy(strided))
+    with pytest.raises(kiln.Error, match="contiguous"):
+        kiln.OrtValue.from_dlpack(strided.__dlpack__())
+    with pytest.raises(TypeError, match="OrtValue"):
+        binding.bind_ortvalue_output("y", np.zeros(1))
+    with pytest.raises(kiln.Error, match="no output is bound"):
+        session.run_with_iobinding(binding)
+    with pytest.raises(kiln.Error, match="is a state"):
+        kiln.compile(model(), state=["x:y"], extra_outputs=["y", "product"])
+
+
+def test_dlpack_copies_when_it_is_asked_to():
+    x = X.copy()
+    value = kiln.OrtValue.ortvalue_from_numpy(x)
+    assert np.shares_memory(np.from_dlpack(value), x)
+    assert not np.shares_memory(np.from_dlpack(value, copy=True), x)
+    with pytest.raises(BufferError):
+        np.from_dlpack(kiln.OrtValue.ortvalue_from_numpy(x, "npu"), copy=False)

@@ -49,7 +49,7 @@ feed = {"image": numpy.random.default_rng(0).standard_normal((1, 3, 64, 64), "f"
 expected = onnxruntime.InferenceSession(model.SerializeToString()).run(None, feed)
 numpy.testing.assert_allclose(kiln.InferenceSession(model).run(None, feed), expected, atol=1e-5)
 END
-  for version in 3.10 3.13; do
+  for version in 3.10 3.12 3.13; do
     python=python$version/bin/python
     micromamba create --quiet --yes --prefix "$PWD/python$version" --override-channels \
       --channel conda-forge "python=$version" pip

@@ -22,10 +22,10 @@ cc_binary(
     linkshared = True,
     deps = [
         "//api:chips",
+        "//api:compilation",
         "//api:compiler",
         "//api:compiler_header",
         "//api:handles",
-        "//api:model_source",
         "//api:option_text",
         "//api:runtime",
         "//api:runtime_header",

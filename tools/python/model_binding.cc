@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <variant>
 
+#include "api/compilation.h"
 #include "api/handles.h"
-#include "api/model_source.h"
 #include "api/option_text.h"
 #include "ir/storage.h"
 #include "kiln/compiler.h"
@@ -94,7 +94,7 @@ void BindCompiler(py::module_& module) {
       .def("inspect", &CompiledModel::Inspect)
       .def("emit", &CompiledModel::Emit, py::call_guard<py::gil_scoped_release>())
       .def("pass_times", &CompiledModel::pass_times);
-  module.def("files_of", &api::FilesOfModel, py::call_guard<py::gil_scoped_release>());
+  module.def("files_read", &api::FilesReadFor, py::call_guard<py::gil_scoped_release>());
   module.def("load", &CompiledModel::Load, py::call_guard<py::gil_scoped_release>());
   module.def("compile", [](const std::filesystem::path& model, const CompileOptions& options) {
     return Interruptibly(

@@ -66,7 +66,7 @@ def to_array(tensor: _kiln.Tensor) -> Array:
 
 def stored(value: Any) -> tuple[Array, bool]:
     """Gives anything like an array as one, and whether that has bfloat16 as uint16."""
-    if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
+    if _dlpack.is_offered_by(value):
         return _dlpack.read(value)
     array = np.asarray(value)
     return (array.view(np.uint16), True) if array.dtype.name == "bfloat16" else (array, False)
@@ -88,24 +88,28 @@ def type_of(dtype: Any) -> int:
 
 
 def to_tensor(value: ArrayLike, port: _kiln.TensorInfo) -> _kiln.Tensor:
+    return converted(value, port.type, f'input "{port.name}"')
+
+
+def converted(value: ArrayLike, kind: int, title: str) -> _kiln.Tensor:
     """Takes floats and integers of any width whose values fit. Floats are rounded."""
     given = as_array(value)
-    name, dtype = TYPES[port.type][0], _dtype(TYPES[port.type][1])
+    name, dtype = TYPES[kind][0], _dtype(TYPES[kind][1])
     if _kind(given.dtype) != _kind(dtype):
-        raise _kiln.Error(f'input "{port.name}" needs the type {name}, but is {given.dtype}')
+        raise _kiln.Error(f"{title} needs the type {name}, but is {given.dtype}")
     with np.errstate(over="ignore"):
         array = given.astype(dtype, copy=False)
     if name in _SHORT_RANGES:
         array = np.clip(array, *_SHORT_RANGES[name])
-    if port.type == BFLOAT16:
+    if kind == BFLOAT16:
         bits = np.where(np.isnan(array), np.float32("nan"), array).view(np.uint32)
         array = (bits + 0x7FFF + (bits >> 16 & 1)) >> 16  # To the nearest, and a tie to even.
-    tensor = _kiln.Tensor(port.type, given.shape)
+    tensor = _kiln.Tensor(kind, given.shape)
     view(tensor)[...] = array
     if given.dtype != view(tensor).dtype or name in _SHORT_RANGES:
         kept = to_array(tensor)
         lost = np.isfinite(given) & ~np.isfinite(kept) if _kind(dtype) == "f" else given != kept
         if lost.any():
             first = given[lost][0]
-            raise _kiln.Error(f'input "{port.name}": the value {first} does not fit in {name}')
+            raise _kiln.Error(f"{title}: the value {first} does not fit in {name}")
     return tensor

@@ -31,10 +31,10 @@ class IOBinding:
         self._outputs: dict[str, OrtValue | bool] = {}
         self._results: list[OrtValue] | None = None
 
-    def bind_cpu_input(self, name: str, array: ArrayLike) -> None:
+    def bind_cpu_input(self, name: str, arr_on_cpu: ArrayLike) -> None:
         """Each run reads the array anew."""
         check_names("input", [name], self._input_names)
-        self._inputs[name] = array
+        self._inputs[name] = arr_on_cpu
 
     def bind_ortvalue_input(self, name: str, ortvalue: OrtValue) -> None:
         check_names("input", [name], self._input_names)
@@ -70,6 +70,10 @@ class IOBinding:
             self._outputs[name] = _at_address(device_type, element_type, shape, buffer_ptr)
 
     def bind_ortvalue_output(self, name: str, ortvalue: OrtValue) -> None:
+        if not isinstance(ortvalue, OrtValue):
+            raise TypeError(f"an output is bound to a kiln.OrtValue, and not to {type(ortvalue)}")
+        if ortvalue._is_copy:
+            raise _kiln.Error(f'output "{name}" needs a contiguous array that can be written')
         self._outputs[name] = ortvalue
 
     def get_outputs(self) -> list[OrtValue]:

@@ -43,17 +43,32 @@ class _Exported:
         return _CPU, 0
 
 
+def is_capsule(value: object) -> bool:
+    return type(value).__name__ == "PyCapsule"
+
+
+def is_offered_by(value: object) -> bool:
+    return is_capsule(value) or (hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray))
+
+
 def read(value: Any) -> tuple[NDArray[Any], bool]:
     """Gives an array that shares the value's memory, and whether that holds bfloat16."""
-    if value.__dlpack_device__()[0] != _CPU:
-        raise _kiln.Error("a tensor of another library must be in the host's memory")
-    # PyTorch exports no tensor whose gradient it tracks.
-    capsule = (value.detach() if getattr(value, "requires_grad", False) else value).__dlpack__()
+    capsule = value
+    if not is_capsule(value):
+        # PyTorch exports no tensor whose gradient it tracks, and forgets a pending negation.
+        if hasattr(value, "resolve_neg"):
+            value = value.detach().resolve_neg()
+        capsule = value.__dlpack__()
     head = _head(capsule)
+    if head.device[0] != _CPU:
+        raise _kiln.Error("a tensor of another library must be in the host's memory")
     if is_bfloat := head.code == _BFLOAT:
         head.code = _UNSIGNED
     exported: Any = _Exported(capsule)
-    return np.from_dlpack(exported), is_bfloat
+    try:
+        return np.from_dlpack(exported), is_bfloat
+    except (BufferError, RuntimeError) as error:
+        raise _kiln.Error(f"DLPack serves only bfloat16 and NumPy's types: {error}") from None
 
 
 def export(array: NDArray[Any], is_bfloat: bool) -> object:

@@ -11,8 +11,10 @@ SIMULATOR, BOARD = "KilnExecutionProvider", "CANNExecutionProvider"
 Provider = str | tuple[str, Mapping[str, Any]]
 
 
-@dataclass(slots=True)
+@dataclass
 class SessionOptions:
+    """onnxruntime's other settings may be set too, and have no effect."""
+
     intra_op_num_threads: int = 0  # The simulator's threads. 0 is one for each processor.
 
 

@@ -27,6 +27,7 @@ from kiln._models import (
     listed,
     load,
     metadata_of,
+    native_options,
     node_args,
     not_among,
 )
@@ -40,6 +41,11 @@ if TYPE_CHECKING:
 Feed = Mapping[str, "ArrayLike | OrtValue"]
 
 
+def _check_shape(name: str, shape: list[int], bound: OrtValue) -> None:
+    if shape != bound.shape():
+        raise _kiln.Error(f'output "{name}" has the shape {shape}, and not that of {bound}')
+
+
 class _Recipe:
     """What a session needs to compile its model again with more outputs."""
 
@@ -48,14 +54,18 @@ class _Recipe:
         self._options = copy.deepcopy(options)
         self._stamps = self._read_stamps()
 
-    def _read_stamps(self) -> list[tuple[int, int]]:
-        files = [] if isinstance(self._source, bytes) else _kiln.files_of(self._source)
-        found = [file.stat() for file in files if file.exists()]
-        return [(status.st_mtime_ns, status.st_size) for status in found]
+    def _read_stamps(self) -> list[tuple[int, ...]]:
+        model = "" if isinstance(self._source, bytes) else self._source
+        files = _kiln.files_read(model, native_options(self._options))
+        found = [file.stat() for file in files if file.is_file()]
+        return [(each.st_ino, each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in found]
 
     def compile_with(self, names: Sequence[str]) -> CompiledModel:
         if self._read_stamps() != self._stamps:
-            raise _kiln.Error(f'"{names[0]}" is not an output, and the model\'s file has changed')
+            raise _kiln.Error(
+                f'"{names[0]}" is not an output, and a file that the model was compiled from '
+                "has changed"
+            )
         options = self._options.copy()
         own = options.get("extra_outputs", ())
         options["extra_outputs"] = [*(listed(own) if isinstance(own, str) else own), *names]
@@ -193,16 +203,16 @@ class InferenceSession:
 
     def _build_for(self, names: Sequence[str]) -> _Build:
         held = self._open
-        for build in (held.plain, held.extended):
-            if build is not None and build.outputs.keys() >= set(names):
-                return build
+        extra = [name for name in names if name not in held.plain.outputs]
+        if not extra:
+            return held.plain
+        if (build := held.extended) and build.outputs.keys() == {*held.plain.outputs, *extra}:
+            return build
         if self._recipe is None:
-            unknown = next(name for name in names if name not in held.plain.outputs)
             raise _kiln.Error(
-                f"{not_among('output', unknown, list(held.plain.outputs))} (with a compiled model "
+                f"{not_among('output', extra[0], list(held.plain.outputs))} (with a compiled model "
                 "or a state, an intermediate tensor needs the option extra_outputs)"
             )
-        extra = [name for name in names if name not in held.plain.outputs]
         held.extended = build = self._load(self._recipe.compile_with(extra)._native)
         return build
 
@@ -211,11 +221,14 @@ class InferenceSession:
 
     def _room_for(self, wanted: OrtValue | bool, port: _kiln.TensorInfo) -> _kiln.Tensor | None:
         """An output whose size only the run tells comes to the host first."""
+        known = port.shape if port.shape is not None and min(port.shape, default=0) >= 0 else None
         if isinstance(wanted, OrtValue):
+            if known is not None:
+                _check_shape(port.name, known, wanted)
             return wanted._on(self._device)
-        if wanted and port.shape is not None and min(port.shape, default=0) >= 0:
-            return self._device.native.allocate(port.type, port.shape)
-        return None
+        return (
+            self._device.native.allocate(port.type, known) if wanted and known is not None else None
+        )
 
     def _run(self, feed: Feed, wanted: Mapping[str, OrtValue | bool]) -> dict[str, OrtValue]:
         build = self._build_for(list(wanted))
@@ -232,12 +245,9 @@ class InferenceSession:
             tensor = tensors[name]
             if not isinstance(how, OrtValue):
                 results[name] = OrtValue(tensor, how, self._device if name in into else None)
-            elif tensor.shape == how.shape():
-                results[name] = how
             else:
-                raise _kiln.Error(
-                    f'output "{name}" has the shape {tensor.shape}, not that of {how}'
-                )
+                _check_shape(name, tensor.shape, how)
+                results[name] = how
         return results
 
     def _run_named(self, names: Sequence[str] | None, feed: Feed) -> list[OrtValue]:
@@ -257,15 +267,20 @@ class InferenceSession:
         return [value.numpy() for value in self._run_named(output_names, input_feed)]
 
     def run_with_ort_values(
-        self, output_names: Sequence[str] | None, input_feed: Feed, run_options: None = None
+        self,
+        output_names: Sequence[str] | None,
+        input_dict_ort_values: Feed,
+        run_options: None = None,
     ) -> list[OrtValue]:
-        return self._run_named(output_names, input_feed)
+        return self._run_named(output_names, input_dict_ort_values)
 
     def io_binding(self) -> IOBinding:
         return IOBinding([port.name for port in self._inputs])
 
     def run_with_iobinding(self, iobinding: IOBinding, run_options: None = None) -> None:
         iobinding._results = None
+        if not iobinding._outputs and not self._timing_only:
+            raise _kiln.Error("no output is bound")
         iobinding._results = list(self._run(iobinding._inputs, iobinding._outputs).values())
 
     def reset_state(self) -> None:
@@ -278,7 +293,10 @@ class InferenceSession:
 
         def page() -> str | None:
             now = held()
-            return now.last.session.page("model") if now and now.runs == runs > 0 else None
+            try:
+                return now.last.session.page("model") if now and now.runs == runs else None
+            except _kiln.Error:  # The run did not start.
+                return None
 
         return Report(json.loads(self._open.last.session.report()), page)
 

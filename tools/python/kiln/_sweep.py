@@ -53,7 +53,7 @@ _Sent = Path | dict[str, bytes]
 def _read_files(model: Path) -> dict[str, bytes]:
     """It leaves out what the compiler would refuse: data that is absent, or lies elsewhere."""
     files = {model.name: model.read_bytes()}
-    for file in _kiln.files_of(model)[1:]:
+    for file in _kiln.files_read(model, _kiln.CompileOptions())[1:]:
         name, target = os.path.relpath(file, model.parent), file.resolve()
         # Download caches link both the model and its data to files in one other folder.
         near = (

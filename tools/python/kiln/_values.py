@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Sequence
 from typing import Any
 from weakref import WeakSet
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kiln import _dlpack, _kiln
-from kiln._arrays import BFLOAT16, TYPES, Array, stored, to_array, type_of, view
+from kiln._arrays import BFLOAT16, TYPES, Array, converted, stored, to_array, type_of, view
 
 # ONNX's number for each of TYPES.
 _ONNX_TYPES = (1, 10, 16, 3, 2, 6, 7, 9, 11, 5, 4, 12, 13, 22, 21, 26, 25, 17, 18, 19, 20, 23, 24)
@@ -48,6 +49,8 @@ class OrtValue:
     def __init__(self, tensor: _kiln.Tensor, for_device: bool, device: Device | None = None):
         self._for_device = for_device
         self._device: Device | None = None
+        self._moving = threading.Lock()
+        self._is_copy = False  # True if it could not share the memory of the array that it is from.
         self._hold(tensor, device)
 
     def _hold(self, tensor: _kiln.Tensor, device: Device | None) -> None:
@@ -58,25 +61,34 @@ class OrtValue:
             device.values.add(self)
 
     def _on(self, device: Device) -> _kiln.Tensor:
-        if self._for_device and self._device is not device:
-            self._hold(device.native.upload(self._tensor), device)
-        return self._tensor
+        with self._moving:
+            if self._for_device and self._device is not device:
+                self._hold(device.native.upload(self._tensor), device)
+            return self._tensor
 
     def _leave_device(self) -> None:
-        self._hold(self._tensor.to_host(), None)
+        with self._moving:
+            self._hold(self._tensor.to_host(), None)
 
     @staticmethod
     def ortvalue_from_numpy(
-        array: ArrayLike, device_type: str = "cpu", device_id: int = 0
+        numpy_obj: ArrayLike, device_type: str = "cpu", device_id: int = 0
     ) -> OrtValue:
         """For "cpu", it shares the memory of a contiguous array that can be written."""
-        given, is_bfloat = stored(array)
+        given, is_bfloat = stored(numpy_obj)
         kind, for_device = BFLOAT16 if is_bfloat else type_of(given.dtype), is_device(device_type)
         tensor = _kiln.Tensor(kind, given.shape)
-        if not for_device and given.flags.carray and given.dtype == view(tensor).dtype:
+        # Some versions of NumPy mark all that comes through DLPack as read-only.
+        writable = given.flags.writeable or _dlpack.is_offered_by(numpy_obj)
+        plain = (
+            given.flags.c_contiguous and given.flags.aligned and given.dtype == view(tensor).dtype
+        )
+        if not for_device and writable and plain:
             return OrtValue(_kiln.borrow(kind, given.shape, given.ctypes.data, given), for_device)
         view(tensor)[...] = given
-        return OrtValue(tensor, for_device)
+        value = OrtValue(tensor, for_device)
+        value._is_copy = not for_device
+        return value
 
     @staticmethod
     def ortvalue_from_shape_and_type(
@@ -88,16 +100,20 @@ class OrtValue:
 
     @staticmethod
     def from_dlpack(value: Any) -> OrtValue:
-        return OrtValue.ortvalue_from_numpy(value)
+        made = OrtValue.ortvalue_from_numpy(value)
+        if made._is_copy:
+            raise _kiln.Error("from_dlpack shares memory, so it needs a contiguous tensor")
+        return made
 
-    def update_inplace(self, array: ArrayLike) -> None:
-        new = OrtValue.ortvalue_from_numpy(array, "npu")
-        if (new.data_type(), new.shape()) != (self.data_type(), self.shape()):
-            raise _kiln.Error(f"{self!r} cannot take {new.data_type()} of the shape {new.shape()}")
-        if self._for_device:
-            self._hold(new._tensor, None)
-        else:
-            view(self._tensor)[...] = view(new._tensor)
+    def update_inplace(self, np_arr: ArrayLike) -> None:
+        new = converted(np_arr, self._tensor.type, repr(self))
+        if new.shape != self.shape():
+            raise _kiln.Error(f"{self!r} cannot take the shape {new.shape}")
+        with self._moving:
+            if self._for_device:
+                self._hold(new, None)
+            else:
+                view(self._tensor)[...] = view(new)
 
     def _on_host(self) -> _kiln.Tensor:
         """A value for a device gives a copy, also while it has not moved there."""
@@ -111,9 +127,15 @@ class OrtValue:
         """bfloat16 becomes float32."""
         return to_array(self._on_host())
 
-    def __dlpack__(self, **_: object) -> object:
+    def __dlpack__(self, *, copy: bool | None = None, **_: object) -> object:
         """bfloat16 stays bfloat16."""
-        return _dlpack.export(view(self._on_host()), self._tensor.type == BFLOAT16)
+        if copy is False and self._for_device:
+            raise BufferError("a value on the device can only be exported as a copy")
+        array = view(self._on_host())
+        return _dlpack.export(array.copy() if copy else array, self._tensor.type == BFLOAT16)
+
+    def to_dlpack(self) -> object:
+        return self.__dlpack__()
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return np.empty(0).__dlpack_device__()
