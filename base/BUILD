@@ -124,3 +124,14 @@ cc_library(
         "@xxhash",
     ],
 )
+
+cc_library(
+    name = "json",
+    srcs = ["json.cc"],
+    hdrs = ["json.h"],
+    deps = [
+        ":status",
+        "//third_party:absl",
+        "@nlohmann_json//:json",
+    ],
+)

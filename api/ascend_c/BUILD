@@ -27,6 +27,7 @@ cc_library(
     deps = [
         "//base:arithmetic",
         "//base:file",
+        "//base:json",
         "//base:status",
         "//ir:tensor",
         "//simulator/ascend_c:elements",

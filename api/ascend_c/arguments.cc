@@ -10,7 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/arithmetic.h"
-#include "base/file.h"
+#include "base/json.h"
 #include "base/status.h"
 #include "nlohmann/json.hpp"
 #include "simulator/ascend_c/elements.h"
@@ -127,8 +127,7 @@ absl::StatusOr<TilingData> TilingData::FromList(absl::string_view list) {
 }
 
 absl::StatusOr<TilingData> TilingData::FromJson(absl::string_view json) {
-  const nlohmann::json whole = nlohmann::json::parse(WithoutByteOrderMark(json), nullptr, false);
-  if (!whole.is_object()) return Invalid("the tiling data is not a JSON object");
+  KILN_ASSIGN_OR_RETURN(const nlohmann::json whole, ParseJsonObject(json));
   TilingData data;
   std::vector<std::pair<std::string, const nlohmann::json*>> pending = {{"", &whole}};
   while (!pending.empty()) {

@@ -7,6 +7,7 @@ cc_library(
     srcs = ["config.cc"],
     hdrs = ["config.h"],
     deps = [
+        "//base:json",
         "//base:status",
         "//ir:dtype",
         "//third_party:absl",
@@ -20,6 +21,7 @@ cc_library(
     hdrs = ["checkpoint.h"],
     deps = [
         "//base:file",
+        "//base:json",
         "//base:status",
         "//ir:storage",
         "//ir:tensor",

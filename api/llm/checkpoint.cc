@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "base/json.h"
 #include "base/status.h"
 #include "ir/storage.h"
 #include "nlohmann/json.hpp"
@@ -22,7 +23,7 @@ absl::StatusOr<std::vector<fs::path>> CheckpointFiles(const fs::path& folder) {
   if (std::error_code ignored; fs::exists(folder / "model.safetensors", ignored))
     return std::vector{folder / "model.safetensors"};
   if (const absl::StatusOr<std::string> text = ReadTextFile(index); text.ok()) {
-    const Json root = Json::parse(*text, nullptr, /*allow_exceptions=*/false);
+    KILN_ASSIGN_OR_RETURN(const Json root, Annotate(ParseJsonObject(*text), index.string()));
     if (!root.contains("weight_map")) return Invalid(index.string(), ": it has no \"weight_map\"");
     for (const Json& name : root["weight_map"]) {
       if (!name.is_string() || fs::path(name.get<std::string>()).has_parent_path())

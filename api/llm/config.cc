@@ -8,6 +8,7 @@
 #include <string>
 #include <type_traits>
 
+#include "base/json.h"
 #include "base/status.h"
 #include "nlohmann/json.hpp"
 
@@ -137,8 +138,7 @@ absl::StatusOr<std::string> FamilyOf(const Json& root) {
 absl::StatusOr<Config> ParseConfig(absl::string_view json) {
   constexpr int64_t kMostWidth = 1 << 20;
   constexpr int64_t kMostCount = 1024;
-  const Json root = Json::parse(json.begin(), json.end(), nullptr, /*allow_exceptions=*/false);
-  if (!root.is_object()) return Invalid("it is not a JSON object");
+  KILN_ASSIGN_OR_RETURN(const Json root, ParseJsonObject(json));
   KILN_ASSIGN_OR_RETURN(const std::string family, FamilyOf(root));
   absl::Status status;
   const Settings top(root, status);

@@ -198,3 +198,9 @@ def test_a_sweep_has_a_row_for_each_point_and_a_page(tmp_path):
     page = kiln.llm_page(table, "<b>")
     assert page.count("<circle") == 2
     assert "<b>" not in page
+
+
+def test_a_slip_in_the_configuration_is_named_by_its_line(tmp_path):
+    (tmp_path / "config.json").write_text('{\n"model_type": "llama",\n}')
+    with pytest.raises(kiln.Error, match="line 3"):
+        kiln.llm(tmp_path)

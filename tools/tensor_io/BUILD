@@ -49,6 +49,7 @@ cc_library(
     hdrs = ["test_folder.h"],
     deps = [
         "//base:file",
+        "//base:json",
         "//base:status",
         "//third_party:absl",
         "@nlohmann_json//:json",

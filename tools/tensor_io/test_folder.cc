@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/file.h"
+#include "base/json.h"
 #include "base/status.h"
 #include "nlohmann/json.hpp"
 
@@ -29,8 +30,8 @@ absl::StatusOr<std::vector<fs::path>> Subfolders(const fs::path& folder) {
 
 absl::Status ReadTolerances(const fs::path& path, TestFolder& folder) {
   KILN_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
-  const auto settings = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
-  if (!settings.is_object()) return Invalid(path.string(), ": not a JSON object");
+  KILN_ASSIGN_OR_RETURN(const nlohmann::json settings,
+                        Annotate(ParseJsonObject(text), path.string()));
   for (const auto& [key, field] :
        {std::pair("rtol", &folder.rtol), std::pair("atol", &folder.atol)}) {
     const auto value = settings.find(key);
