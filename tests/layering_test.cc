@@ -48,7 +48,8 @@ bool Matches(absl::string_view pattern, absl::string_view package) {
 }
 
 bool MayUse(absl::string_view user, absl::string_view used) {
-  if (used == "tools/bazel") return true;  // It has only the precompiled library headers.
+  // These have only the precompiled library headers, and the list of Abseil's parts.
+  if (used == "tools/bazel" || used == "third_party") return true;
   const auto* row =
       std::ranges::find_if(kTable, [&](const Row& entry) { return Matches(entry.package, user); });
   if (row == kTable.end()) return user == used;

@@ -40,7 +40,7 @@ check_tarball() {
   tar -xf "$tarball"
   kiln-sdk/bin/kiln run "$model" --compare
   # Nothing comes from this machine but the C and C++ runtimes.
-  [[ -z $(ldd kiln-sdk/bin/kiln | awk '/=>/ && !/kiln-sdk|lib(c|m|pthread|gcc_s|stdc\+\+)\.so/') ]]
+  [[ -z $(ldd kiln-sdk/bin/kiln | awk '/=>/ && !/kiln-sdk|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so/') ]]
 }
 
 check_pkg_config() {
