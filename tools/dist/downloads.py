@@ -90,7 +90,9 @@ def download(cache: Path, pin: Package) -> Path:
 
 def install(cache: Path, pins: list[Package], prefix: Path) -> None:
     files = [_package_file(cache, pin) for pin in pins]
-    _output("micromamba", "create", "--yes", "--always-copy", f"--prefix={prefix}", *files)
+    # It would warn that it has no checksums for the files, which are checked already.
+    flags = ["--yes", "--always-copy", "--log-level=error", f"--prefix={prefix}"]
+    _output("micromamba", "create", *flags, *files)
 
 
 def debian_mirror() -> str:

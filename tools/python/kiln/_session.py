@@ -8,6 +8,7 @@ import os
 import weakref
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
@@ -50,8 +51,10 @@ class _Recipe:
     """What a session needs to compile its model again with more outputs."""
 
     def __init__(self, source: StrPath | bytes, options: CompileOptions) -> None:
-        self._source = source if isinstance(source, bytes) else os.path.abspath(source)
-        self._options = copy.deepcopy(options)
+        self._source = source if isinstance(source, bytes) else Path(source).absolute()
+        # The caller may change its lists and mappings later, and not every mapping can be copied.
+        plain: Any = {key: dict(x) if isinstance(x, Mapping) else x for key, x in options.items()}
+        self._options: CompileOptions = copy.deepcopy(plain)
         self._stamps = self._read_stamps()
 
     def _read_stamps(self) -> list[tuple[int, ...]]:
