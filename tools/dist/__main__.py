@@ -55,7 +55,9 @@ class Build:
     def check_portable(self, binary: Path) -> None:
         dump = [str(self.toolchain.program("objdump")), "-p", str(binary)]
         text = subprocess.run(dump, check=True, capture_output=True, text=True).stdout
-        faults = [name for name in re.findall(r"NEEDED +(\S+)", text) if not pack.SYSTEM.match(name)]
+        faults = [
+            name for name in re.findall(r"NEEDED +(\S+)", text) if not pack.SYSTEM.match(name)
+        ]
         faults += re.findall(r"R(?:UN)?PATH +(?:.*:)?(/[^:\n]*)", text)
         for library, version in re.findall(r" ([A-Z]+)_([\d.]+)$", text, re.M):
             if tuple(map(int, version.split("."))) > NEWEST[library]:

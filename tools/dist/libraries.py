@@ -161,7 +161,16 @@ def _compile(library: Library, source: Path, toolchain: Toolchain, prefix: Path)
     out.mkdir()
     for file in (file for pattern in library.sources.split() for file in source.glob(pattern)):
         flags = (_FLAGS if file.suffix == ".c" else _CXX_FLAGS).split()
-        _run(toolchain.program("gcc"), *flags, *library.defines.split(), relative, "-I..", "-c", file, cwd=out)
+        _run(
+            toolchain.program("gcc"),
+            *flags,
+            *library.defines.split(),
+            relative,
+            "-I..",
+            "-c",
+            file,
+            cwd=out,
+        )
     if library.targets:
         settings = [
             "CMAKE_SYSTEM_NAME=Linux",
@@ -170,7 +179,7 @@ def _compile(library: Library, source: Path, toolchain: Toolchain, prefix: Path)
             f"CMAKE_CXX_COMPILER={toolchain.program('g++')}",
             f"CMAKE_C_FLAGS={_FLAGS} {relative}",
             f"CMAKE_CXX_FLAGS={_CXX_FLAGS} {relative}",
-            *"CMAKE_CXX_STANDARD=20 BUILD_SHARED_LIBS=OFF BUILD_TESTING=OFF".split(),
+            *["CMAKE_CXX_STANDARD=20", "BUILD_SHARED_LIBS=OFF", "BUILD_TESTING=OFF"],
             *(setting.format(prefix=prefix) for setting in library.settings.split()),
         ]
         _run("cmake", "..", *(f"-D{setting}" for setting in settings), cwd=out)

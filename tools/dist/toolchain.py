@@ -11,10 +11,18 @@ GLIBC = (2, 28)
 
 # A process must have one heap and one count of the exceptions in flight, so these come from the
 # system's libstdc++. The rest is linked in, since an older system lacks much of C++20's.
-_SHARED_RUNTIME = (
-    "__cxa_get_globals __cxa_get_globals_fast _Znwm _Znam _ZnwmRKSt9nothrow_t _ZnamRKSt9nothrow_t "
-    "_ZdlPv _ZdaPv _ZdlPvm _ZdaPvm"
-).split()
+_SHARED_RUNTIME = [
+    "__cxa_get_globals",
+    "__cxa_get_globals_fast",
+    "_Znwm",
+    "_Znam",
+    "_ZnwmRKSt9nothrow_t",
+    "_ZnamRKSt9nothrow_t",
+    "_ZdlPv",
+    "_ZdaPv",
+    "_ZdlPvm",
+    "_ZdaPvm",
+]
 
 # Bazel asks for the system's gold if the compiler takes it.
 _COMPILER = """#!/bin/sh
